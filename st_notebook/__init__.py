@@ -1,0 +1,35 @@
+"""Think in trees, inside Jupyter. Start with `%load_ext st_notebook`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .engine.errors import ThinkError
+from .session import Session, load, load_all
+
+if TYPE_CHECKING:
+    from .model import Model
+    from .notebook.desk import current
+    from .notebook.workbench import Workbench
+
+__all__ = ["Model", "Session", "ThinkError", "Workbench", "current", "load", "load_all"]
+
+_LAZY = {"Model": ".model", "Workbench": ".notebook.workbench", "current": ".notebook.desk"}
+
+
+def __getattr__(name: str) -> Any:
+    """Importing the package imports no notebook library."""
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name], __name__), name)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    from .notebook.magics import install
+
+    install(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    from .notebook.magics import uninstall
+
+    uninstall(shell)

@@ -1,0 +1,30 @@
+"""Which chain a call belongs to, when one caller thinks about several tasks."""
+
+from collections.abc import Reversible
+from typing import Protocol, TypeVar
+
+from .arguments import Call
+from .tool import next_stated
+from .tree import Tree
+
+
+class HasTree(Protocol):
+    @property
+    def tree(self) -> Tree: ...
+
+
+Chain = TypeVar("Chain", bound=HasTree)
+
+
+def chain_for(call: Call, chains: Reversible[Chain]) -> Chain | None:
+    """The chain to join, of those given with the latest last, or None to start another."""
+    number = call.given.get("thoughtNumber")
+    latest = next(reversed(chains), None)
+    if latest is None or number == 1:
+        return None
+    if number is None:
+        return None if latest.tree.finished else latest
+    for chain in reversed(chains):
+        if not chain.tree.finished and next_stated(chain.tree) == number:
+            return chain
+    return latest

@@ -1,0 +1,242 @@
+"""What can happen in a session.
+
+Events are frozen and hold decisions already made (these parents, that line), so an old log gives
+the same tree whatever becomes of the rules that made them. A reference such as "2b" means what it
+meant when its event was written. These classes are the file format and the source of its schema.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from string import ascii_lowercase
+from typing import Any, ClassVar, Literal
+
+MAIN = "main"
+
+Placement = Literal["continue", "branch", "merge"]
+Action = Literal["explore", "delegate", "done"]
+DoneReason = Literal["complete", "sufficient", "blocked", "delegate"]
+Strategy = Literal["parallel", "sequential", "converge"]
+Window = Literal["compact", "normal", "expanded"]
+Via = Literal["user", "click", "tool", "model"]
+
+PERSON: tuple[Via, ...] = ("user", "click")
+
+
+class Record:
+    """Plain data that pydantic can validate. Importing pydantic is left to those who read files."""
+
+    __slots__ = ()
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Breach(Record):
+    """A rule that a step broke."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Mark(Record):
+    """One proposal's score, or why it has none."""
+
+    proposal: str
+    score: float | None = None
+    evidence: str = ""
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Act(Record):
+    """Who did it, through which door, and whether it is an earlier answer applied again."""
+
+    author: str
+    via: Via = "user"
+    remembered: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wording(Act):
+    """A thought as written."""
+
+    number: int
+    text: str
+    parents: tuple[str, ...] = ()
+    line: str = MAIN
+    placement: Placement = "continue"
+    action: Action | None = None
+    proposals: tuple[str, ...] = ()
+    count: int | None = None
+    stands_for: int | None = None  # the thought whose proposals a bare delegate hands on
+    picks: bool = False  # it picks its first parent
+    revises: int | None = None
+    layer: int | None = None
+    confidence: float | None = None
+    done_reason: DoneReason | None = None
+    strategy: Strategy | None = None
+    name: str | None = None
+    cell: str | None = None
+    asked: str = ""  # the placement as typed, to tell an edit from a re-run
+    run: int | None = None  # the thought that was handed to the model which wrote this one
+    stated: int | None = None  # the caller's number for it, where that differs
+    estimate: int | None = None
+    needs_more: bool = False
+    breaches: tuple[Breach, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wrote(Wording):
+    """A new thought."""
+
+    type: Literal["thought"] = "thought"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edited(Wording):
+    """A thought's new wording or place."""
+
+    type: Literal["edit"] = "edit"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Picked(Act):
+    """A choice among one thought's proposals, with the scores (by label) seen at the time."""
+
+    type: Literal["pick"] = "pick"
+    proposals: tuple[str, ...]
+    reason: str = ""
+    seen: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Offered(Act):
+    """More proposals under a thought. With `picks`, the first of them is also picked."""
+
+    type: Literal["offer"] = "offer"
+    thought: int
+    proposals: tuple[str, ...]
+    picks: bool = False
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scored(Act):
+    """Scores for one thought's proposals, replacing any earlier ones."""
+
+    type: Literal["score"] = "score"
+    thought: int
+    marks: tuple[Mark, ...]
+    lower: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Noted(Act):
+    """A person's note to the agent."""
+
+    type: Literal["note"] = "note"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Waived(Act):
+    """A person hands a delegation back to the agent."""
+
+    type: Literal["waive"] = "waive"
+    thought: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Told(Act):
+    """The agent has been given every note and pick so far."""
+
+    type: Literal["told"] = "told"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Echoed(Act):
+    """A remote server's reply to a thought."""
+
+    type: Literal["echo"] = "echo"
+    thought: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spent(Act):
+    """Tokens that one model request used, in the run that began at `thought`."""
+
+    type: Literal["usage"] = "usage"
+    thought: int
+    prompt: int
+    completion: int
+    estimated: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Undid(Act):
+    """Takes back earlier events, named by their position in the log (from 0)."""
+
+    type: Literal["undo"] = "undo"
+    events: tuple[int, ...]
+
+
+Event = Wrote | Edited | Picked | Offered | Scored | Noted | Waived | Told | Echoed | Spent | Undid
+
+
+@cache
+def _defaults(kind: type) -> tuple[tuple[str, object], ...]:
+    ordered = sorted(fields(kind), key=lambda field: field.name != "type")
+    return tuple((f.name, None if f.name == "type" else f.default) for f in ordered)
+
+
+def as_data(record: Any) -> dict[str, Any]:
+    """A record's fields, `type` first and defaults left out. Suits `json.dumps(default=)`."""
+    return {
+        name: value
+        for name, default in _defaults(record.__class__)
+        if (value := getattr(record, name)) != default
+    }
+
+
+def renumbered(event: Event, numbers: Mapping[int, int]) -> Event:
+    """The same event about the same thoughts, under other numbers."""
+
+    def ref(old: str) -> str:
+        digits = old.rstrip(ascii_lowercase)
+        return f"{numbers[int(digits)]}{old[len(digits) :]}"
+
+    match event:
+        case Wrote() | Edited():
+            return replace(
+                event,
+                number=numbers[event.number],
+                parents=tuple(map(ref, event.parents)),
+                stands_for=numbers.get(event.stands_for or 0),
+                revises=numbers.get(event.revises or 0),
+                run=numbers.get(event.run or 0),
+                stated=None,
+            )
+        case Picked():
+            return replace(event, proposals=tuple(map(ref, event.proposals)))
+        case Scored():
+            marks = tuple(replace(mark, proposal=ref(mark.proposal)) for mark in event.marks)
+            return replace(event, thought=numbers[event.thought], marks=marks)
+        case Offered() | Waived() | Echoed() | Spent():
+            return replace(event, thought=numbers[event.thought])
+        case _:
+            return event
+
+
+def subject(event: Event) -> int | None:
+    """The number of the thought that an event is about."""
+    match event:
+        case Wrote() | Edited():
+            return event.number
+        case Picked():
+            return int(event.proposals[0].rstrip(ascii_lowercase))
+        case Noted() | Told() | Undid():
+            return None
+        case _:
+            return event.thought

@@ -1,0 +1,118 @@
+"""Splits a magic's line into flags, leaving prose such as "it's $5" as it was typed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .errors import ThinkError, nearest, quoted, suggest
+
+# A quote opens at the start of a word, or after "." or "=", and only if it also closes a word.
+_WORD = re.compile(r"""(?:(?<![^\s.=])(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\S)|\S)+""")
+_QUOTED = re.compile(r"""(?<![^.])(?:"([^"]*)"|'([^']*)'|“([^”]*)”)$""")
+_FLAG = re.compile("(--|-|\u2014|\u2013)([A-Za-z][\\w-]*)(=?)")
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    name: str
+    takes: Literal["nothing", "one", "optional", "many", "prose"]
+    value: str
+    help: str
+
+    @property
+    def usage(self) -> str:
+        return f"--{self.name} {self.value}".rstrip()
+
+
+@dataclass(slots=True)
+class Parsed:
+    lead: str = ""  # what stands before the first flag
+    rest: str = ""  # what stands after a bare "--"
+    flags: dict[str, list[str]] = field(default_factory=dict)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.flags
+
+    def get(self, name: str) -> str | None:
+        return next(iter(self.flags.get(name, ())), None)
+
+    def number(self, name: str) -> int | None:
+        word = self.get(name)
+        if word is None:
+            return None
+        if not re.fullmatch("[0-9]{1,9}", word) or not int(word):
+            raise ThinkError(f"--{name} takes a whole number from 1, not {quoted(word)}.")
+        return int(word)
+
+    def choice(self, name: str, choices: Sequence[str]) -> str | None:
+        word = self.get(name)
+        if word is not None and word.lower() not in choices:
+            raise ThinkError(f"--{name} doesn't take {quoted(word)}. {suggest(word, choices)}")
+        return word and word.lower()
+
+
+def unquote(word: str) -> str:
+    return _QUOTED.sub(lambda match: match[1] or match[2] or match[3] or "", word)
+
+
+def words(text: str) -> list[str]:
+    return [unquote(word) for word in _WORD.findall(text)]
+
+
+def prose(text: str) -> str:
+    """Free text, without the quotes that a habit of shells may have put around all of it."""
+    text = text.strip()
+    return unquote(text) if _QUOTED.match(text) else text
+
+
+def parse(line: str, flags: Sequence[Flag], lead_is_prose: bool = False) -> Parsed:
+    known = {flag.name: flag for flag in flags}
+    parsed = Parsed()
+    current: Flag | None = None
+    start, end = 0, len(line)
+    for word in _WORD.finditer(line):
+        in_prose = current.takes == "prose" if current else lead_is_prose and word.start() > 0
+        if word[0] == "--" and not in_prose:
+            parsed.rest, end = line[word.end() :].strip(), word.start()
+            break
+        match = _FLAG.match(word[0])
+        if match and (flag := _recognise(match, known, in_prose)):
+            _take(parsed, current, line[start : word.start()])
+            if flag.name in parsed:
+                raise ThinkError(f"--{flag.name} is given twice. Keep one.")
+            current, start = flag, word.start() + match.end()
+    _take(parsed, current, line[start:end])
+    return parsed
+
+
+def _recognise(match: re.Match[str], known: dict[str, Flag], in_prose: bool) -> Flag | None:
+    dashes, name = match[1], match[2]
+    if dashes == "--" and name in known:
+        return known[name]
+    near = nearest(name, known, cutoff=0.85 if in_prose or dashes != "--" else 0.6)
+    if dashes != "--":
+        if near and not in_prose:
+            raise ThinkError(f"A flag starts with two hyphens: --{near}.")
+        return None
+    if in_prose and not near:
+        return None
+    near = next((flag for flag in known if flag.startswith(name)), near)
+    advice = f"Did you mean --{near}?" if near else "%think help lists the flags."
+    raise ThinkError(f"There is no flag {quoted('--' + name)}. {advice}")
+
+
+def _take(parsed: Parsed, flag: Flag | None, text: str) -> None:
+    if flag is None:
+        parsed.lead = text.strip()
+        return
+    values = [prose(text)] if flag.takes == "prose" and text.strip() else words(text)
+    if flag.takes in ("one", "prose") and not (values and values[0]):
+        raise ThinkError(f"--{flag.name} needs a value: {flag.usage}.")
+    most = {"nothing": 0, "many": len(values)}.get(flag.takes, 1)
+    if len(values) > most:
+        raise ThinkError(
+            f"{quoted(' '.join(values[most:]))} doesn't belong after {flag.usage}. "
+            "Quote a value that has spaces; a thought's text goes in the body, or after --."
+        )
+    parsed.flags[flag.name] = values

@@ -1,0 +1,143 @@
+"""Reads a `%%think` cell."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast, get_args
+
+from . import events as ev
+from .arguments import read_confidence
+from .errors import ThinkError, quoted
+from .flags import Flag, Parsed, parse
+from .lists import split_last_list
+from .steps import Step
+from .text import checked, label_of, summary
+
+PLANS = ("layered", "propose", "free")
+CELL_FLAGS = (
+    Flag("explore", "optional", "[N]", "Offer the body's last list as proposals; aim for N (3)"),
+    Flag("delegate", "nothing", "", "Ask for a pick from the list, or from the last open one"),
+    Flag("done", "optional", "[REASON]", "Finish: complete, sufficient, blocked or delegate"),
+    Flag("pick", "one", "REF", "Pick a proposal, and go on from it"),
+    Flag("branch", "one", "ID", "Start a line, or continue one that exists"),
+    Flag("from", "one", "REF", "Where a new line starts"),
+    Flag("strategy", "one", "S", "How a fork's lines relate: parallel, sequential or converge"),
+    Flag("merge", "many", "[ID...]", "Join these lines, or all open ones"),
+    Flag("revise", "one", "REF", "Correct an earlier thought"),
+    Flag("name", "one", "NAME", "Name this thought, to refer to it and to recognise the cell"),
+    Flag("layer", "one", "N", "State the layer: 1 problem, 2 approach, 3 details"),
+    Flag("confidence", "one", "X", "How sure you are: 0.9 or 90%"),
+    Flag("format", "nothing", "", "Fill {expression} from the notebook's variables"),
+    Flag("auto", "optional", "[PLAN]", "Hand over to the model: layered, propose or free"),
+    Flag("rounds", "one", "N", "How many times the model proposes before it concludes (2)"),
+    Flag("with", "many", "VAR...", "Show the model these variables"),
+)
+_ACTIONS: tuple[ev.Action, ...] = ("explore", "delegate", "done")
+_DASH = re.compile("[-\u2013\u2014]")
+
+
+@dataclass(frozen=True, slots=True)
+class Auto:
+    plan: str = "layered"
+    rounds: int = 2
+    variables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    step: Step
+    auto: Auto | None
+    notes: tuple[str, ...]
+
+
+def read_cell(
+    line: str, body: str, cell: str | None = None, fill: Callable[[str], str] = str
+) -> Cell:
+    """`fill` is what `--format` does to the text."""
+    flags, source = _flags_and_text(line.strip(), body)
+    text = checked(fill(source) if "format" in flags else source, "The cell")
+    action, auto = _action(flags), _auto(flags)
+    notes = []
+    proposals: tuple[str, ...] = ()
+    question, items = split_last_list(text)
+    if action in ("explore", "delegate"):
+        text, proposals = question or _either(items), items
+    elif not (action or auto) and len(items) > 1 and question.endswith(("?", "\uff1f")):
+        notes.append("That list is only text. Add --delegate to pick from it.")
+    if not text.strip():
+        raise ThinkError("The thought is empty. Write it on the lines under %%think.")
+    if "strategy" in flags and not (auto or proposals or "branch" in flags or "from" in flags):
+        raise ThinkError("--strategy describes a fork. Add --branch ID or --from REF.")
+    merge = flags.flags.get("merge")
+    step = Step(
+        text=text,
+        action=action or ("delegate" if auto and auto.plan == "propose" else None),
+        proposals=proposals,
+        count=flags.number("explore"),
+        done_reason=cast(Any, flags.choice("done", get_args(ev.DoneReason))),
+        pick=flags.get("pick"),
+        branch=flags.get("branch"),
+        origin=flags.get("from"),
+        strategy=cast(Any, flags.choice("strategy", get_args(ev.Strategy))),
+        merge=None if merge is None else tuple(filter(None, (id.strip(",") for id in merge))),
+        revise=flags.get("revise"),
+        name=flags.get("name"),
+        cell=cell,
+        layer=flags.number("layer"),
+        confidence=_confidence(flags.get("confidence")),
+        source=source if "format" in flags else None,
+        model_proposes=auto is not None,
+    )
+    return Cell(step, auto, tuple(notes))
+
+
+def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
+    checked(line, "The first line")
+    names = {f"--{flag.name}" for flag in CELL_FLAGS}
+    if _DASH.match(line) or names.intersection(line.split()):
+        flags = parse(line, CELL_FLAGS, lead_is_prose=True)
+        if flags.lead and flags.flags:
+            raise ThinkError(
+                f"{quoted(flags.lead)} stands before a flag. Put the text in the body, or after --."
+            )
+        line = line if flags.lead else flags.rest
+    else:
+        flags = Parsed()
+    text = (f"{line}\n{body}" if line else body).replace("\r\n", "\n").rstrip()
+    margin = len(text) - len(text.lstrip())
+    return flags, text[text.rfind("\n", 0, margin) + 1 :]
+
+
+def _action(flags: Parsed) -> ev.Action | None:
+    actions = [action for action in _ACTIONS if action in flags]
+    if actions == ["explore", "delegate"]:
+        return "delegate"
+    if len(actions) > 1:
+        raise ThinkError(f"A thought can't both --{actions[0]} and --done. Use two cells.")
+    return actions[0] if actions else None
+
+
+def _auto(flags: Parsed) -> Auto | None:
+    if "auto" not in flags:
+        if stray := next((name for name in ("rounds", "with") if name in flags), None):
+            raise ThinkError(f"--{stray} is for a model's run. Add --auto.")
+        return None
+    if "done" in flags:
+        raise ThinkError("A thought that is --done leaves nothing for --auto. Keep one.")
+    variables = tuple(" ".join(flags.flags.get("with", ())).replace(",", " ").split())
+    if "with" in flags and not variables:
+        raise ThinkError("--with needs the names of variables: --with VAR...")
+    return Auto(flags.choice("auto", PLANS) or "layered", flags.number("rounds") or 2, variables)
+
+
+def _confidence(word: str | None) -> float | None:
+    try:
+        return None if word is None else read_confidence(word)
+    except ValueError:
+        raise ThinkError(f"--confidence takes 0.9 or 90%, not {quoted(word)}.") from None
+
+
+def _either(items: tuple[str, ...]) -> str:
+    """The question that a bare list asks."""
+    labels = [summary(label_of(item), 40) for item in items]
+    return " or ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]])) + "?" if items else ""

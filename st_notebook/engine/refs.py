@@ -1,0 +1,132 @@
+"""References as people type them: 2, 2b, where, where.b, where.database."""
+
+import re
+
+from .errors import ThinkError, nearest, quoted, suggest
+from .nodes import Line, Node, Proposal, Thought
+from .text import letter_index, summary
+from .tree import PLAIN_REF, Tree
+
+Ref = str | int | Thought | Proposal
+_LETTERS = re.compile("[a-z]{1,2}")
+
+
+def as_text(ref: Ref) -> str:
+    return ref.ref if isinstance(ref, Thought | Proposal) else str(ref).strip()
+
+
+def find(tree: Tree, ref: Ref) -> Node:
+    text = as_text(ref)
+    head, dot, tail = text.partition(".")
+    if not (match := PLAIN_REF.fullmatch(head.removeprefix("#").lower())):
+        thought = _named(tree, head)
+    else:
+        thought = _numbered(tree, int(match[1]))
+        if match[2] and dot:
+            raise ThinkError(f"{quoted(text)} names two proposals. Write {match[0]}.")
+        if match[2]:
+            return _lettered(thought.question, match[2]) or _no_proposal(thought, match[2])
+    return option(thought, tail) if dot else thought
+
+
+def find_thought(tree: Tree, ref: Ref) -> Thought:
+    node = find(tree, ref)
+    if isinstance(node, Proposal):
+        raise ThinkError(f"{node.ref} is a proposal. Name a thought, such as {node.thought.ref}.")
+    return node
+
+
+def find_question(tree: Tree, ref: Ref | None) -> Thought:
+    """The thought whose proposals `ref` is about; by default, the latest that has any."""
+    question = latest_question(tree) if ref is None else find(tree, ref).thought.question
+    if question is None:
+        raise ThinkError("No thought has proposals yet. Explore or delegate first.")
+    if not question.proposals:
+        other = latest_question(tree)
+        hint = f"Thought {other.ref} does." if other else "Explore or delegate first."
+        raise ThinkError(f"Thought {question.number} has no proposals. {hint}")
+    return question
+
+
+def find_proposal(tree: Tree, ref: Ref) -> Proposal:
+    """A proposal by reference, or by its label or letter alone under the latest question."""
+    text = as_text(ref)
+    head = text.partition(".")[0]
+    if head not in tree.names and not PLAIN_REF.fullmatch(head.removeprefix("#").lower()):
+        latest = latest_question(tree)
+        if latest and ("." not in text or _labelled(latest, text)):
+            return option(latest, text)
+    node = find(tree, text)
+    if isinstance(node, Thought):
+        question = find_question(tree, node)
+        raise ThinkError(f"{text} is a thought. Pick one of its proposals: {listing(question)}.")
+    return node
+
+
+def find_line(tree: Tree, name: str) -> Line:
+    if name not in tree.lines:
+        raise ThinkError(f"There is no branch {quoted(name)}. {suggest(name, tree.lines)}")
+    return tree.lines[name]
+
+
+def latest_question(tree: Tree) -> Thought | None:
+    return next((t for t in reversed(tree.thoughts.values()) if t.proposals), None)
+
+
+def listing(question: Thought) -> str:
+    shown = [f"{p.ref} {summary(p.label, 24)}" for p in question.proposals[:7]]
+    return ", ".join(shown) + (", …" if len(question.proposals) > 7 else "")
+
+
+def option(thought: Thought, word: str) -> Proposal:
+    """A thought's proposal by label, else by letter: in a list of languages, "c" is C."""
+    question = thought.question
+    matches = _labelled(question, word)
+    if len(matches) > 1:
+        refs = " or ".join(match.ref for match in matches)
+        raise ThinkError(f"More than one proposal is labelled {quoted(word)}. Write {refs}.")
+    if matches:
+        return matches[0]
+    return _lettered(question, word.lower()) or _no_proposal(thought, word)
+
+
+def _labelled(question: Thought, word: str) -> list[Proposal]:
+    spellings = {" ".join(text.split()).casefold() for text in (word, word.strip("\"'“”"))}
+    return [p for p in question.proposals if p.label.casefold() in spellings]
+
+
+def _lettered(question: Thought, word: str) -> Proposal | None:
+    if _LETTERS.fullmatch(word) and (index := letter_index(word)) < len(question.proposals):
+        return question.proposals[index]
+    return None
+
+
+def _no_proposal(thought: Thought, word: str) -> Proposal:
+    question = thought.question
+    if not question.proposals:
+        raise ThinkError(f"Thought {thought.number} has no proposals. Write {thought.number}.")
+    labels = {summary(p.label, 40): p for p in question.proposals}
+    near = nearest(word, labels)
+    advice = f"Did you mean {labels[near].ref} ({near})?" if near else f"It has {listing(question)}."
+    raise ThinkError(f"Thought {question.number} has no proposal {quoted(word)}. {advice}")
+
+
+def _numbered(tree: Tree, number: int) -> Thought:
+    if number in tree.thoughts:
+        return tree.thoughts[number]
+    if not tree.thoughts:
+        raise ThinkError(f"There is no thought {number}: the session is empty.")
+    closest = min(tree.thoughts, key=lambda other: abs(other - number))
+    raise ThinkError(f"There is no thought {number}. The nearest is {closest}.")
+
+
+def _named(tree: Tree, name: str) -> Thought:
+    if name in tree.names:
+        return tree.names[name]
+    if name in tree.lines:
+        advice = f"{name} is a branch, whose tip is {tree.lines[name].tip.number}."
+    elif tree.names:
+        advice = suggest(name, tree.names)
+    else:
+        advice = "No thought has a name yet; use a number, as in 2 or 2b."
+    raise ThinkError(f"No thought is named {quoted(name)}. {advice}")

@@ -1,0 +1,107 @@
+"""Whether an event may join a tree. New steps and events read from files pass the same gate."""
+
+import re
+from math import isfinite
+
+from . import events as ev
+from .errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, MAX_TEXT, ThinkError, quoted
+from .nodes import Proposal, Thought, with_descendants
+from .tree import Tree
+
+MAX_NUMBER = 999_999_999
+_NAME = re.compile(r"[^\W\d_][^\s.\"']*")
+
+
+def verify(tree: Tree, event: ev.Event) -> None:
+    match event:
+        case ev.Wrote() | ev.Edited():
+            _wording(tree, event)
+            _position(tree, event)
+        case ev.Picked():
+            picks = [tree.proposal(ref) for ref in event.proposals]
+            if len({pick.thought for pick in picks}) != 1 or len(set(picks)) != len(picks):
+                raise ThinkError("A pick names different proposals of one thought, as in 2a 2c.")
+            _length(event.reason, "The reason")
+        case ev.Offered():
+            if not event.proposals:
+                raise ThinkError("There is no option to add.")
+            _proposals(event.proposals, len(tree.thought(event.thought).proposals))
+        case ev.Scored():
+            thought = tree.thought(event.thought)
+            for mark in event.marks:
+                if tree.proposal(mark.proposal).thought is not thought:
+                    raise ThinkError(f"{mark.proposal} is not under thought {thought.number}.")
+                if mark.score is not None and not isfinite(mark.score):
+                    raise ThinkError(f"The score of {mark.proposal} is not a finite number.")
+        case ev.Noted():
+            _text(event.text, "The note")
+        case ev.Waived() | ev.Echoed() | ev.Spent():
+            tree.thought(event.thought)
+
+
+def _length(text: str, what: str, limit: int = MAX_TEXT) -> None:
+    if len(text) > limit:
+        raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
+
+
+def _text(text: str, what: str, limit: int = MAX_TEXT) -> None:
+    if not text or text.isspace():
+        raise ThinkError(f"{what} is empty. Give it some text.")
+    _length(text, what, limit)
+
+
+def _proposals(texts: tuple[str, ...], others: int) -> None:
+    if (count := len(texts) + others) > MAX_PROPOSALS:
+        raise ThinkError(f"That makes {count:,} proposals; the limit is {MAX_PROPOSALS} a thought.")
+    for text in texts:
+        _text(text, "A proposal")
+
+
+def _wording(tree: Tree, event: ev.Wording) -> None:
+    _text(event.text, "The thought")
+    _text(event.line, "The branch id", MAX_NAME)
+    old = tree.thoughts.get(event.number)
+    if event.proposals:
+        _proposals(event.proposals, sum(bool(p.added) for p in old.proposals) if old else 0)
+    if event.name is not None:
+        if not _NAME.fullmatch(event.name) or len(event.name) > MAX_NAME:
+            raise ThinkError(
+                f"{quoted(event.name)} can't be a name. "
+                "A name starts with a letter and has no dot, space or quote."
+            )
+        if tree.names.get(event.name, old) is not old:
+            raise ThinkError(f"Another thought is already named {event.name}.")
+    if event.layer is not None and not 1 <= event.layer <= MAX_NUMBER:
+        raise ThinkError("A layer is a whole number: 1 the problem, 2 the approach, 3 the details.")
+    if event.confidence is not None and not 0 <= event.confidence <= 1:
+        raise ThinkError("Confidence runs from 0 to 1, as in 0.9 or 90%.")
+    if event.count is not None and not 1 <= event.count <= MAX_EXPLORE_COUNT:
+        raise ThinkError(f"The count to explore runs from 1 to {MAX_EXPLORE_COUNT}.")
+
+
+def _position(tree: Tree, event: ev.Wrote | ev.Edited) -> None:
+    thought: Thought | None = None
+    if isinstance(event, ev.Edited):
+        thought = tree.thought(event.number)
+    elif not tree.last_number < event.number <= MAX_NUMBER:
+        raise ThinkError(f"Thought {event.number} can't follow thought {tree.last_number}.")
+    parents = [tree.node(ref) for ref in event.parents]
+    for other in (event.revises, event.stands_for):
+        if other is not None and tree.thought(other) is thought:
+            raise ThinkError(f"Thought {other} can't refer to itself.")
+    if (
+        thought
+        and parents != thought.parents
+        and (inside := with_descendants(thought).intersection(p.thought for p in parents))
+    ):
+        raise ThinkError(
+            f"Thought {thought.number} can't move under {min(t.number for t in inside)}: "
+            "that would make a cycle. Choose a place that doesn't follow from it."
+        )
+    if tree.root is thought:
+        if event.line != ev.MAIN:
+            raise ThinkError("The first thought is on main; it has nothing to branch from.")
+    elif not parents or len(set(parents)) != len(parents):
+        raise ThinkError(f"Thought {event.number} needs a parent, and each parent only once.")
+    if event.picks and not (parents and isinstance(parents[0], Proposal)):
+        raise ThinkError(f"Thought {event.number} picks its parent, which is not a proposal.")

@@ -1,0 +1,127 @@
+"""A session as a notebook whose cells rebuild it.
+
+Each step is drafted as a cell and tried on a scratch tree. One that no cell can say exactly (a
+score, or a thought that was later moved) becomes a line of Python that appends its event.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pprint import pformat
+from typing import Any
+
+from ..engine import events as ev
+from ..engine.errors import ThinkError
+from ..engine.flags import words
+from ..engine.grammar import read_cell
+from ..engine.log import Log
+from ..engine.steps import plan_step
+from ..engine.tree import Tree
+from .codec import encode_event
+from .session_json import Document
+
+_SAME = ("text", "parents", "line", "action", "proposals", "stands_for", "picks", "revises", "layer")
+
+
+def to_notebook(document: Document) -> str:
+    title = document.title if _is_plain(document.title) else ""
+    sources = [f"%load_ext st_notebook\n%think new {title} --fresh".replace("  ", " ")]
+    tree = Tree()
+    for event in _story(document.log):
+        source = _as_magic(tree, event) or _as_python(event)
+        if source.startswith("current()") and "import current" not in sources[0]:
+            sources[0] += "\nfrom st_notebook import current"
+        sources.append(source)
+        tree.apply(event)
+    cell: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}}
+    notebook = {
+        "cells": [
+            cell | {"id": f"step-{at}", "outputs": [], "source": source}
+            for at, source in enumerate(sources)
+        ],
+        "metadata": {
+            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}
+        },
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+
+
+def _story(log: Log) -> Iterator[ev.Event]:
+    """The events that shape the tree, numbered without gaps, each thought in its last words."""
+    thoughts = log.tree.thoughts
+    numbers = {number: at for at, number in enumerate(thoughts, 1)}
+    latest: dict[int, ev.Wording] = {}
+    for _, event in log.standing():
+        if isinstance(event, ev.Wording):
+            event = replace(event, text=thoughts[event.number].text, cell=None)
+            before, latest[event.number] = latest.get(event.number), event
+            if before and all(getattr(before, key) == getattr(event, key) for key in (*_SAME, "name")):
+                continue
+        if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored):
+            yield ev.renumbered(event, numbers)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether a magic's line would hand this text over unchanged."""
+    return " ".join(words(text)) == text and text.isprintable() and not (
+        "--" in text or text.endswith("\\") or text.startswith("-")
+    )
+
+
+def _as_magic(tree: Tree, event: ev.Event) -> str | None:
+    if isinstance(event, ev.Picked) and _is_plain(event.reason):
+        choice = tree.proposal(event.proposals[0]).thought.choice
+        if choice is None or tuple(p.ref for p in choice.proposals) != event.proposals:
+            reason = event.reason and f" --reason {event.reason}"
+            return f"%think pick {' '.join(event.proposals)}{reason}"
+    if not isinstance(event, ev.Wrote) or (event.remembered and _has_turn(tree, event.line)):
+        return None
+    items = (f"- {text}".replace("\n", "\n  ") for text in event.proposals)
+    body = "\n".join([event.text, *items])
+    for placement in _placements(tree, event):
+        line = " ".join([*placement, *_other_flags(event)])
+        with suppress(ThinkError):
+            made = plan_step(tree, read_cell(line, body).step, event.author, strict=False).event
+            if line.isprintable() and all(getattr(made, k) == getattr(event, k) for k in _SAME):
+                return f"%%think {line}".rstrip() + f"\n{body}"
+    return None
+
+
+def _has_turn(tree: Tree, line: str) -> bool:
+    return line in tree.lines and bool(tree.lines[line].turns)
+
+
+def _word(text: str) -> str:
+    return text if words(text) == [text] else f'"{text}"'
+
+
+def _placements(tree: Tree, event: ev.Wrote) -> list[list[str]]:
+    """Ways to ask for this place, the plainest first."""
+    if len(event.parents) > 1:
+        return [["--merge", *(_word(tree.node(ref).thought.branch) for ref in event.parents)]]
+    branch = ["--branch", _word(event.line)]
+    if not event.parents:
+        return [[]]
+    pick, origin = ["--pick", event.parents[0]], ["--from", event.parents[0]]
+    return [[], pick, branch + origin, branch, branch + pick]
+
+
+def _other_flags(event: ev.Wrote) -> list[str]:
+    detail = {"explore": event.count, "done": event.done_reason}.get(event.action or "")
+    action = [f"--{event.action} {detail or ''}".rstrip()] if event.action else []
+    values = {
+        "revise": event.revises,
+        "strategy": event.strategy,
+        "name": event.name,
+        "layer": event.layer,
+        "confidence": event.confidence,
+    }
+    return action + [f"--{flag} {value}" for flag, value in values.items() if value is not None]
+
+
+def _as_python(event: ev.Event) -> str:
+    data = pformat(json.loads(encode_event(event)), width=96, sort_dicts=False)
+    return f"current().append(\n{data}\n)"

@@ -1,0 +1,209 @@
+"""Sorts the calls that readers find into chains, and hands each chain on when it is over.
+
+A *stream* is one agent within one conversation. Memory holds only the chains that may go on.
+"""
+
+import json
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+
+from ...engine import events as ev
+from ...engine.arguments import Call, read_call
+from ...engine.chains import chain_for
+from ...engine.errors import ThinkError
+from ...engine.log import Log
+from ...engine.tool import Judge
+from ...engine.tree import Tree
+from ...engine.validity import verify
+from ..session_json import Document
+
+_OPEN_STREAMS = 200
+_OPEN_CHAINS = 8
+_AWAITED_RESULTS = 64
+
+Stream = tuple[Hashable, Hashable]
+
+
+@dataclass(eq=False, slots=True)
+class Chain:
+    path: Path
+    number: int  # within its file, from 1
+    document: Document
+    interrupted: bool = False
+    spoken_since: bool = False
+    session_id: str | None = None  # what the server that was called named it
+
+    @property
+    def tree(self) -> Tree:
+        return self.document.log.tree
+
+
+@dataclass(slots=True)
+class _Pending:
+    stream: Stream
+    arguments: object = None
+    id: Hashable = None
+    failed: bool | None = None
+    speech: bool = False
+
+
+@dataclass(slots=True)
+class Damage:
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+
+class Collector:
+    def __init__(self, deliver: Callable[[Chain], None]) -> None:
+        self.path = Path()
+        self.line = 0
+        self.conversations: dict[Hashable, bool] = {}  # and whether each used the tool
+        self.failed_calls = 0
+        self.damage: dict[Path, Damage] = {}
+        self._deliver = deliver
+        self._count = 0
+        self._queue: deque[_Pending] = deque()
+        self._streams: OrderedDict[Stream, list[Chain]] = OrderedDict()
+        self._seen: dict[int, Stream] = {}
+        self._resumes: dict[Stream, Stream] = {}
+
+    def begin(self, path: Path) -> None:
+        self.path, self._count = path, 0
+
+    def end(self) -> None:
+        self._drain(0)
+
+    def close(self) -> None:
+        while self._streams:
+            for chain in self._streams.popitem(last=False)[1]:
+                self._deliver(chain)
+
+    def problems(self) -> list[str]:
+        return [
+            f"{path}: skipped {damage.count:,} damaged line{'s' * (damage.count > 1)} "
+            f"({', '.join(map(str, damage.lines))}{', …' * (damage.count > len(damage.lines))})."
+            for path, damage in self.damage.items()
+        ]
+
+    # What readers report
+
+    def damaged(self) -> None:
+        damage = self.damage.setdefault(self.path, Damage())
+        damage.count += 1
+        if damage.count <= 5:
+            damage.lines.append(self.line)
+
+    def conversation(self, key: Hashable) -> None:
+        self.conversations.setdefault(key, False)
+
+    def call(
+        self, stream: Stream, arguments: object, id: object = None, failed: bool | None = None
+    ) -> None:
+        """With an `id` and no verdict, the call waits for its `result`."""
+        self.conversations[stream[0]] = True
+        key = id if isinstance(id, str | int) else None
+        self._queue.append(_Pending(stream, arguments, key, failed if key is not None else bool(failed)))
+        self._drain(_AWAITED_RESULTS)
+
+    def result(self, id: object, failed: bool) -> None:
+        for pending in self._queue:
+            if pending.id == id and pending.failed is None:
+                pending.failed = failed
+        if self._queue:
+            self._drain(_AWAITED_RESULTS)
+
+    def spoke(self, stream: Stream) -> None:
+        """A person said something."""
+        self._queue.append(_Pending(stream, failed=False, speech=True))
+        self._drain(_AWAITED_RESULTS)
+
+    def whole(self, document: Document) -> None:
+        """A session that needs no sorting."""
+        self._count += 1
+        self.conversations[self.path, self._count] = bool(document.log.tree.thoughts)
+        self._deliver(Chain(self.path, self._count, document))
+
+    def new_id(self) -> str:
+        return sha256(f"{self.path.name}:{self._count}".encode(errors="replace")).hexdigest()[:12]
+
+    # Sorting
+
+    def _drain(self, keep: int) -> None:
+        queue = self._queue
+        while queue and (queue[0].failed is not None or len(queue) > keep):
+            pending = queue.popleft()
+            stream = self._resumes.get(pending.stream, pending.stream)
+            if pending.speech:
+                self._mark_spoken(stream, True)
+            elif not self._is_repeat(pending, stream):
+                try:
+                    self._take(pending, stream)
+                except ThinkError:
+                    self.failed_calls += 1
+
+    def _mark_spoken(self, stream: Stream, spoken: bool) -> None:
+        for chain in self._streams.get(stream, ()):
+            chain.spoken_since = spoken
+
+    def _is_repeat(self, pending: _Pending, stream: Stream) -> bool:
+        """A resumed transcript repeats earlier calls; what follows them continues their chain."""
+        if pending.id is None:
+            return False
+        arguments = pending.arguments
+        text = arguments.get("thought") if isinstance(arguments, dict) else arguments
+        mark = hash((pending.id, text if isinstance(text, str) else None))
+        if mark not in self._seen:
+            self._seen[mark] = stream
+            return False
+        self._resumes[pending.stream] = self._seen[mark]
+        self._mark_spoken(self._seen[mark], False)
+        return True
+
+    def _take(self, pending: _Pending, stream: Stream) -> None:
+        if pending.failed:
+            raise ThinkError("The call failed.")
+        call = read_call(_parsed(pending.arguments))
+        chains = self._streams.setdefault(stream, [])
+        self._streams.move_to_end(stream)
+        chain = _chain_of(call, chains)
+        log = chain.document.log if chain else Log()
+        event: ev.Event = Judge(log.tree, call).plan("agent", strict=False)
+        log.admit(1)
+        verify(log.tree, event)
+        log.append(event)
+        if chain:
+            chains.remove(chain)
+        else:
+            self._count += 1
+            chain = Chain(self.path, self._count, Document(self.new_id(), "", log))
+        chain.interrupted |= chain.spoken_since
+        chain.spoken_since = False
+        chain.session_id = chain.session_id or call.given.get("sessionId")
+        self._retire(chains)
+        chains.append(chain)
+
+    def _retire(self, chains: list[Chain]) -> None:
+        over = [c for c in chains if c.tree.finished] + chains[:-_OPEN_CHAINS]
+        for chain in dict.fromkeys(over):
+            chains.remove(chain)
+            self._deliver(chain)
+        if len(self._streams) > _OPEN_STREAMS:
+            for chain in self._streams.popitem(last=False)[1]:
+                self._deliver(chain)
+
+
+def _chain_of(call: Call, chains: list[Chain]) -> Chain | None:
+    if (wanted := call.given.get("sessionId")) is None:
+        return chain_for(call, chains)
+    named = next((chain for chain in chains if chain.session_id == wanted), None)
+    return named or chain_for(call, [chain for chain in chains if chain.session_id is None])
+
+
+def _parsed(arguments: object) -> object:
+    try:
+        return json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        raise ThinkError("The arguments are not JSON.") from None

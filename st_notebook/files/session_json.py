@@ -1,0 +1,77 @@
+"""The one lossless format."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..engine.errors import MAX_NAME, ThinkError
+from ..engine.events import Event, Record, as_data
+from ..engine.log import Log
+from ..engine.text import checked
+from .codec import as_event, require_version, validated
+
+FORMAT = "st-notebook-session"
+VERSION = 1
+_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A session as files see it."""
+
+    id: str
+    title: str
+    log: Log
+    strict: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SessionFile(Record):
+    """A thought tree, as the log of the events that built it."""
+
+    format: Literal["st-notebook-session"]
+    version: Literal[1]
+    id: str
+    title: str
+    events: tuple[Event, ...]
+    strict: bool = False
+
+
+def dumps(document: Document) -> str:
+    data: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    data |= {"id": document.id, "title": document.title}
+    if document.strict:
+        data["strict"] = True
+    data["events"] = [as_data(event) for event in document.log.events]
+    return json.dumps(data, default=as_data, indent=2, ensure_ascii=False) + "\n"
+
+
+def from_data(data: dict[str, Any]) -> Document:
+    require_version(data, FORMAT, VERSION)
+    items = data.get("events")
+    if not isinstance(items, list):
+        raise ThinkError("It has no list of events.")
+    head = validated(SessionFile, data | {"events": ()})
+    if not _ID.fullmatch(head.id):
+        raise ThinkError("Its id must be letters, digits and hyphens.")
+    log = Log()
+    log.admit(len(items))
+    events: list[Event] = []
+    try:
+        for item in items:
+            events.append(as_event(item))  # noqa: PERF401 - the count so far locates an error
+    except ThinkError as error:
+        raise ThinkError(f"Event {len(events) + 1} is not valid. {error}") from None
+    log.extend(events)
+    return Document(head.id, checked(head.title, "The title", MAX_NAME), log, head.strict)
+
+
+def schema() -> dict[str, Any]:
+    from pydantic import TypeAdapter
+
+    generated = TypeAdapter(SessionFile).json_schema()
+    for definition in generated["$defs"].values():
+        if "type" in definition["properties"]:
+            definition["required"].insert(0, "type")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}

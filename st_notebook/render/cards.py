@@ -1,0 +1,86 @@
+"""Each node as a piece of SVG, drawn from its own top left corner."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+from ..engine.nodes import Proposal, Thought
+from .look import corner, heading, tone
+from .measure import Line, clipped, measured, wrapped
+from .view import Fold, View
+
+TEXT, SMALL = 13, 11
+_LEADING, _PAD = 17, 11
+_ROW_WIDTH = 330
+
+
+class Card(NamedTuple):
+    width: float
+    height: float
+    svg: str
+
+
+def _text(line: Line, x: float, y: float, kind: str = "") -> str:
+    if not line.text:
+        return ""
+    fit = f' textLength="{line.width:.0f}" lengthAdjust="spacingAndGlyphs"' if line.exact else ""
+    style = f' class="{kind}"' if kind else ""
+    return f'<text{style} x="{x:.0f}" y="{y:.0f}"{fit}>{escape(line.text, quote=False)}</text>'
+
+
+def _group(item: Thought | Proposal | Fold, classes: str, body: str, linked: bool) -> str:
+    group = f'<g class="n {classes}" data-ref="{item.ref}">{body}</g>'
+    return f'<a href="#n{item.ref}">{group}</a>' if linked and not isinstance(item, Fold) else group
+
+
+def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> Card:
+    if isinstance(node, Proposal):
+        room, most = (164, 4) if len(node.thought.proposals) < 4 else (140, 5)
+    else:
+        room, most = (250, 4) if len(node.text) < 120 else (400, 4)
+    lines = wrapped(node.text, room, most, TEXT)
+    right = measured(corner(node), SMALL)
+    spare = right.width + 12 * bool(right.text)
+    left = clipped(heading(node) + note, max(room, 190) - spare, SMALL)
+    width = round(max(left.width + spare, 48, *(line.width for line in lines))) + 2 * _PAD
+    height = 30 + _LEADING * len(lines)
+    body = [
+        f'<rect width="{width}" height="{height}" rx="{8 if node is node.thought else 14}"/>',
+        _text(left, _PAD, 17, "h"),
+        _text(right, width - _PAD - right.width, 17, "h"),
+        *(_text(line, _PAD, 35 + _LEADING * at) for at, line in enumerate(lines)),
+    ]
+    return Card(width, height, _group(node, tone(node, view), "".join(body), linked))
+
+
+def pill(fold: Fold) -> Card:
+    line = measured(fold.text, TEXT)
+    width = round(line.width) + 28
+    body = f'<rect width="{width}" height="28" rx="14"/>{_text(line, 14, 18.5)}'
+    return Card(width, 28, _group(fold, "fold", body, linked=False))
+
+
+def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
+    """Many proposals, one under another. Side by side they would be wider than any screen."""
+    most = 3 if len(rows) <= 8 else 2
+    texts = [wrapped(row.text, _ROW_WIDTH, most, TEXT) for row in rows]
+    scores = [measured("" if isinstance(row, Fold) else corner(row), SMALL) for row in rows]
+    refs = [measured("" if isinstance(row, Fold) else row.ref, SMALL) for row in rows]
+    indent = 16 + max(ref.width for ref in refs)
+    widest = max(line.width for lines in texts for line in lines)
+    width = round(indent + widest + max(score.width for score in scores) + 38)
+    parts, y = [], 5
+    for row, lines, score, ref in zip(rows, texts, scores, refs, strict=True):
+        height = 8 + _LEADING * len(lines)
+        body = [
+            f'<rect x="5" y="{y}" width="{width}" height="{height}" rx="7"/>',
+            _text(ref, 14, y + 17, "h"),
+            *(_text(line, 5 + indent, y + 17 + _LEADING * at) for at, line in enumerate(lines)),
+            _text(score, width - 3 - score.width, y + 17, "h"),
+        ]
+        if isinstance(row, Proposal) and row.state == "picked":
+            body.append(f'<path class="tick" d="m{indent + widest + 12:.0f} {y + 13}l3 3 6-7"/>')
+        parts.append(_group(row, f"row {tone(row, view)}", "".join(body), linked))
+        y += height + 3
+    frame = f'<g class="list"><rect width="{width + 10}" height="{y + 2}" rx="11"/></g>'
+    return Card(width + 10, y + 2, frame + "".join(parts))

@@ -1,0 +1,80 @@
+"""All there is to say about one node, as HTML. The inspector and the HTML export share it."""
+
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING
+
+from ..engine.findings import findings_of
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.text import figure, printable
+from .look import tags
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    """Raw HTML stays text, and images stay links, so showing a thought makes no request."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default", {"breaks": True}).disable("image")
+
+
+def markdown(text: str) -> str:
+    html = _markdown().render(printable(text))
+    links = html.replace("<a href=", '<a target="_blank" rel="noopener noreferrer" href=')
+    return f'<div class="stn-prose" dir="auto">{links}</div>'
+
+
+def plain(text: str) -> str:
+    return escape(printable(text))
+
+
+def _section(title: str, html: str, kind: str = "") -> str:
+    return f'<div class="stn-section {kind}"><b>{title}</b>{html}</div>'
+
+
+def details(node: Node) -> str:
+    facts = [*tags(node), f"layer {node.thought.layer}", f"by {node.author}"]
+    if isinstance(node, Thought) and node.wording.run and node.wording.remembered:
+        facts.append("remembered")
+    title = f"Proposal {node.ref}" if isinstance(node, Proposal) else f"Thought {node.ref}"
+    name = f" · {plain(node.name)}" if isinstance(node, Thought) and node.name else ""
+    head = f'<p class="stn-facts"><b>{title}{name}</b> <span>{plain(" · ".join(facts))}</span></p>'
+    parts = _about_proposal(node) if isinstance(node, Proposal) else _about_thought(node)
+    return head + markdown(node.text) + "".join(parts)
+
+
+def _about_proposal(proposal: Proposal) -> list[str]:
+    parts = []
+    if proposal.score is not None:
+        evidence = proposal.evidence and f"<pre>{plain(proposal.evidence)}</pre>"
+        parts.append(_section(f"Score {figure(proposal.score)}", evidence))
+    if proposal.error:
+        parts.append(_section("No score", f"<pre>{plain(proposal.error)}</pre>", "stn-warn"))
+    return parts + (_about_pick(proposal.thought) if proposal.state == "picked" else [])
+
+
+def _about_pick(question: Thought) -> list[str]:
+    if not (choice := question.choice):
+        return []
+    refs = ", ".join(proposal.ref for proposal in choice.proposals)
+    reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
+    parts = [_section(f"{refs} picked by {plain(choice.author)}", reason)]
+    if choice.outdated:
+        parts.append(_section("The scores have changed since this pick", "", "stn-warn"))
+    return parts
+
+
+def _about_thought(thought: Thought) -> list[str]:
+    parts = _about_pick(thought)
+    for finding in findings_of(thought):
+        title = f"{finding.kind.title()}: {plain(finding.code)}"
+        parts.append(_section(title, f"<p>{plain(finding.message)}</p>", "stn-warn"))
+    if echo := thought.echo:
+        parts.append(_section(f"Reply from {plain(echo.author)}", f"<pre>{plain(echo.text)}</pre>"))
+    for old in reversed(thought.history[-20:]):
+        text = "\n".join([old.text, *(f"- {proposal}" for proposal in old.proposals)])
+        parts.append(_section("Earlier wording", markdown(text)))
+    return parts

@@ -1,0 +1,78 @@
+"""Has Graphviz place boxes of known size. No user text goes in, and only coordinates come out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from .graphviz_run import run_dot
+
+Point = tuple[float, float]
+_INCH = 72
+_LONGEST_MERGE = 40
+_LONGEST_REVISION = 8  # in ranks; longer links cost much time, and each card names its target
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    width: float
+    height: float
+    parent: "Box | None" = None
+    drop: int = 1  # ranks below its parent
+    x: float = 0  # of its centre
+    y: float = 0
+
+    @property
+    def rank(self) -> int:
+        rank, box = 0, self
+        while box.parent:
+            rank, box = rank + box.drop, box.parent
+        return rank
+
+
+Link = tuple[Box, Box]
+
+
+@dataclass(slots=True)
+class Layout:
+    width: float = 0
+    height: float = 0
+    routes: dict[Link, list[Point]] = field(default_factory=dict)  # cubic Bézier control points
+
+
+def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Link]) -> Layout:
+    """Sets each box's centre. Boxes come parents first, and siblings in the order to keep."""
+    for tip, merge in merges:
+        merge.drop += min(max(0, tip.rank + 1 - merge.rank), _LONGEST_MERGE)
+    links = [(a, b) for a, b in merges if abs(a.rank - b.rank) <= _LONGEST_MERGE]
+    links += [(a, b) for a, b in revisions if 0 < abs(a.rank - b.rank) <= _LONGEST_REVISION]
+    index = {box: at for at, box in enumerate(boxes)}
+    source = [
+        "digraph{ordering=out;nodesep=.25;ranksep=.42;",
+        'node[shape=box,fixedsize=true,label=""];edge[arrowhead=none];',
+        *(f"{index[b]}[width={b.width / _INCH:.3f},height={b.height / _INCH:.3f}];" for b in boxes),
+        *(f"{index[b.parent]}->{index[b]}[minlen={b.drop}];" for b in boxes if b.parent),
+        *(f"{index[a]}->{index[b]}[constraint=false];" for a, b in links if b.parent is not a),
+        "}",
+    ]
+    layout = Layout()
+    for kind, *fields in _solved("".join(source)):
+        if kind == "graph":
+            layout.width, layout.height = float(fields[1]) * _INCH, float(fields[2]) * _INCH
+        elif kind == "node":
+            box = boxes[int(fields[0])]
+            box.x, box.y = _point(fields[1], fields[2], layout)
+        elif kind == "edge":
+            numbers = fields[3 : 3 + 2 * int(fields[2])]
+            points = [_point(x, y, layout) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+            layout.routes[boxes[int(fields[0])], boxes[int(fields[1])]] = points
+    return layout
+
+
+@lru_cache(maxsize=4)
+def _solved(source: str) -> list[list[str]]:
+    """A cell's picture and its live view often have the same shape."""
+    return [line.split() for line in run_dot(source, "plain").decode().splitlines()]
+
+
+def _point(x: str, y: str, layout: Layout) -> Point:
+    return float(x) * _INCH, layout.height - float(y) * _INCH

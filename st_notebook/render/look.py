@@ -1,0 +1,80 @@
+"""What each kind of node is called and how it is coloured, for every format."""
+
+from typing import NamedTuple
+
+from ..engine.events import MAIN
+from ..engine.nodes import Proposal, Thought
+from ..engine.text import figure, summary
+from .view import Fold, Item, View
+
+
+class Colours(NamedTuple):
+    fill: str
+    stroke: str
+    text: str
+
+
+# Each tone in the light theme, then the dark.
+TONES = {
+    "plain": (Colours("#ffffff", "#aab3c2", "#1f2937"), Colours("#23272e", "#6b7585", "#e4e8ee")),
+    "chosen": (Colours("#eaf2ff", "#3b76d6", "#12284c"), Colours("#172a47", "#6aa2f7", "#e2edff")),
+    "branch": (Colours("#ecf9f7", "#2a9487", "#0f3b36"), Colours("#123230", "#48b9ab", "#d8f5f0")),
+    "revision": (Colours("#f5eeff", "#8b55d0", "#33175c"), Colours("#2c2043", "#b18af0", "#eee3ff")),
+    "done": (Colours("#e8f8ed", "#278a4e", "#0f3a20"), Colours("#14321f", "#54c47f", "#dcf7e5")),
+    "open": (Colours("#fff7e0", "#cf8e0a", "#4a3300"), Colours("#382c10", "#e5ae3a", "#fcefcb")),
+    "passed": (Colours("#f6f7f9", "#d0d5dd", "#5b6577"), Colours("#1c1f24", "#454c58", "#a0a9b8")),
+    "stale": (Colours("#f6f7f9", "#98a2b3", "#525c6d"), Colours("#1c1f24", "#737d8d", "#aab3c1")),
+    "fold": (Colours("#eef1f5", "#aab3c2", "#364152"), Colours("#2a2f38", "#6b7585", "#d3d9e3")),
+}
+DASHES = {"open": "5 3", "stale": "2 3"}
+
+
+def tone(item: Item, view: View) -> str:
+    if isinstance(item, Fold):
+        return "fold"
+    if isinstance(item, Proposal):
+        return "chosen" if item.state == "picked" else item.state
+    if item.state != "active":
+        return "stale"
+    if item.mode == "done":
+        return "done"
+    if item.revises:
+        return "revision"
+    return "chosen" if item in view.chosen else "plain" if item.branch == MAIN else "branch"
+
+
+def tags(node: Thought | Proposal) -> list[str]:
+    """Everything that colour says about a node, in words."""
+    if isinstance(node, Proposal):
+        words = [] if node.state == "open" else [node.state]
+        choice = node.thought.choice
+        if choice and node.state == "picked":
+            words += ["remembered"] * choice.remembered + ["scores changed"] * choice.outdated
+        return words
+    wording = node.wording
+    words = [] if node.state == "active" else [node.state]
+    if wording.action == "done":
+        words.append(f"done: {wording.done_reason or 'complete'}")
+    elif wording.action:
+        words.append(wording.action)
+    if len(node.parents) > 1:
+        words.append("merges " + ", ".join(parent.ref for parent in node.parents[:6]))
+    if node.revises:
+        words.append(f"revises {node.revises.ref}")
+    if node.branch != MAIN:
+        words.append(f"{'branch' if node.starts_line else 'on'} {summary(node.branch, 20)}")
+    if node.confidence is not None:
+        words.append(f"{node.confidence:.0%}")
+    return words
+
+
+def heading(node: Thought | Proposal) -> str:
+    name = [summary(node.name, 20)] if isinstance(node, Thought) and node.name else []
+    return " · ".join([node.ref, *name, *tags(node)])
+
+
+def corner(node: Thought | Proposal) -> str:
+    """A thought's layer, or a proposal's score."""
+    if isinstance(node, Thought):
+        return f"L{node.layer}"
+    return "no score" if node.error else "" if node.score is None else figure(node.score)

@@ -1,0 +1,42 @@
+"""The tree as indented text, for terminals and screen readers."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..engine.nodes import Proposal, Thought
+from ..engine.text import summary
+from .look import corner, tags
+from .view import Fold, Item, View
+
+_DEEPEST = 12
+
+
+def indented(view: View) -> Iterator[tuple[Item, int]]:
+    """Each item with its indent. A chain stays flush, so only alternatives step in."""
+    children = Counter(view.parents.values())
+    levels: dict[Item | None, int] = {None: 0}
+    for item, parent in view.parents.items():
+        steps_in = isinstance(item, Proposal) or isinstance(parent, Proposal)
+        if isinstance(item, Thought) and item.starts_line:
+            steps_in = True
+        elif not isinstance(item, Thought) and children[parent] > 1:
+            steps_in = steps_in or (isinstance(item, Fold) and item.what != "earlier")
+        levels[item] = min(levels[parent] + steps_in, _DEEPEST)
+        yield item, levels[item]
+
+
+def remarks(item: Item) -> str:
+    if isinstance(item, Fold):
+        return ""
+    if isinstance(item, Proposal):
+        return ", ".join(filter(None, [*tags(item), corner(item)]))
+    return ", ".join([summary(item.name, 20), *tags(item)] if item.name else tags(item))
+
+
+def to_text(view: View, width: int = 72) -> str:
+    lines = []
+    for item, level in indented(view):
+        ref = "" if isinstance(item, Fold) else f"{item.ref}  "
+        notes = remarks(item)
+        lines.append(f"{'  ' * level}{ref}{summary(item.text, width)}{notes and f'  [{notes}]'}")
+    return "\n".join(lines) or "No thoughts yet."

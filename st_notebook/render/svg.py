@@ -1,0 +1,166 @@
+"""The tree as SVG: our cards, where Graphviz puts them."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import atan2, degrees
+
+from ..engine.nodes import Proposal, Thought
+from . import cards
+from .layout import Box, Layout, Point, lay_out
+from .look import DASHES, TONES, tone
+from .view import FAN, Fold, Item, View
+
+_MARGIN = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    body: str
+    width: int
+    height: int
+    anchor: Point  # the middle of the focus and its proposals
+
+    def markup(self, style: str = "") -> str:
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="stt" width="{self.width}" '
+            f'height="{self.height}" viewBox="{-_MARGIN} {-_MARGIN} {self.width} {self.height}">'
+            f"{style and f'<style>{style}</style>'}{self.body}</svg>"
+        )
+
+    def standalone(self) -> str:
+        return self.markup(adaptive_styles())
+
+
+def _colour_rules(scope: str, theme: int) -> str:
+    rules = [f"{scope} .list rect{{fill:none;stroke:{TONES['passed'][theme].stroke}}}"]
+    for name, themes in TONES.items():
+        fill, stroke, text = themes[theme]
+        rules.append(
+            f"{scope} .{name} rect{{fill:{fill};stroke:{stroke}}}{scope} .{name} text{{fill:{text}}}"
+            f"{scope} .{name} path{{stroke:{stroke}}}"
+        )
+    return "".join(rules)
+
+
+@cache
+def styles(dark_scope: str = "") -> str:
+    """The light theme, and the dark one inside `dark_scope`."""
+    dashes = "".join(f".stt .{name} rect{{stroke-dasharray:{d}}}" for name, d in DASHES.items())
+    return (
+        f".stt text{{font:{cards.TEXT}px Arial,Helvetica,'Liberation Sans',sans-serif}}"
+        f".stt text.h{{font-size:{cards.SMALL}px;opacity:.86}}"
+        ".stt rect{stroke-width:1.2}.stt .chosen rect{stroke-width:1.7}"
+        ".stt .done rect{stroke-width:2.4}.stt .row.passed rect{stroke-width:0}"
+        ".stt path{fill:none;stroke-width:1.3;stroke-linecap:round;stroke-linejoin:round}"
+        ".stt .chosen path{stroke-width:2.4}.stt .link path:first-child{stroke-dasharray:5 4}"
+        f"{dashes}{_colour_rules('.stt', 0)}{dark_scope and _colour_rules(f'{dark_scope} .stt', 1)}"
+    )
+
+
+@cache
+def adaptive_styles() -> str:
+    return f"{styles()}@media(prefers-color-scheme:dark){{{_colour_rules('.stt', 1)}}}"
+
+
+def _in_list(item: Item | None) -> Thought | None:
+    """The thought in whose list this item is a row, if it is one."""
+    if isinstance(item, Proposal) and len(item.thought.proposals) > FAN:
+        return item.thought
+    return item.target if isinstance(item, Fold) and item.what == "options" else None
+
+
+def draw(view: View, linked: bool = False) -> Drawing:
+    """With `linked`, each node is a link to the anchor `n` + its ref."""
+    if view.focus is None:
+        return Drawing('<g class="passed"><text y="14">No thoughts yet.</text></g>', 130, 36, (0, 0))
+    boxes, pieces = _boxes(view, linked)
+    merges = sorted(view.merges(), key=lambda link: link[1].number)
+    layout = lay_out(
+        list(pieces),
+        [(boxes[tip], boxes[merge]) for tip, merge in merges],
+        [(boxes[target], boxes[revision]) for target, revision in view.revisions()],
+    )
+    body = _edges(view, boxes, layout)
+    for box, svg in pieces.items():
+        left, top = box.x - box.width / 2, box.y - box.height / 2
+        body.append(f'<g transform="translate({left:.0f} {top:.0f})">{svg}</g>')
+    near = [boxes[item] for item in (view.focus, *view.focus.proposals) if item in boxes]
+    top, bottom = near[0].y - near[0].height / 2, max(b.y + b.height / 2 for b in near)
+    return Drawing(
+        "".join(body),
+        round(layout.width) + 2 * _MARGIN,
+        round(layout.height) + 2 * _MARGIN,
+        (near[0].x + _MARGIN, min((top + bottom) / 2, top + 200) + _MARGIN),
+    )
+
+
+def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
+    rows: dict[Thought, list[Proposal | Fold]] = {}
+    for item in view.parents:
+        if (owner := _in_list(item)) and not isinstance(item, Thought):
+            rows.setdefault(owner, []).append(item)
+    boxes: dict[Item, Box] = {}
+    pieces: dict[Box, str] = {}
+    for item, parent in view.parents.items():
+        if item in boxes:
+            continue
+        members: list[Item] = [item]
+        if owner := _in_list(item):
+            card, members = cards.listing(rows[owner], view, linked), list(rows[owner])
+        elif isinstance(item, Fold):
+            card = cards.pill(item)
+        else:
+            source = f" · from {parent.ref}" if parent and _in_list(parent) else ""
+            card = cards.card(item, view, linked, source)
+        box = Box(card.width, card.height, boxes[parent] if parent else None)
+        boxes.update(dict.fromkeys(members, box))
+        pieces[box] = card.svg
+    return boxes, pieces
+
+
+def _edges(view: View, boxes: dict[Item, Box], layout: Layout) -> list[str]:
+    tones: dict[Box, str] = {}
+    for item in view.parents:
+        if item in view.chosen:
+            tones[boxes[item]] = "chosen"
+        else:
+            own = tone(item, view)
+            tones.setdefault(boxes[item], own if own in ("open", "passed", "branch") else "plain")
+    edges = []
+    for box, name in tones.items():
+        if parent := box.parent:
+            route = layout.routes.get((parent, box)) if box.drop > 1 else None
+            edges.append(_arrow(route or _curve(parent, box), name))
+    for tip, merge in view.merges():
+        if route := layout.routes.get((boxes[tip], boxes[merge])):
+            edges.append(_arrow(route, "branch"))
+    for target, revision in view.revisions():
+        a, b = boxes[target], boxes[revision]
+        if route := _loop(a, b) if b.parent is a else layout.routes.get((a, b)):
+            edges.append(_arrow(route[::-1], "revision link"))
+    return edges
+
+
+def _curve(a: Box, b: Box) -> list[Point]:
+    lean = max(-a.width / 4, min(a.width / 4, (b.x - a.x) / 6))
+    start, end = (a.x + lean, a.y + a.height / 2), (b.x, b.y - b.height / 2)
+    if abs(b.x - a.x) < 12:
+        start = (b.x, start[1])
+    middle = (start[1] + end[1]) / 2
+    return [start, (start[0], middle + 2), (end[0], middle - 8), end]
+
+
+def _loop(a: Box, b: Box) -> list[Point]:
+    """Beside the edge that already joins these two."""
+    x = min(a.x + a.width / 2, b.x + b.width / 2) - 18
+    top, bottom = a.y + a.height / 2, b.y - b.height / 2
+    return [(x, top), (x, top + 8), (x, bottom - 8), (x, bottom)]
+
+
+def _arrow(points: list[Point], classes: str) -> str:
+    start, *rest = (f"{x:.0f} {y:.0f}" for x, y in points)
+    x, y = points[-1]
+    before = next((p for p in reversed(points) if abs(p[0] - x) + abs(p[1] - y) > 3), points[0])
+    angle = degrees(atan2(y - before[1], x - before[0]))
+    head = f'<path d="M-6-4l5 4-5 4" transform="translate({rest[-1]})rotate({angle:.0f})"/>'
+    return f'<g class="{classes}"><path d="M{start}C{" ".join(rest)}"/>{head}</g>'

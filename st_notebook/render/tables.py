@@ -1,0 +1,84 @@
+"""Figures as small tables with bars, in HTML and in plain text."""
+
+from typing import Any, NamedTuple
+
+from ..engine.nodes import Thought
+from ..engine.text import figure, plural, summary
+from .details import plain
+from .look import TONES
+
+_CELL = "text-align:left;padding:3px 12px 3px 6px"
+
+
+class Table(NamedTuple):
+    html: str
+    text: str
+
+
+def _table(head: list[str], rows: list[list[str]], shares: list[float], bar_after: int) -> Table:
+    """`shares` gives each row's bar, from 0 to 1."""
+    colour = TONES["chosen"][0].stroke
+    html = [[f'<th style="{_CELL}">{plain(title)}</th>' for title in head]]
+    html[0].insert(bar_after + 1, "<td></td>")
+    text = [[*head[: bar_after + 1], "", *head[bar_after + 1 :]]]
+    for row, share in zip(rows, shares, strict=True):
+        style = f"height:10px;border-radius:3px;background:{colour};width:{share * 140:.0f}px"
+        html.append([f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row])
+        html[-1].insert(bar_after + 1, f'<td style="{_CELL}"><div style="{style}"></div></td>')
+        text.append([*row[: bar_after + 1], "█" * round(share * 14), *row[bar_after + 1 :]])
+    widths = [max(map(len, column)) for column in zip(*text, strict=True)]
+    return Table(
+        f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in html)}</table>",
+        "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in text),
+    )
+
+
+def scores_table(question: Thought) -> Table:
+    ranked = question.ranked()
+    values = [proposal.score or 0 for proposal in ranked]
+    floor = min([0, *values])
+    span = max([0, *values]) - floor or 1
+    rows, shares = [], []
+    for proposal in [*ranked, *(p for p in question.proposals if p.score is None)]:
+        best = ["best"] if ranked and proposal.score == ranked[0].score else []
+        notes = ", ".join(best + ["picked"] * (proposal.state == "picked"))
+        score = "none" if proposal.score is None else figure(proposal.score)
+        why = summary(proposal.error or proposal.evidence, 100)
+        rows.append([proposal.ref, summary(proposal.label, 40), score, notes, why])
+        shares.append(0 if proposal.score is None else proposal.score / span - floor / span)
+    better = "lower" if question.lower_is_better else "higher"
+    return _table(["", "Proposal", f"Score ({better} is better)", "", "Evidence"], rows, shares, 2)
+
+
+def stats_table(figures: dict[str, Any]) -> Table:
+    counts = [
+        plural(figures[key], noun)
+        for key, noun in (
+            ("thoughts", "thought"),
+            ("branch_thoughts", "branch thought"),
+            ("revision_thoughts", "revision"),
+            ("proposals", "proposal"),
+            ("picks", "pick"),
+        )
+    ]
+    lines = [
+        ", ".join(counts) + ".",
+        f"{plural(figures['alternatives'], 'alternative')} considered, in about "
+        f"{plural(figures['estimated_tokens'], 'token')} of text (estimated).",
+    ]
+    if figures["model_requests"]:
+        source = "estimated" if figures["model_tokens_estimated"] else "as the endpoint counted them"
+        lines.append(
+            f"{plural(figures['model_requests'], 'model request')}: "
+            f"{figures['model_prompt_tokens']:,} tokens in and "
+            f"{figures['model_completion_tokens']:,} out ({source})."
+        )
+    layers = figures["layers"][:30]
+    widest = max((layer["alternatives"] for layer in layers), default=0) or 1
+    table = _table(
+        ["Layer", "Thoughts", "Width (alternatives)"],
+        [[f"{row[key]:,}" for key in ("layer", "thoughts", "alternatives")] for row in layers],
+        [layer["alternatives"] / widest for layer in layers],
+        2,
+    )
+    return Table(f"<p>{'<br>'.join(lines)}</p>{table.html}", "\n".join([*lines, table.text]))

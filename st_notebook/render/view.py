@@ -1,0 +1,201 @@
+"""Chooses what to draw, in a time that depends on the budget and not on the session."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.tree import Tree
+
+WORKBENCH_BUDGET = 100
+EXPORT_BUDGET = 1000
+FAN = 4  # more proposals than this are drawn as a list
+_ROWS = 8
+_COUNT_UP_TO = 99
+
+
+@dataclass(eq=False, slots=True)
+class Fold:
+    """Stands for hidden nodes. Opening it looks at `target`, or lists all of its proposals."""
+
+    ref: str
+    count: int
+    target: Thought
+    what: str = "more"
+
+    @property
+    def text(self) -> str:
+        capped = self.what == "more" and self.count > _COUNT_UP_TO
+        return f"+{self.count:,} {'or more' if capped else self.what}"
+
+
+Item = Thought | Proposal | Fold
+
+
+@dataclass(slots=True)
+class View:
+    """Each item that is shown, with the one it hangs from, in reading order."""
+
+    parents: dict[Item, Item | None] = field(default_factory=dict)
+    chosen: set[Item] = field(default_factory=set)
+    focus: Thought | None = None
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [item for item in self.parents if isinstance(item, Fold)]
+
+    def merges(self) -> Iterator[tuple[Thought, Thought]]:
+        """Each further parent of a merge, and the merge, where both are shown."""
+        for item in self.parents:
+            if isinstance(item, Thought):
+                shown = (p.thought for p in item.parents[1:] if p.thought in self.parents)
+                yield from ((parent, item) for parent in shown)
+
+    def revisions(self) -> Iterator[tuple[Thought, Thought]]:
+        """Each revised thought and its revision, where both are shown."""
+        for item in self.parents:
+            if isinstance(item, Thought) and item.revises and item.revises in self.parents:
+                yield item.revises, item
+
+
+def view_of(
+    tree: Tree,
+    focus: Thought | None = None,
+    budget: int = WORKBENCH_BUDGET,
+    reach: int | None = None,
+    listed: Collection[int] = (),
+    closed: Collection[int] = (),
+) -> View:
+    """The root, and about `budget` nodes within `reach` steps of `focus`.
+
+    Thoughts in `listed` show all of their proposals, and those in `closed` none of their followers.
+    """
+    focus = focus or tree.newest
+    if tree.root is None or focus is None:
+        return View()
+    shown = _near(focus, budget, reach or budget, closed)
+    top = focus
+    while top.parents and (top.parents[0].thought in shown or top.depth <= 2):
+        shown.add(top := top.parents[0].thought)
+    shown.add(tree.root)
+    gap = None
+    if top is not tree.root:
+        gap = Fold("+earlier", top.depth - 1, top.parents[0].thought, "earlier")
+    view = _arrange(tree.root, shown, top, gap, listed)
+    view.focus = focus
+    _mark_chosen(view, tree)
+    return view
+
+
+def whole_view(tree: Tree, limit: int | None = EXPORT_BUDGET) -> View:
+    """Everything, unless that is more than `limit` nodes."""
+    size = sum(1 + len(thought.proposals) for thought in tree.thoughts.values())
+    if limit is not None and size > limit:
+        return view_of(tree, budget=limit)
+    return view_of(tree, budget=size, listed=tree.thoughts)
+
+
+def _near(focus: Thought, budget: int, reach: int, closed: Collection[int]) -> set[Thought]:
+    shown: set[Thought] = set()
+    queue = deque([(focus, 0)])
+    while queue and budget > 0:
+        thought, distance = queue.popleft()
+        if thought in shown:
+            continue
+        shown.add(thought)
+        count = len(thought.proposals)
+        budget -= 1 + (count if count <= FAN else FAN)
+        if distance < reach:
+            near = [thought.parents[0].thought] if thought.parents else []
+            if thought.number not in closed:
+                for node in (thought, *thought.proposals):
+                    near += _children_near(node, focus.number, budget - len(queue) + 1)
+            queue += [(other, distance + 1) for other in near if other not in shown]
+    return shown
+
+
+def _children_near(node: Node, number: int, most: int) -> list[Thought]:
+    children = node.children
+    if len(children) > (most := max(most, 1)):
+        at = bisect_left(children, number, key=lambda child: child.number)
+        start = min(max(0, at - most // 2), len(children) - most)
+        children = children[start : start + most]
+    return [child for child in children if child.parents[0] is node]
+
+
+def _arrange(
+    root: Thought, shown: set[Thought], top: Thought, gap: Fold | None, listed: Collection[int]
+) -> View:
+    children: dict[Item, list[Item]] = {}
+    for thought in sorted(shown - {root}, key=lambda thought: thought.number):
+        parent = gap if gap and thought is top else thought.parents[0]
+        children.setdefault(parent, []).append(thought)
+    view = View()
+    todo: list[tuple[Item, Item | None]] = [(root, None)]
+    while todo:
+        item, above = todo.pop()
+        view.parents[item] = above
+        under = children.get(item, [])
+        if isinstance(item, Thought):
+            under = [*_rows(item, item.number in listed, children), *under]
+        if gap and item is root:
+            under = [*under, gap]
+        elif not (isinstance(item, Fold) or (gap and item.thought is root)):
+            under = [*under, *_hidden_under(item, shown)]
+        todo += [(child, item) for child in reversed(under)]
+    return view
+
+
+def _rows(thought: Thought, every: bool, children: dict[Item, list[Item]]) -> list[Item]:
+    """A long list keeps what was picked or followed, and fills up with the best of the rest."""
+    proposals = thought.proposals
+    if every or len(proposals) <= _ROWS + 2:
+        return list(proposals)
+    kept = {p for p in proposals if p in children}.union(thought.picks[:_ROWS])
+    for proposal in chain(thought.ranked(), proposals):
+        if len(kept) < _ROWS:
+            kept.add(proposal)
+    rows: list[Item] = [proposal for proposal in proposals if proposal in kept]
+    if hidden := len(proposals) - len(rows):
+        rows.append(Fold(f"+{thought.ref}.", hidden, thought, "options"))
+    return rows
+
+
+def _hidden_under(node: Node, shown: set[Thought]) -> list[Fold]:
+    hidden = (c for c in reversed(node.children) if c not in shown and c.parents[0] is node)
+    todo = list(islice(hidden, _COUNT_UP_TO + 1))
+    if not todo:
+        return []
+    fold = Fold(f"+{node.ref}", 0, todo[0])
+    while todo and fold.count + len(todo) <= _COUNT_UP_TO:
+        thought = todo.pop()
+        fold.count += 1 + len(thought.proposals)
+        for parent in (thought, *thought.proposals):
+            todo += [c for c in parent.children[: _COUNT_UP_TO + 1] if c.parents[0] is parent]
+    fold.count = min(fold.count + len(todo), _COUNT_UP_TO + 1)
+    return [fold]
+
+
+def _mark_chosen(view: View, tree: Tree) -> None:
+    """The way to the conclusion or, until there is one, `main` and whatever follows a pick."""
+    if tree.finished and tree.newest in view.parents:
+        item: Item | None = tree.newest
+        while item:
+            view.chosen.add(item)
+            item = view.parents[item]
+        if not any(isinstance(i, Proposal) and i.state == "passed" for i in view.chosen):
+            return
+        view.chosen.clear()
+    for item, parent in view.parents.items():
+        if (parent is None or parent in view.chosen) and _stays_on_course(item, parent):
+            view.chosen.add(item)
+
+
+def _stays_on_course(item: Item, parent: Item | None) -> bool:
+    if isinstance(item, Fold):
+        return item.what == "earlier"
+    if isinstance(item, Proposal):
+        return item.state == "picked"
+    return isinstance(parent, Proposal) or not item.starts_line

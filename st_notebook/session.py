@@ -1,0 +1,265 @@
+"""The Python face of a session."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from . import scoring
+from .engine import events as ev
+from .engine.arguments import read_call
+from .engine.context import window_named
+from .engine.errors import ThinkError, quoted, suggest
+from .engine.findings import Finding, findings_of
+from .engine.nodes import Node, Thought
+from .engine.records import nodes_of, record_of
+from .engine.refs import Ref, as_text, find
+from .engine.replies import context_of
+from .engine.stats import session_figures
+from .engine.steps import Step
+from .engine.text import plural
+from .files.codec import as_event
+from .ledger import Ledger, new_header
+from .render.view import view_of, whole_view
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
+
+    from .model import Model, Run
+
+StrPath = str | PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """What any thought may also say. Each is the `%%think` flag of that name; `origin` is --from."""
+
+    name: str
+    layer: int
+    confidence: float
+    pick: Ref
+    branch: str
+    origin: Ref
+    strategy: ev.Strategy
+    merge: Iterable[str]
+    revise: Ref
+
+
+class Session:
+    """A thought tree. It is safe to use from several threads, and a refused step changes nothing."""
+
+    def __init__(self, title: str = "", *, strict: bool = False, author: str = "user") -> None:
+        self._ledger = Ledger(new_header(title, strict), author=author)
+
+    @property
+    def id(self) -> str:
+        return self._ledger.header.id
+
+    @property
+    def title(self) -> str:
+        return self._ledger.header.title
+
+    @property
+    def thoughts(self) -> list[Thought]:
+        with self._ledger.lock:
+            return list(self._ledger.tree.thoughts.values())
+
+    def __getitem__(self, ref: Ref) -> Node:
+        with self._ledger.lock:
+            return find(self._ledger.tree, ref)
+
+    __iter__ = None  # or Python would iterate by asking for thought 0
+
+    def __repr__(self) -> str:
+        count = plural(len(self._ledger.tree.thoughts), "thought")
+        return f"<Session {self._ledger.heading!r}: {count}>"
+
+    # Steps
+
+    def think(self, text: str, **options: Unpack[Options]) -> Thought:
+        """Continues from the newest thought."""
+        return self._write(text, options)
+
+    def explore(
+        self, text: str, proposals: Iterable[str], count: int | None = None, **options: Unpack[Options]
+    ) -> Thought:
+        """Lays out proposals that anyone may pick."""
+        return self._write(text, options, action="explore", proposals=_texts(proposals), count=count)
+
+    def delegate(
+        self, text: str, proposals: Iterable[str] = (), **options: Unpack[Options]
+    ) -> Thought:
+        """Asks for a pick among these proposals, or else the latest undecided ones on its line."""
+        return self._write(text, options, action="delegate", proposals=_texts(proposals))
+
+    def branch(self, text: str, id: str = "", **options: Unpack[Options]) -> Thought:
+        """Starts a line at `origin` (the newest thought by default), or continues a known one."""
+        return self._write(text, {"branch": id, **options})
+
+    def revise(self, text: str, target: Ref, **options: Unpack[Options]) -> Thought:
+        """Corrects an earlier thought."""
+        return self._write(text, {**options, "revise": target})
+
+    def merge(self, text: str, branches: Iterable[str] = (), **options: Unpack[Options]) -> Thought:
+        """Joins these lines, or all open ones."""
+        return self._write(text, {"merge": branches, **options})
+
+    def done(
+        self, text: str, reason: ev.DoneReason = "complete", **options: Unpack[Options]
+    ) -> Thought:
+        """Concludes."""
+        return self._write(text, options, action="done", done_reason=reason)
+
+    def _write(self, text: str, options: Mapping[str, Any], **fields: Any) -> Thought:
+        for key, value in options.items():
+            if key not in Options.__annotations__:
+                advice = suggest(key, Options.__annotations__)
+                raise ThinkError(f"There is no option {quoted(key)}. {advice}")
+            if value is not None and key in ("pick", "origin", "revise"):
+                value = as_text(value)
+            elif value is not None and key == "merge":
+                value = (value,) if isinstance(value, str) else tuple(map(str, value))
+            fields[key] = value
+        return self._ledger.write(Step(text=text, **fields))[0]
+
+    def pick(self, *refs: Ref, reason: str = "") -> Thought:
+        """Picks proposals of one thought, best first, and returns that thought."""
+        return self._ledger.pick(refs, reason)
+
+    def undo(self) -> None:
+        """Takes back your last step. Thoughts fetched before it no longer follow the tree."""
+        self._ledger.undo()
+
+    def call(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The `sequentialthinking` tool."""
+        call = read_call(arguments)
+        if (wanted := call.given.get("sessionId", self.id)) != self.id:
+            raise ThinkError(f"sessionId is {quoted(wanted)}, but this session is {self.id}.")
+        return self._ledger.call(call)
+
+    def append(self, event: Mapping[str, Any]) -> None:
+        """Adds one event, written as in session JSON."""
+        parsed = as_event(event)
+        if isinstance(parsed, ev.Undid):
+            raise ThinkError("To take a step back, use undo().")
+        self._ledger.add(parsed)
+
+    def score(
+        self,
+        source: Any,
+        ref: Ref | None = None,
+        by: str | None = None,
+        lower: bool = False,
+        executor: Executor | None = None,
+    ) -> dict[str, float | None]:
+        """Scores a thought's proposals (by default the latest), and returns the scores by ref.
+
+        `source` is a dict, Series or DataFrame keyed by label, or a function of a proposal that
+        returns a number or a `(number, evidence)` pair.
+        """
+        from .progress import progress_bar
+
+        with progress_bar("Scoring") as progress:
+            question = scoring.score(self._ledger, source, ref, by, lower, executor, progress)
+        return {proposal.ref: proposal.score for proposal in question.proposals}
+
+    def auto(
+        self,
+        text: str,
+        model: "Model",
+        plan: str = "layered",
+        rounds: int = 2,
+        count: int | None = None,
+        variables: Mapping[str, object] | None = None,
+        **options: Unpack[Options],
+    ) -> "Run":
+        """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
+        from .model.run import Brief, Run
+
+        brief = Brief(plan, rounds, dict(variables or {}))
+        action = "delegate" if plan == "propose" else None
+        thought = self._write(text, options, action=action, count=count, model_proposes=True)
+        return Run(self._ledger, thought.number, model, brief).start()
+
+    # Looking
+
+    def check(self) -> list[Finding]:
+        """Broken rules and hints, by thought."""
+        with self._ledger.lock:
+            return [finding for thought in self.thoughts for finding in findings_of(thought)]
+
+    def stats(self) -> dict[str, Any]:
+        with self._ledger.lock:
+            return session_figures(self._ledger.tree)
+
+    def context(self, window: str = "normal") -> list[dict[str, str]]:
+        """What a model would see from the newest thought: `compact`, `normal` or `expanded`."""
+        with self._ledger.lock:
+            tree, size = self._ledger.tree, window_named(window)
+            return context_of(tree, tree.newest, size) if tree.newest else []
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """A dict for each thought and proposal, ready for `pandas.DataFrame`."""
+        with self._ledger.lock:
+            return [record_of(node) for node in nodes_of(self._ledger.tree)]
+
+    def to_graphviz(self, full: bool = False) -> "Digraph":
+        """What the workbench would draw or, with `full`, everything."""
+        from .render.diagrams import to_digraph
+
+        with self._ledger.lock:
+            tree = self._ledger.tree
+            return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
+
+    def export(self, path: StrPath) -> None:
+        """Writes the session in the format that the extension names."""
+        from .files.exports import export
+
+        with self._ledger.lock:
+            export(self._ledger.document, Path(path).expanduser())
+
+    def _repr_html_(self) -> str:
+        from .render.picture import picture
+
+        with self._ledger.lock:
+            return picture(view_of(self._ledger.tree))
+
+
+def _texts(proposals: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(proposals, str) or not isinstance(proposals, Iterable):
+        raise ThinkError('Give the proposals as a list, such as ["Rent", "Buy"].')
+    return tuple(proposals)
+
+
+def ledger_of(session: Session) -> Ledger:
+    return session._ledger
+
+
+def session_of(ledger: Ledger) -> Session:
+    session = Session.__new__(Session)
+    session._ledger = ledger
+    return session
+
+
+def _read(path: StrPath) -> list[Session]:
+    import warnings
+
+    from .files.sources import read_chains
+
+    chains, report = read_chains(Path(path).expanduser())
+    for problem in report.problems():
+        warnings.warn(problem, stacklevel=3)
+    return [session_of(Ledger.of(chain.document)) for chain in chains]
+
+
+def load_all(path: StrPath) -> list[Session]:
+    """A session for each chain in a session file or a log. Damaged lines draw a warning."""
+    return _read(path)
+
+
+def load(path: StrPath) -> Session:
+    """The one session in a file."""
+    sessions = _read(path)
+    if len(sessions) != 1:
+        raise ThinkError(f"{Path(path).name} holds {plural(len(sessions), 'chain')}. Use load_all.")
+    return sessions[0]

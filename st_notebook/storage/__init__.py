@@ -1,0 +1,1 @@
+"""What outlives a kernel: the SQLite store and remembered answers."""
