@@ -32,9 +32,23 @@ class Recall(Protocol):
 
     def before(self, step: Step) -> Step: ...
 
-    def after(self, step: Step, number: int) -> list[str]: ...
+    def after(self, step: Step, number: int, new: bool) -> list[str]: ...
 
     def overruled(self, picks: Sequence[Proposal]) -> bool: ...
+
+
+class Running(Protocol):
+    """A model's run, as those who show it need it."""
+
+    state: str
+    message: str
+    tokens: int
+
+    def wait(self) -> object: ...
+
+    def stop(self) -> None: ...
+
+    def resume(self, model: Any = None) -> object: ...
 
 
 def new_header(title: str = "", strict: bool = False, **where: str) -> Header:
@@ -45,7 +59,11 @@ class Ledger:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""
 
     def __init__(
-        self, header: Header, log: Log | None = None, store: Store | None = None, author: str = "user"
+        self,
+        header: Header,
+        log: Log | None = None,
+        store: Store | None = None,
+        author: str = "user",
     ) -> None:
         self.header = header
         self.log = log or Log()
@@ -54,6 +72,7 @@ class Ledger:
         self.lock = threading.RLock()
         self.subscribers: list[Subscriber] = []
         self.recall: Recall | None = None
+        self.runs: dict[int, Running] = {}  # by the thought handed over; 0 adds options
 
     @classmethod
     def stored(cls, store: Store, prefix: str) -> "Ledger":
@@ -122,8 +141,12 @@ class Ledger:
 
     def _announce(self, known: int) -> None:
         if self.subscribers and (events := self.log.events[known:]):
-            for subscriber in tuple(self.subscribers):
-                subscriber(events)
+            self.announce(events)
+
+    def announce(self, events: Sequence[ev.Event]) -> None:
+        """With no events, it says that a run's state has changed."""
+        for subscriber in tuple(self.subscribers):
+            subscriber(events)
 
     def write(self, step: Step) -> tuple[Thought, list[str]]:
         """The thought that a step makes or edits, and notes for its author."""
@@ -145,7 +168,8 @@ class Ledger:
                 label = summary(picked[0].label, 40)
                 outcome.notes.append(f"The pick, {label}, is no longer listed. Pick again.")
             if self.recall:
-                outcome.notes += self.recall.after(step, thought.number)
+                new = isinstance(outcome.event, ev.Wrote)
+                outcome.notes += self.recall.after(step, thought.number, new)
             return thought, outcome.notes
 
     def call(self, call: Call, author: str = "agent", run: int | None = None) -> dict[str, Any]:
@@ -170,7 +194,7 @@ class Ledger:
             tree = self.log.tree
             thought = tree.thoughts[tree.last_number]
             if recall:
-                recall.after(step, thought.number)
+                recall.after(step, thought.number, new=True)
             window = call.given.get("contextWindow", "normal")
             reply = reply_to(tree, thought, self.header.id, window, call.warnings)
             if feedback:

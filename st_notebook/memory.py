@@ -99,7 +99,9 @@ class Memory:
         if found is None:
             self._bind(number, blank)
         else:
-            answer = _under(blank, found) if _alike(found, blank) else _under(blank, found, blank.key)
+            answer = (
+                _under(blank, found) if _alike(found, blank) else _under(blank, found, blank.key)
+            )
             self._bind(number, answer)
             self._store([answer])
         return found
@@ -122,17 +124,23 @@ class Memory:
             return step
         return replace(step, pin=Pin(under, self._thought_of(place.stands_for)))
 
+    def has_run(self, step: Step) -> bool:
+        """Whether a model's work is waiting to be laid down again under this step."""
+        blank = self._identify(step)
+        answer = None if self._fresh else self._match(blank)
+        return answer is not None and bool(answer.run) and answer.digest == blank.digest
+
     def _thought_of(self, key: str | None) -> Thought | None:
         return self._ledger.tree.thoughts.get(self._numbers.get(key or "", 0))
 
-    def after(self, step: Step, number: int) -> list[str]:
+    def after(self, step: Step, number: int, new: bool) -> list[str]:
         thought = self._ledger.tree.thoughts[number]
         notes: list[str] = []
         if number in self._bound:
             self._rebind(step, number)
             if thought.undecided and thought.choices:
                 self._apply_clicks(thought, self._bound[number].clicks[-1:], notes)
-        elif (found := self._adopt(step, number)) and not self._fresh and not thought.history:
+        elif (found := self._adopt(step, number)) and new and not self._fresh:
             self._apply(thought, found, notes)
         refs = [ref for ref in (step.pick, step.origin, step.revise) if ref]
         return notes + self.check_references(thought, refs)
@@ -201,13 +209,22 @@ class Memory:
         """Whether this is a cell's pick, run again, that a remembered click had changed."""
         question = picks[0].thought
         standing = question.choice is not None and question.choice.remembered
-        return standing and self.already_done(question, _labels(picks))
+        return standing and self._skips((question.number, _labels(picks)))
 
-    def already_done(self, thought: Thought, what: object) -> bool:
-        """True once for each time that the remembered answers took in the effect of `what`."""
-        if self._to_skip[thought.number, what] <= 0:
+    def already_done(self, verb: str, cell: str | None) -> bool:
+        """True once for each time that the remembered answers took in this line's effect."""
+        return any(
+            isinstance(what, str)
+            and what.partition(" ")[0] == verb
+            and (cell is None or what.partition(" ")[2] in ("", cell))
+            and self._skips((number, what))
+            for number, what in self._to_skip
+        )
+
+    def _skips(self, key: tuple[int, object]) -> bool:
+        if self._to_skip[key] <= 0:
             return False
-        self._to_skip[thought.number, what] -= 1
+        self._to_skip[key] -= 1
         return True
 
     def check_references(self, thought: Thought, refs: Iterable[str]) -> list[str]:
@@ -229,9 +246,10 @@ class Memory:
 
     # Recording answers
 
-    def did(self, thought: Thought, verb: str) -> None:
+    def did(self, thought: Thought, verb: str, cell: str | None) -> None:
         """Records a verb that changed the answers, so that running its cell afresh does nothing."""
-        self._update(thought, verbs=(*self._answer_of(thought).verbs, verb))
+        root = self._ledger.tree.thoughts.get(thought.wording.run or 0, thought)
+        self._update(root, verbs=(*self._answer_of(root).verbs, f"{verb} {cell or ''}".rstrip()))
 
     def _observe(self, events: Sequence[ev.Event]) -> None:
         for event in events:
@@ -291,7 +309,9 @@ class Memory:
                 place = Place(self._saved_key(parent.thought), parent.text)
             if thought.stands_for:
                 place = replace(place, stands_for=self._saved_key(thought.stands_for))
-            changed.append(self._bind(thought.number, replace(self._answer_of(thought), place=place)))
+            changed.append(
+                self._bind(thought.number, replace(self._answer_of(thought), place=place))
+            )
         self._store(changed[::-1])
 
     def _saved_key(self, thought: Thought) -> str:

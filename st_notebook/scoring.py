@@ -44,7 +44,9 @@ def score(
         candidates = [Candidate(p.ref, p.label, p.text) for p in question.proposals]
     if callable(source):
         if by is not None:
-            raise ThinkError("'by' names a column of a table, and this is a function. Leave it out.")
+            raise ThinkError(
+                "'by' names a column of a table, and this is a function. Leave it out."
+            )
         marks = _run(source, candidates, executor, progress)
     else:
         marks = _run(_lookup(source, by, candidates), candidates, None, None)
@@ -129,12 +131,14 @@ def _key(key: object) -> str:
     return " ".join(str(key).split()).casefold()
 
 
-def _rows(source: Any, by: str | None, candidates: Sequence[Candidate]) -> Iterable[tuple[Any, Any]]:
+def _rows(
+    source: Any, by: str | None, candidates: Sequence[Candidate]
+) -> Iterable[tuple[Any, Any]]:
     if hasattr(source, "columns") and hasattr(source, "index"):
         return _frame_rows(source, by, {_key(candidate.label) for candidate in candidates})
     if not hasattr(source, "items"):
         raise ThinkError(
-            f"Scores come from a dict, Series, DataFrame or function, not a {type(source).__name__}."
+            f"Scores come from a dict, Series, DataFrame or function, not {type(source).__name__}."
         )
     if by is None:
         return list(source.items())

@@ -32,7 +32,7 @@ StrPath = str | PathLike[str]
 
 
 class Options(TypedDict, total=False):
-    """What any thought may also say. Each is the `%%think` flag of that name; `origin` is --from."""
+    """What any thought may also say: the `%%think` flags, with `origin` for --from."""
 
     name: str
     layer: int
@@ -46,7 +46,7 @@ class Options(TypedDict, total=False):
 
 
 class Session:
-    """A thought tree. It is safe to use from several threads, and a refused step changes nothing."""
+    """A thought tree. Threads can share it, and a refused step changes nothing."""
 
     def __init__(self, title: str = "", *, strict: bool = False, author: str = "user") -> None:
         self._ledger = Ledger(new_header(title, strict), author=author)
@@ -81,10 +81,16 @@ class Session:
         return self._write(text, options)
 
     def explore(
-        self, text: str, proposals: Iterable[str], count: int | None = None, **options: Unpack[Options]
+        self,
+        text: str,
+        proposals: Iterable[str],
+        count: int | None = None,
+        **options: Unpack[Options],
     ) -> Thought:
         """Lays out proposals that anyone may pick."""
-        return self._write(text, options, action="explore", proposals=_texts(proposals), count=count)
+        return self._write(
+            text, options, action="explore", proposals=_texts(proposals), count=count
+        )
 
     def delegate(
         self, text: str, proposals: Iterable[str] = (), **options: Unpack[Options]
@@ -174,12 +180,15 @@ class Session:
         **options: Unpack[Options],
     ) -> "Run":
         """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
-        from .model.run import Brief, Run
+        from .model.handover import hand_over
+        from .model.plans import Brief
 
         brief = Brief(plan, rounds, dict(variables or {}))
         action = "delegate" if plan == "propose" else None
+        known = self._ledger.tree.names.get(options.get("name", ""))
+        before = known.wording if known else None
         thought = self._write(text, options, action=action, count=count, model_proposes=True)
-        return Run(self._ledger, thought.number, model, brief).start()
+        return hand_over(self._ledger, thought, before, model, brief)[0].wait()
 
     # Looking
 

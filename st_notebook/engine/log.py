@@ -1,6 +1,6 @@
 """An append-only list of events, with the tree that they add up to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from . import events as ev
 from .errors import MAX_EVENTS, ThinkError
@@ -79,17 +79,21 @@ class Log:
         target = self.last_step()
         if target is None:
             raise ThinkError("There is nothing of yours to undo.")
-        dropped = [target]
-        if any(self.standing(target + 1)):
+        return ev.Undid(events=(target, *self.dependents({target})), author=author, via=via)
+
+    def dependents(self, targets: Set[int]) -> list[int]:
+        """The positions of events that can't stand without those at `targets`."""
+        dropped = []
+        if any(at not in targets for at, _ in self.standing(min(targets))):
             trial = Tree()
             for at, event in self.standing():
                 try:
-                    if at != target:
+                    if at not in targets:
                         verify(trial, event)
                         trial.apply(event)
                 except ThinkError:
                     dropped.append(at)
-        return ev.Undid(events=tuple(dropped), author=author, via=via)
+        return dropped
 
 
 def describe(event: ev.Event) -> str:

@@ -158,6 +158,9 @@ class Thought:
         scored = [p for p in self.proposals if p.score is not None]
         return sorted(scored, key=lambda p: sign * (p.score or 0))
 
+    def with_proposals(self) -> list[Node]:
+        return [self, *self.proposals]
+
     def followers(self) -> list[Thought]:
         """The thoughts built directly on this one, or on its proposals."""
         return self.children + [child for p in self.proposals for child in p.children]
@@ -217,6 +220,6 @@ def with_descendants(thought: Thought) -> set[Thought]:
 
 
 def below(node: Node) -> list[Node]:
-    """What is drawn directly under a node: its proposals, then the thoughts it is first parent of."""
+    """What is drawn under a node: its proposals, then the thoughts it is first parent of."""
     children: list[Node] = [child for child in node.children if child.parents[0] is node]
     return [*node.proposals, *children] if isinstance(node, Thought) else children

@@ -29,4 +29,4 @@ def record_of(node: Node) -> dict[str, Any]:
 
 
 def nodes_of(tree: Tree) -> list[Node]:
-    return [node for thought in tree.thoughts.values() for node in (thought, *thought.proposals)]
+    return [node for thought in tree.thoughts.values() for node in thought.with_proposals()]

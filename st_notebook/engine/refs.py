@@ -49,13 +49,14 @@ def find_question(tree: Tree, ref: Ref | None) -> Thought:
 
 
 def find_proposal(tree: Tree, ref: Ref) -> Proposal:
-    """A proposal by reference, or by its label or letter alone under the latest question."""
+    """A proposal by reference, or by its label or letter alone under the latest it can mean."""
     text = as_text(ref)
     head = text.partition(".")[0]
     if head not in tree.names and not PLAIN_REF.fullmatch(head.removeprefix("#").lower()):
-        latest = latest_question(tree)
-        if latest and ("." not in text or _labelled(latest, text)):
-            return option(latest, text)
+        questions = (t for t in reversed(tree.thoughts.values()) if _labelled(t, text))
+        latest = next(reversed(tree.undecided), None) or latest_question(tree)
+        if question := next(questions, None if "." in text else latest):
+            return option(question, text)
     node = find(tree, text)
     if isinstance(node, Thought):
         question = find_question(tree, node)
@@ -107,7 +108,9 @@ def _no_proposal(thought: Thought, word: str) -> Proposal:
         raise ThinkError(f"Thought {thought.number} has no proposals. Write {thought.number}.")
     labels = {summary(p.label, 40): p for p in question.proposals}
     near = nearest(word, labels)
-    advice = f"Did you mean {labels[near].ref} ({near})?" if near else f"It has {listing(question)}."
+    advice = (
+        f"Did you mean {labels[near].ref} ({near})?" if near else f"It has {listing(question)}."
+    )
     raise ThinkError(f"Thought {question.number} has no proposal {quoted(word)}. {advice}")
 
 

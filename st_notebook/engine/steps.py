@@ -108,7 +108,9 @@ def _check(step: Step) -> None:
         (step.done_reason, ev.DoneReason, "a reason to be done"),
     ):
         if value is not None and value not in get_args(kind):
-            raise ThinkError(f"{quoted(value)} is not {what}. {suggest(str(value), get_args(kind))}")
+            raise ThinkError(
+                f"{quoted(value)} is not {what}. {suggest(str(value), get_args(kind))}"
+            )
     for number, kinds, what in (
         (step.layer, int, "The layer must be a whole number"),
         (step.count, int, "The count must be a whole number"),

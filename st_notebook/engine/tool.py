@@ -96,17 +96,13 @@ class Judge:
                 "add one on every call, branches and revisions included.",
             )
         newest = self._tree.newest
-        if newest and newest.wording.done_reason in ("complete", "sufficient") and not self._steered:
+        ended = newest and newest.wording.done_reason in ("complete", "sufficient")
+        if newest and ended and not self._tree.steered:
             self._breach(
                 "after-done",
                 f"Thought {newest.stated} ended this chain. Finish only on the last step, "
                 "and start a new task at thoughtNumber 1.",
             )
-
-    @property
-    def _steered(self) -> bool:
-        """Going on after the end is no fault when a person has since changed a pick."""
-        return any(line.turns for line in self._tree.lines.values())
 
     def _lookup(self, argument: str) -> Node | None:
         """The node that an argument names, by the caller's own numbers."""
@@ -150,6 +146,7 @@ class Judge:
             return None
         if flag is None:
             self._breach("revision-fields", "With revisesThought, also send isRevision: true.")
+            return None
         target = self._lookup("revisesThought")
         return target.thought if target else None
 

@@ -44,6 +44,7 @@ class Tree:
         self.undecided: dict[Thought, None] = {}  # a set that keeps its order
         self.last_decided: Thought | None = None
         self.unheard: list[ev.Noted | Choice] = []
+        self.steered = False  # a person has picked since the newest thought
         self.usage = Usage()
         self._staleness = Staleness()
 
@@ -131,6 +132,7 @@ class Tree:
         self.thoughts[event.number] = self.stated[thought.stated] = self.newest = thought
         self.root = self.root or thought
         self.last_number = event.number
+        self.steered = False
         self.estimate = event.estimate or self.estimate
 
     def _attach(self, thought: Thought, parents: list[Node]) -> None:
@@ -312,6 +314,7 @@ class Tree:
         self.last_decided = question
         if question.choice.by_person:
             self.unheard.append(question.choice)
+            self.steered = True
         if before is None:
             for waiting in waiting_for(question):
                 self._attach(waiting, [first])

@@ -10,12 +10,12 @@ from ..engine.tree import Tree
 from .session_json import Document
 
 
-def call_for(tree: Tree, thought: Thought, numbers: dict[Thought, int]) -> dict[str, Any]:
+def call_for(tree: Tree, thought: Thought, numbers: dict[int, int]) -> dict[str, Any]:
     """The reference's arguments, then those that it ignores and we read.
 
     `numbers` holds what this thought and those sent before it are called at the other end.
     """
-    wording, number = thought.wording, numbers[thought]
+    wording, number = thought.wording, numbers[thought.number]
     call: dict[str, Any] = {
         "thought": thought.text,
         "thoughtNumber": number,
@@ -24,18 +24,24 @@ def call_for(tree: Tree, thought: Thought, numbers: dict[Thought, int]) -> dict[
     }
     parent = thought.parents[0] if thought.parents else None
     origin = tree.lines[thought.branch].origin
-    revised = numbers.get(thought.revises) if thought.revises else None
+    revised = numbers.get(thought.revises.number) if thought.revises else None
     if revised:
         call |= {"isRevision": True, "revisesThought": revised}
     implied = revised and thought.revises and thought.revises.branch == thought.branch
-    if thought.branch != MAIN and origin and origin.thought in numbers and not implied:
-        call |= {"branchFromThought": numbers[origin.thought], "branchId": thought.branch}
-    if isinstance(parent, Proposal) and parent.state == "picked" and parent.thought in numbers:
-        call["selectProposal"] = f"{numbers[parent.thought]}{letters(parent.index)}"
+    if thought.branch != MAIN and origin and origin.thought.number in numbers and not implied:
+        call |= {"branchFromThought": numbers[origin.thought.number], "branchId": thought.branch}
+    if (
+        isinstance(parent, Proposal)
+        and parent.state == "picked"
+        and parent.thought.number in numbers
+    ):
+        call["selectProposal"] = f"{numbers[parent.thought.number]}{letters(parent.index)}"
     optional = {
         "continuationMode": wording.action,
         "proposals": [proposal.text for proposal in thought.proposals] or None,
-        "mergeBranches": [p.thought.branch for p in thought.parents] if thought.parents[1:] else None,
+        "mergeBranches": [p.thought.branch for p in thought.parents]
+        if thought.parents[1:]
+        else None,
         "exploreCount": wording.count,
         "branchStrategy": wording.strategy,
         "layer": wording.layer,
@@ -47,9 +53,9 @@ def call_for(tree: Tree, thought: Thought, numbers: dict[Thought, int]) -> dict[
 
 def to_calls(document: Document) -> str:
     tree = document.log.tree
-    numbers: dict[Thought, int] = {}
+    numbers: dict[int, int] = {}
     lines = []
     for number, thought in enumerate(tree.thoughts.values(), 1):
-        numbers[thought] = number
+        numbers[thought.number] = number
         lines.append(json.dumps(call_for(tree, thought, numbers)) + "\n")
     return "".join(lines)

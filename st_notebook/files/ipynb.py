@@ -21,7 +21,17 @@ from ..engine.tree import Tree
 from .codec import encode_event
 from .session_json import Document
 
-_SAME = ("text", "parents", "line", "action", "proposals", "stands_for", "picks", "revises", "layer")
+_SAME = (
+    "text",
+    "parents",
+    "line",
+    "action",
+    "proposals",
+    "stands_for",
+    "picks",
+    "revises",
+    "layer",
+)
 
 
 def to_notebook(document: Document) -> str:
@@ -58,7 +68,9 @@ def _story(log: Log) -> Iterator[ev.Event]:
         if isinstance(event, ev.Wording):
             event = replace(event, text=thoughts[event.number].text, cell=None)
             before, latest[event.number] = latest.get(event.number), event
-            if before and all(getattr(before, key) == getattr(event, key) for key in (*_SAME, "name")):
+            if before and all(
+                getattr(before, key) == getattr(event, key) for key in (*_SAME, "name")
+            ):
                 continue
         if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored):
             yield ev.renumbered(event, numbers)
@@ -66,8 +78,10 @@ def _story(log: Log) -> Iterator[ev.Event]:
 
 def _is_plain(text: str) -> bool:
     """Whether a magic's line would hand this text over unchanged."""
-    return " ".join(words(text)) == text and text.isprintable() and not (
-        "--" in text or text.endswith("\\") or text.startswith("-")
+    return (
+        " ".join(words(text)) == text
+        and text.isprintable()
+        and not ("--" in text or text.endswith("\\") or text.startswith("-"))
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..engine.errors import MAX_FILE_BYTES, ThinkError
+from ..engine.text import plural
 from .codec import parse_json
 from .disk import explained, read_whole
 from .logs import READERS
@@ -49,6 +50,17 @@ def read_chains(path: Path) -> tuple[list[Chain], Collector]:
     read_source(path, sink)
     sink.close()
     return sorted(chains, key=lambda found: found.number), sink
+
+
+def choose_chain(path: Path, chains: list[Chain], number: int | None) -> Chain:
+    if not chains:
+        raise ThinkError(f"{path.name} holds no thoughts: its conversation did not use the tool.")
+    if number is None and len(chains) == 1:
+        return chains[0]
+    if number is None or not 1 <= number <= len(chains):
+        holds = f"{path.name} holds {plural(len(chains), 'chain')}"
+        raise ThinkError(f"{holds}. Choose with --chain N, from 1 to {len(chains)}.")
+    return chains[number - 1]
 
 
 def _read(records: Iterator[tuple[int, Any]], sink: Collector) -> None:

@@ -63,7 +63,9 @@ def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Li
             box.x, box.y = _point(fields[1], fields[2], layout)
         elif kind == "edge":
             numbers = fields[3 : 3 + 2 * int(fields[2])]
-            points = [_point(x, y, layout) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+            points = [
+                _point(x, y, layout) for x, y in zip(numbers[::2], numbers[1::2], strict=True)
+            ]
             layout.routes[boxes[int(fields[0])], boxes[int(fields[1])]] = points
     return layout
 

@@ -19,7 +19,10 @@ TONES = {
     "plain": (Colours("#ffffff", "#aab3c2", "#1f2937"), Colours("#23272e", "#6b7585", "#e4e8ee")),
     "chosen": (Colours("#eaf2ff", "#3b76d6", "#12284c"), Colours("#172a47", "#6aa2f7", "#e2edff")),
     "branch": (Colours("#ecf9f7", "#2a9487", "#0f3b36"), Colours("#123230", "#48b9ab", "#d8f5f0")),
-    "revision": (Colours("#f5eeff", "#8b55d0", "#33175c"), Colours("#2c2043", "#b18af0", "#eee3ff")),
+    "revision": (
+        Colours("#f5eeff", "#8b55d0", "#33175c"),
+        Colours("#2c2043", "#b18af0", "#eee3ff"),
+    ),
     "done": (Colours("#e8f8ed", "#278a4e", "#0f3a20"), Colours("#14321f", "#54c47f", "#dcf7e5")),
     "open": (Colours("#fff7e0", "#cf8e0a", "#4a3300"), Colours("#382c10", "#e5ae3a", "#fcefcb")),
     "passed": (Colours("#f6f7f9", "#d0d5dd", "#5b6577"), Colours("#1c1f24", "#454c58", "#a0a9b8")),
@@ -33,7 +36,7 @@ def tone(item: Item, view: View) -> str:
     if isinstance(item, Fold):
         return "fold"
     if isinstance(item, Proposal):
-        return "chosen" if item.state == "picked" else item.state
+        return "chosen" if item.state == "picked" else "passed" if view.finished else item.state
     if item.state != "active":
         return "stale"
     if item.mode == "done":

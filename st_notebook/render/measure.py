@@ -93,7 +93,8 @@ def wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
 
 @lru_cache(maxsize=4096)
 def _wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
-    rest, lines = summary(text, 300), []
+    rest = summary(text, 300)
+    lines: list[Line] = []
     while len(lines) < most - 1 and (fit := _fitting(rest, room, size)) < len(rest):
         ends = [m.end() for m in _PIECES.finditer(rest, 0, fit + 2)]
         end = max((e for e in ends if len(rest[:e].rstrip()) <= fit and e < fit + 2), default=0)

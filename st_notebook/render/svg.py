@@ -11,6 +11,7 @@ from .look import DASHES, TONES, tone
 from .view import FAN, Fold, Item, View
 
 _MARGIN = 8
+_EDGE_TONES = ("open", "passed", "branch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +37,8 @@ def _colour_rules(scope: str, theme: int) -> str:
     for name, themes in TONES.items():
         fill, stroke, text = themes[theme]
         rules.append(
-            f"{scope} .{name} rect{{fill:{fill};stroke:{stroke}}}{scope} .{name} text{{fill:{text}}}"
-            f"{scope} .{name} path{{stroke:{stroke}}}"
+            f"{scope} .{name} rect{{fill:{fill};stroke:{stroke}}}"
+            f"{scope} .{name} text{{fill:{text}}}{scope} .{name} path{{stroke:{stroke}}}"
         )
     return "".join(rules)
 
@@ -69,29 +70,59 @@ def _in_list(item: Item | None) -> Thought | None:
     return item.target if isinstance(item, Fold) and item.what == "options" else None
 
 
+class Sketch:
+    """All that drawing needs from the tree, so that layout can go on while the tree changes."""
+
+    def __init__(self, view: View, linked: bool = False) -> None:
+        boxes, self._pieces = _boxes(view, linked)
+        merges = sorted(view.merges(), key=lambda link: link[1].number)
+        self._merges = [(boxes[tip], boxes[merge]) for tip, merge in merges]
+        self._revisions = [(boxes[old], boxes[new]) for old, new in view.revisions()]
+        focused = (view.focus, *view.focus.proposals) if view.focus else ()
+        self._near = [boxes[item] for item in focused if item in boxes]
+        self._tones: dict[Box, str] = {}
+        for item in view.parents:
+            if item in view.chosen:
+                self._tones[boxes[item]] = "chosen"
+            else:
+                own = tone(item, view)
+                self._tones.setdefault(boxes[item], own if own in _EDGE_TONES else "plain")
+
+    def draw(self) -> Drawing:
+        if not self._near:
+            empty = '<g class="passed"><text y="14">No thoughts yet.</text></g>'
+            return Drawing(empty, 130, 36, (0, 0))
+        layout = lay_out(list(self._pieces), self._merges, self._revisions)
+        body = self._edges(layout)
+        for box, svg in self._pieces.items():
+            left, top = box.x - box.width / 2, box.y - box.height / 2
+            body.append(f'<g transform="translate({left:.0f} {top:.0f})">{svg}</g>')
+        focus = self._near[0]
+        top, bottom = focus.y - focus.height / 2, max(b.y + b.height / 2 for b in self._near)
+        return Drawing(
+            "".join(body),
+            round(layout.width) + 2 * _MARGIN,
+            round(layout.height) + 2 * _MARGIN,
+            (focus.x + _MARGIN, min((top + bottom) / 2, top + 200) + _MARGIN),
+        )
+
+    def _edges(self, layout: Layout) -> list[str]:
+        edges = []
+        for box, name in self._tones.items():
+            if parent := box.parent:
+                route = layout.routes.get((parent, box)) if box.drop > 1 else None
+                edges.append(_arrow(route or _curve(parent, box), name))
+        routes = (layout.routes.get(link) for link in self._merges)
+        edges += [_arrow(route, "branch") for route in routes if route]
+        for a, b in self._revisions:
+            if route := _loop(a, b) if b.parent is a else layout.routes.get((a, b)):
+                edges.append(_arrow(route[::-1], "revision link"))
+        return edges
+
+
 def draw(view: View, linked: bool = False) -> Drawing:
     """With `linked`, each node is a link to the anchor `n` + its ref."""
-    if view.focus is None:
-        return Drawing('<g class="passed"><text y="14">No thoughts yet.</text></g>', 130, 36, (0, 0))
-    boxes, pieces = _boxes(view, linked)
-    merges = sorted(view.merges(), key=lambda link: link[1].number)
-    layout = lay_out(
-        list(pieces),
-        [(boxes[tip], boxes[merge]) for tip, merge in merges],
-        [(boxes[target], boxes[revision]) for target, revision in view.revisions()],
-    )
-    body = _edges(view, boxes, layout)
-    for box, svg in pieces.items():
-        left, top = box.x - box.width / 2, box.y - box.height / 2
-        body.append(f'<g transform="translate({left:.0f} {top:.0f})">{svg}</g>')
-    near = [boxes[item] for item in (view.focus, *view.focus.proposals) if item in boxes]
-    top, bottom = near[0].y - near[0].height / 2, max(b.y + b.height / 2 for b in near)
-    return Drawing(
-        "".join(body),
-        round(layout.width) + 2 * _MARGIN,
-        round(layout.height) + 2 * _MARGIN,
-        (near[0].x + _MARGIN, min((top + bottom) / 2, top + 200) + _MARGIN),
-    )
+    return Sketch(view, linked).draw()
 
 
 def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
@@ -116,29 +147,6 @@ def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
         boxes.update(dict.fromkeys(members, box))
         pieces[box] = card.svg
     return boxes, pieces
-
-
-def _edges(view: View, boxes: dict[Item, Box], layout: Layout) -> list[str]:
-    tones: dict[Box, str] = {}
-    for item in view.parents:
-        if item in view.chosen:
-            tones[boxes[item]] = "chosen"
-        else:
-            own = tone(item, view)
-            tones.setdefault(boxes[item], own if own in ("open", "passed", "branch") else "plain")
-    edges = []
-    for box, name in tones.items():
-        if parent := box.parent:
-            route = layout.routes.get((parent, box)) if box.drop > 1 else None
-            edges.append(_arrow(route or _curve(parent, box), name))
-    for tip, merge in view.merges():
-        if route := layout.routes.get((boxes[tip], boxes[merge])):
-            edges.append(_arrow(route, "branch"))
-    for target, revision in view.revisions():
-        a, b = boxes[target], boxes[revision]
-        if route := _loop(a, b) if b.parent is a else layout.routes.get((a, b)):
-            edges.append(_arrow(route[::-1], "revision link"))
-    return edges
 
 
 def _curve(a: Box, b: Box) -> list[Point]:

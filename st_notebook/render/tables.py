@@ -1,9 +1,10 @@
 """Figures as small tables with bars, in HTML and in plain text."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..engine.nodes import Thought
-from ..engine.text import figure, plural, summary
+from ..engine.text import figure, plural, printable, summary
 from .details import plain
 from .look import TONES
 
@@ -15,22 +16,25 @@ class Table(NamedTuple):
     text: str
 
 
-def _table(head: list[str], rows: list[list[str]], shares: list[float], bar_after: int) -> Table:
-    """`shares` gives each row's bar, from 0 to 1."""
-    colour = TONES["chosen"][0].stroke
+def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ()) -> Table:
+    """`shares` gives each row a bar after its third cell, from 0 to 1."""
     html = [[f'<th style="{_CELL}">{plain(title)}</th>' for title in head]]
-    html[0].insert(bar_after + 1, "<td></td>")
-    text = [[*head[: bar_after + 1], "", *head[bar_after + 1 :]]]
-    for row, share in zip(rows, shares, strict=True):
+    html += [[f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row] for row in rows]
+    text = [[printable(cell) for cell in row] for row in (head, *rows)]
+    colour = TONES["chosen"][0].stroke
+    for at, share in enumerate((0, *shares) if shares else ()):
         style = f"height:10px;border-radius:3px;background:{colour};width:{share * 140:.0f}px"
-        html.append([f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row])
-        html[-1].insert(bar_after + 1, f'<td style="{_CELL}"><div style="{style}"></div></td>')
-        text.append([*row[: bar_after + 1], "█" * round(share * 14), *row[bar_after + 1 :]])
+        html[at].insert(3, f'<td style="{_CELL}"><div style="{style}"></div></td>')
+        text[at].insert(3, "█" * round(share * 14))
     widths = [max(map(len, column)) for column in zip(*text, strict=True)]
     return Table(
         f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in html)}</table>",
         "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in text),
     )
+
+
+def simple_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    return _table(list(head), [list(map(str, row)) for row in rows])
 
 
 def scores_table(question: Thought) -> Table:
@@ -47,7 +51,7 @@ def scores_table(question: Thought) -> Table:
         rows.append([proposal.ref, summary(proposal.label, 40), score, notes, why])
         shares.append(0 if proposal.score is None else proposal.score / span - floor / span)
     better = "lower" if question.lower_is_better else "higher"
-    return _table(["", "Proposal", f"Score ({better} is better)", "", "Evidence"], rows, shares, 2)
+    return _table(["", "Proposal", f"Score ({better} is better)", "", "Evidence"], rows, shares)
 
 
 def stats_table(figures: dict[str, Any]) -> Table:
@@ -67,7 +71,9 @@ def stats_table(figures: dict[str, Any]) -> Table:
         f"{plural(figures['estimated_tokens'], 'token')} of text (estimated).",
     ]
     if figures["model_requests"]:
-        source = "estimated" if figures["model_tokens_estimated"] else "as the endpoint counted them"
+        source = (
+            "estimated" if figures["model_tokens_estimated"] else "as the endpoint counted them"
+        )
         lines.append(
             f"{plural(figures['model_requests'], 'model request')}: "
             f"{figures['model_prompt_tokens']:,} tokens in and "
@@ -79,6 +85,5 @@ def stats_table(figures: dict[str, Any]) -> Table:
         ["Layer", "Thoughts", "Width (alternatives)"],
         [[f"{row[key]:,}" for key in ("layer", "thoughts", "alternatives")] for row in layers],
         [layer["alternatives"] / widest for layer in layers],
-        2,
     )
     return Table(f"<p>{'<br>'.join(lines)}</p>{table.html}", "\n".join([*lines, table.text]))

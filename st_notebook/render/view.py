@@ -41,6 +41,7 @@ class View:
     parents: dict[Item, Item | None] = field(default_factory=dict)
     chosen: set[Item] = field(default_factory=set)
     focus: Thought | None = None
+    finished: bool = False
 
     @property
     def folds(self) -> list[Fold]:
@@ -84,7 +85,7 @@ def view_of(
     if top is not tree.root:
         gap = Fold("+earlier", top.depth - 1, top.parents[0].thought, "earlier")
     view = _arrange(tree.root, shown, top, gap, listed)
-    view.focus = focus
+    view.focus, view.finished = focus, tree.finished
     _mark_chosen(view, tree)
     return view
 
@@ -110,7 +111,7 @@ def _near(focus: Thought, budget: int, reach: int, closed: Collection[int]) -> s
         if distance < reach:
             near = [thought.parents[0].thought] if thought.parents else []
             if thought.number not in closed:
-                for node in (thought, *thought.proposals):
+                for node in thought.with_proposals():
                     near += _children_near(node, focus.number, budget - len(queue) + 1)
             queue += [(other, distance + 1) for other in near if other not in shown]
     return shown
@@ -172,7 +173,7 @@ def _hidden_under(node: Node, shown: set[Thought]) -> list[Fold]:
     while todo and fold.count + len(todo) <= _COUNT_UP_TO:
         thought = todo.pop()
         fold.count += 1 + len(thought.proposals)
-        for parent in (thought, *thought.proposals):
+        for parent in thought.with_proposals():
             todo += [c for c in parent.children[: _COUNT_UP_TO + 1] if c.parents[0] is parent]
     fold.count = min(fold.count + len(todo), _COUNT_UP_TO + 1)
     return [fold]

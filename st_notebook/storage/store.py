@@ -16,10 +16,12 @@ from pathlib import Path
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event
+from ..engine.text import summary
 from ..files.codec import decode_event, encode_event
 
 VERSION = 1
 LOCK_SECONDS = 5.0
+LIST_COLUMNS = ("Id", "Updated", "From", "Events", "About")
 _RETRY_SECONDS = 60.0
 _APPLICATION = int.from_bytes(b"STNB")
 _SCHEMA = (
@@ -64,6 +66,13 @@ class Listed:
     updated: float
     length: int
     opening: str
+
+    @property
+    def row(self) -> tuple[str, str, str, int, str]:
+        """Its cells under `LIST_COLUMNS`."""
+        header = self.header
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.updated))
+        return header.id, when, header.kind, self.length, summary(header.title or self.opening, 60)
 
 
 def default_path() -> Path | None:
@@ -137,19 +146,29 @@ class Store:
                 h = header
                 db.execute(
                     "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (h.id, h.title, h.strict, h.kind, h.folder, h.notebook, time.time(), stored + len(rows)),
+                    (
+                        h.id,
+                        h.title,
+                        h.strict,
+                        h.kind,
+                        h.folder,
+                        h.notebook,
+                        time.time(),
+                        stored + len(rows),
+                    ),
                 )
             return events
 
-    def events(self, session: str, start: int = 0) -> list[Event]:
+    def events(self, session: str, start: int = 0, most: int = -1) -> list[Event]:
         with self.connection() as db:
-            return self._events(db, session, start)
+            return self._events(db, session, start, most)
 
     @staticmethod
-    def _events(db: sqlite3.Connection, session: str, start: int) -> list[Event]:
-        query = "SELECT body FROM events WHERE session = ? AND position >= ? ORDER BY position"
+    def _events(db: sqlite3.Connection, session: str, start: int, most: int = -1) -> list[Event]:
+        query = """SELECT body FROM events WHERE session = ? AND position >= ?
+            ORDER BY position LIMIT ?"""
         try:
-            return [decode_event(body) for (body,) in db.execute(query, (session, start))]
+            return [decode_event(body) for (body,) in db.execute(query, (session, start, most))]
         except ThinkError as error:
             raise sqlite3.DatabaseError(f"session {session} is damaged ({error})") from None
 

@@ -105,7 +105,9 @@ class Collector:
         """With an `id` and no verdict, the call waits for its `result`."""
         self.conversations[stream[0]] = True
         key = id if isinstance(id, str | int) else None
-        self._queue.append(_Pending(stream, arguments, key, failed if key is not None else bool(failed)))
+        self._queue.append(
+            _Pending(stream, arguments, key, failed if key is not None else bool(failed))
+        )
         self._drain(_AWAITED_RESULTS)
 
     def result(self, id: object, failed: bool) -> None:

@@ -1,0 +1,75 @@
+/** Who else is at work: a model's run, or a watched agent. */
+
+import { button, draft, fill, h, whenChanged } from "./dom";
+import type { Habits, Kernel } from "./model";
+
+export class RunBar {
+  private message = h("span", { class: "stn-grow", role: "status" });
+  private tokens = h("small");
+  private action = button("", () => {
+    if (this.kernel.panel.run?.state === "running") this.kernel.stop();
+    else void this.kernel.ask("resume");
+  });
+  readonly el = h(
+    "div",
+    { class: "stn-bar stn-run" },
+    h("i", { class: "stn-lamp" }),
+    this.message,
+    this.tokens,
+    this.action,
+  );
+
+  constructor(private kernel: Kernel) {}
+
+  update(): void {
+    const { run } = this.kernel.panel;
+    this.el.hidden = !run;
+    if (!run) return;
+    this.el.dataset.state = run.state;
+    if (this.message.textContent !== run.message) this.message.textContent = run.message;
+    this.tokens.textContent = run.tokens ? `${run.tokens.toLocaleString("en")} tokens` : "";
+    this.action.textContent = run.state === "running" ? "Stop" : "Resume";
+    this.action.hidden = run.state === "waiting" || run.state === "done";
+  }
+}
+
+export class AgentBar {
+  private sessions = h("select", { "aria-label": "Agent session" });
+  private status = h("small");
+  private note: ReturnType<typeof draft>;
+  readonly el: HTMLElement;
+
+  constructor(
+    private kernel: Kernel,
+    habits: Habits,
+  ) {
+    this.note = draft(habits, "note", "A note for the agent", () => this.say());
+    this.sessions.onchange = () => kernel.ask("switch", { id: this.sessions.value });
+    const send = button("Send", () => this.say(), "stn-primary");
+    const parts = [this.sessions, this.note.input, send, this.status];
+    this.el = h("div", { class: "stn-bar stn-agent" }, ...parts);
+  }
+
+  update(): void {
+    const { agent, notes } = this.kernel.panel;
+    this.el.hidden = !agent;
+    if (!agent) return;
+    this.drawSessions(agent.sessions);
+    this.sessions.value = agent.pinned;
+    const unread = notes.filter(Boolean).join(" · ");
+    let status = unread && `Goes with the agent's next reply: ${unread}`;
+    if (!agent.sessions.length) status = "No agent is thinking yet. Its tree will appear here.";
+    if (!agent.watching) status = "No longer watching.";
+    this.status.textContent = status;
+  }
+
+  private drawSessions = whenChanged((sessions: [string, string][]) => {
+    const all = [["", "Follow the latest session"], ...sessions];
+    fill(this.sessions, ...all.map(([value = "", label]) => h("option", { value }, label)));
+  });
+
+  private async say(): Promise<void> {
+    const sent = await this.kernel.ask("say", { text: this.note.input.value });
+    if (sent !== undefined) this.note.clear();
+  }
+}

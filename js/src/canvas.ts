@@ -1,0 +1,168 @@
+/** The drawing, with pan and zoom. A plain wheel or a vertical swipe still scrolls the page. */
+
+import { h } from "./dom";
+import type { Habits, Tree } from "./model";
+
+const READABLE = 0.85;
+const PAD = 10;
+const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
+
+export class Canvas {
+  private sheet = h("div", { class: "stn-sheet", "aria-hidden": "true" });
+  readonly el = h(
+    "div",
+    {
+      class: "stn-canvas",
+      tabindex: "0",
+      role: "application",
+      "aria-label": "Thought tree. Arrow keys select, Shift and arrows pan, plus and minus zoom.",
+    },
+    this.sheet,
+  );
+  private tree?: Tree;
+  private size = { width: 0, height: 0 };
+  private at = { x: 0, y: 0, scale: 1 };
+  private moved = false;
+  private selected = "";
+
+  constructor(
+    private habits: Habits,
+    activate: (ref: string) => void,
+    signal: AbortSignal,
+  ) {
+    this.listen(activate);
+    const observer = new ResizeObserver(() => requestAnimationFrame(() => this.place()));
+    observer.observe(this.el);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  draw(tree: Tree): void {
+    const before = this.tree;
+    this.tree = tree;
+    if (before?.svg === tree.svg && before.focus === tree.focus) return;
+    const kept = this.selected || (before?.focus ?? "");
+    const was = this.node(kept)?.getBoundingClientRect();
+    this.sheet.innerHTML = tree.svg; // built by the kernel, with all text escaped
+    const svg = this.sheet.firstElementChild;
+    const [width = 0, height = 0] = ["width", "height"].map((n) => Number(svg?.getAttribute(n)));
+    this.size = { width, height };
+    const now = was && this.node(kept)?.getBoundingClientRect();
+    if (was && now) {
+      this.at.x += was.x - now.x;
+      this.at.y += was.y - now.y;
+    } else {
+      this.moved = false;
+    }
+    this.place();
+    if (before && before.focus !== tree.focus && !this.selected) this.reveal(tree.focus);
+  }
+
+  mark(selected: string, matches: Set<string>): void {
+    for (const node of this.sheet.querySelectorAll<SVGElement>("[data-ref]")) {
+      node.classList.toggle("stn-selected", node.dataset.ref === selected);
+      node.classList.toggle("stn-match", matches.has(node.dataset.ref ?? ""));
+    }
+    const fresh = selected !== this.selected;
+    this.selected = selected;
+    if (fresh) this.reveal(selected);
+  }
+
+  zoom(factor: number, x = this.el.clientWidth / 2, y = this.el.clientHeight / 2): void {
+    const { at } = this;
+    const scale = clamp(at.scale * factor, 0.03, 3);
+    at.x = x - ((x - at.x) * scale) / at.scale;
+    at.y = y - ((y - at.y) * scale) / at.scale;
+    this.habits.scale = scale;
+    this.pan(0, 0);
+  }
+
+  /** Shows everything. Pressed again, it goes back to reading size. */
+  fit(): void {
+    const whole = this.wholeScale();
+    this.habits.scale = whole >= READABLE || this.habits.scale === whole ? null : whole;
+    this.moved = false;
+    this.place();
+  }
+
+  pan(dx: number, dy: number): void {
+    this.at.x += dx;
+    this.at.y += dy;
+    this.moved = true;
+    this.place();
+  }
+
+  private node(ref: string): Element | null {
+    return this.sheet.querySelector(`[data-ref="${CSS.escape(ref)}"]`);
+  }
+
+  private get tallest(): number {
+    return clamp(window.innerHeight * 0.66, 320, 660);
+  }
+
+  private wholeScale(): number {
+    const { width, height } = this.size;
+    return Math.min(1, (this.el.clientWidth - 2 * PAD) / width, (this.tallest - 2 * PAD) / height);
+  }
+
+  private reveal(ref: string): void {
+    const box = this.node(ref)?.getBoundingClientRect();
+    const frame = this.el.getBoundingClientRect();
+    if (!box || !frame.width) return;
+    const shift = (start: number, end: number) => (start > 0 ? start + 30 : end < 0 ? end - 30 : 0);
+    const dx = shift(frame.left - box.left, frame.right - box.right);
+    const dy = shift(frame.top - box.top, frame.bottom - box.bottom);
+    if (dx || dy) this.pan(dx, dy);
+  }
+
+  private place(): void {
+    const { el, at, size, tree } = this;
+    if (!tree || !el.clientWidth) return;
+    at.scale = this.habits.scale ?? Math.max(this.wholeScale(), READABLE);
+    const [width, height] = [size.width * at.scale, size.height * at.scale];
+    const tall = Math.min(Math.max(height, size.height * READABLE) + 2 * PAD, this.tallest);
+    el.style.minHeight = `${Math.ceil(tall)}px`;
+    const [roomX, roomY] = [el.clientWidth, el.clientHeight];
+    if (!this.moved) {
+      at.x = roomX / 2 - tree.anchor[0] * at.scale;
+      at.y = roomY / 2 - tree.anchor[1] * at.scale;
+    }
+    const within = (value: number, room: number, length: number) =>
+      length <= room ? (room - length) / 2 : clamp(value, room - length - PAD, PAD);
+    at.x = within(at.x, roomX, width);
+    at.y = within(at.y, roomY, height);
+    const [x, y] = [Math.round(at.x), Math.round(at.y)];
+    this.sheet.style.transform = `translate(${x}px, ${y}px) scale(${at.scale})`;
+    const cut = { l: x < -2, r: x + width > roomX + 2, t: y < -2, b: y + height > roomY + 2 };
+    for (const [side, is] of Object.entries(cut)) el.style.setProperty(`--${side}`, is ? "1" : "0");
+    el.classList.toggle("stn-pannable", Object.values(cut).includes(true));
+  }
+
+  private listen(activate: (ref: string) => void): void {
+    const { el } = this;
+    let press: { x: number; y: number; dragged: boolean } | undefined;
+    el.onpointerdown = (event) => {
+      if (event.button === 0) press = { x: event.clientX, y: event.clientY, dragged: false };
+    };
+    el.onpointermove = (event) => {
+      if (!press || !event.buttons) return;
+      const [dx, dy] = [event.clientX - press.x, event.clientY - press.y];
+      if (!press.dragged && Math.hypot(dx, dy) < 5) return;
+      el.setPointerCapture(event.pointerId);
+      press = { x: event.clientX, y: event.clientY, dragged: true };
+      this.pan(dx, dy);
+    };
+    el.onclick = (event) => {
+      const node = (event.target as Element).closest<SVGElement>("[data-ref]");
+      if (!press?.dragged) activate(node?.dataset.ref ?? "");
+      press = undefined;
+    };
+    const onWheel = (event: WheelEvent) => {
+      if (!(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      const frame = el.getBoundingClientRect();
+      const factor = 2 ** (-clamp(event.deltaY, -40, 40) / 150);
+      this.zoom(factor, event.clientX - frame.left, event.clientY - frame.top);
+    };
+    el.addEventListener("wheel", onWheel, { passive: false });
+  }
+}

@@ -1,0 +1,127 @@
+/** A button for each proposal, with a reason and an option of one's own. */
+
+import { button, draft, fill, h, whenChanged } from "./dom";
+import type { Habits, Kernel, Option, Question } from "./model";
+
+class Ballot {
+  readonly el = h("div", { class: "stn-ballot", role: "group" });
+  private heading = h("p", { class: "stn-ask" });
+  private options = h("div", { class: "stn-options" });
+  private verdict = h("p", { class: "stn-verdict" });
+  private reason: ReturnType<typeof draft>;
+  private own: ReturnType<typeof draft>;
+  private ownRow: HTMLElement;
+  private more = button("More options", () => this.kernel.ask("more", { ref: this.question.ref }));
+  private waive = button("You decide", () => this.kernel.ask("waive", { ref: this.question.ref }));
+
+  constructor(
+    private kernel: Kernel,
+    habits: Habits,
+    key: string,
+    private question: Question,
+  ) {
+    this.reason = draft(habits, `${key} reason`, "Reason (optional)", () => this.explain());
+    this.own = draft(habits, `${key} own`, "Your own option", () => this.offer());
+    const add = button("Add and pick", () => this.offer(), "stn-primary");
+    this.ownRow = h("div", { class: "stn-row" }, this.own.input, add);
+    this.ownRow.hidden = !this.own.input.value;
+    const none = button("None of these", () => {
+      this.ownRow.hidden = !this.ownRow.hidden;
+      this.own.input.focus();
+    });
+    this.waive.title = "Let the agent choose";
+    const row = h("div", { class: "stn-row" }, this.reason.input, none, this.more, this.waive);
+    fill(this.el, this.heading, this.options, this.verdict, row, this.ownRow);
+  }
+
+  draw(question: Question): void {
+    const { agent, canAsk } = this.kernel.panel;
+    const { ref, text, verdict, reason, picks } = question;
+    this.question = question;
+    this.el.classList.toggle("stn-decided", verdict !== null);
+    this.el.setAttribute("aria-label", `Proposals of thought ${ref}`);
+    const lead = h("b", {}, verdict ? `Thought ${ref}` : `Your pick for ${ref}`);
+    fill(this.heading, lead, h("span", { dir: "auto" }, text));
+    this.verdict.hidden = !verdict;
+    this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
+    this.more.hidden = !canAsk;
+    this.waive.hidden = !(agent && question.waiting);
+    this.drawOptions(question.options);
+    question.options.forEach((option, at) => {
+      this.options.children[at]?.setAttribute("aria-pressed", String(picks.includes(option.ref)));
+    });
+  }
+
+  private drawOptions = whenChanged((options: Option[]) => {
+    fill(this.options, ...options.map((option) => this.button(option)));
+  });
+
+  private button(option: Option): HTMLElement {
+    const { ref, text, score } = option;
+    const label = text.startsWith(option.label) ? option.label : "";
+    const title = label && label !== text ? h("b", {}, label) : undefined;
+    const element = h(
+      "button",
+      { type: "button", class: "stn-option", title: `${text}\nShift-click to pick several.` },
+      h("small", { "aria-hidden": "true" }, ref),
+      h("span", { dir: "auto" }, title, title ? text.slice(label.length) : text),
+      score && h("em", {}, ` ${score}`),
+    );
+    element.onclick = (event) => {
+      const { picks } = this.question;
+      const others = picks.filter((pick) => pick !== ref);
+      const toggled = others.length && picks.includes(ref) ? others : [...others, ref];
+      void this.pick(event.shiftKey ? toggled : [ref]);
+    };
+    return element;
+  }
+
+  private async pick(refs: string[]): Promise<void> {
+    const options = refs.map((ref) => this.question.options.find((option) => option.ref === ref));
+    const done = await this.kernel.ask("pick", { options, reason: this.reason.input.value });
+    if (done !== undefined) this.reason.clear();
+  }
+
+  private explain(): void {
+    if (this.question.picks.length) void this.pick(this.question.picks);
+    else this.kernel.tell("Now press an option. The reason goes with it.");
+  }
+
+  private async offer(): Promise<void> {
+    const [text, reason] = [this.own.input.value, this.reason.input.value];
+    if ((await this.kernel.ask("offer", { ref: this.question.ref, text, reason })) === undefined) {
+      return;
+    }
+    this.own.clear();
+    this.reason.clear();
+    this.reason.input.focus({ preventScroll: true });
+    this.ownRow.hidden = true;
+  }
+}
+
+export class Choices {
+  readonly el = h("div", { class: "stn-choices" });
+  private ballots = new Map<string, Ballot>();
+
+  constructor(
+    private kernel: Kernel,
+    private habits: Habits,
+  ) {}
+
+  update(): void {
+    const { session, questions } = this.kernel.panel;
+    const wanted = new Map(questions.map((question) => [`${session} ${question.ref}`, question]));
+    for (const [key, ballot] of this.ballots) {
+      if (wanted.has(key)) continue;
+      ballot.el.remove();
+      this.ballots.delete(key);
+    }
+    [...wanted].forEach(([key, question], at) => {
+      const ballot = this.ballots.get(key) ?? new Ballot(this.kernel, this.habits, key, question);
+      // Moving an element would take the caret out of it, so only new ones are placed.
+      if (!ballot.el.parentNode) this.el.insertBefore(ballot.el, this.el.children[at] ?? null);
+      this.ballots.set(key, ballot);
+      ballot.draw(question);
+    });
+  }
+}

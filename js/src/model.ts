@@ -1,0 +1,122 @@
+/** The one file that knows the kernel. `st_notebook/notebook/frames.py` makes these shapes. */
+
+import type { AnyModel } from "@anywidget/types";
+
+export type Row = [ref: string, level: number, text: string, remarks: string];
+
+export interface Tree {
+  svg: string;
+  anchor: [number, number];
+  focus: string;
+  outline: Row[];
+}
+
+export interface Option {
+  ref: string;
+  text: string;
+  label: string;
+  score: string;
+}
+
+export interface Question {
+  ref: string;
+  text: string;
+  options: Option[];
+  picks: string[];
+  verdict: string | null;
+  reason: string;
+  waiting: boolean;
+}
+
+export interface Detail {
+  ref: string;
+  html: string;
+  cells: [label: string, source: string][];
+  folded: boolean | null;
+}
+
+export interface Panel {
+  session: string;
+  title: string;
+  size: string;
+  questions: Question[];
+  detail: Detail | null;
+  steps: number;
+  step: number | null;
+  caption: string;
+  away: boolean;
+  run: { state: string; message: string; tokens: number } | null;
+  notes: string[];
+  canAsk?: boolean;
+  blocking?: boolean;
+  agent?: { sessions: [id: string, label: string][]; pinned: string; watching: boolean };
+}
+
+export type Model = AnyModel<{ _tree: Tree; _panel: Panel; _turn: number }>;
+
+/** What the viewer has set. It outlives a view, since the workbench moves from cell to cell. */
+export class Habits {
+  scale: number | null = null;
+  outline = false;
+  drafts = new Map<string, string>();
+}
+
+interface Reply {
+  id: string;
+  result?: unknown;
+  error?: string;
+}
+
+const PATIENCE = 2000;
+const SILENT =
+  "The kernel is busy or gone. If a cell is running, this will happen when it ends; " +
+  "after a restart, run the cells again.";
+const GONE = "This view's kernel is gone. Run the cells again to carry on.";
+
+export class Kernel {
+  private waiting = new Map<string, (reply: Reply, buffers: DataView[]) => void>();
+
+  constructor(
+    private model: Model,
+    private el: HTMLElement,
+    readonly tell: (message: string, problem?: boolean) => void,
+  ) {
+    model.on("msg:custom", (reply: Reply, buffers: DataView[]) => {
+      this.waiting.get(reply.id)?.(reply, buffers);
+    });
+  }
+
+  get tree(): Tree {
+    return this.model.get("_tree");
+  }
+
+  get panel(): Panel {
+    return this.model.get("_panel");
+  }
+
+  /** Resolves to the result, or to undefined after showing why there is none. */
+  ask<T = null>(command: string, args: object = {}): Promise<T | undefined> {
+    if (this.el.closest(".jupyter-widgets-disconnected")) {
+      this.tell(GONE, true);
+      return Promise.resolve(undefined);
+    }
+    const id = Math.random().toString(36).slice(2);
+    const timer = setTimeout(() => this.tell(SILENT, true), PATIENCE);
+    return new Promise((resolve) => {
+      this.waiting.set(id, ({ result, error }, buffers) => {
+        clearTimeout(timer);
+        this.waiting.delete(id);
+        this.tell(error ?? (typeof result === "string" ? result : ""), error !== undefined);
+        resolve(error === undefined ? ((buffers?.[0] ?? result ?? null) as T) : undefined);
+      });
+      this.model.send({ id, do: command, session: this.panel.session, with: args });
+    });
+  }
+
+  /** No message is read while a cell waits for the model, so there Stop is an interrupt. */
+  stop(): void {
+    const { kernel } = this.model.widget_manager as { kernel?: { interrupt(): Promise<void> } };
+    if (this.panel.blocking && kernel) void kernel.interrupt();
+    else void this.ask("stop");
+  }
+}

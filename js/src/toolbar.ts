@@ -1,0 +1,109 @@
+/** The title, search, zoom, undo and downloads. */
+
+import { fill, h, icon } from "./dom";
+import type { Habits, Kernel } from "./model";
+import type { Stage } from "./stage";
+
+const FORMATS = {
+  json: "Session",
+  md: "Decision record",
+  html: "Page to browse",
+  svg: "Picture",
+  png: "Picture",
+  dot: "Graphviz",
+  mmd: "Mermaid",
+  ipynb: "Notebook",
+  jsonl: "Tool calls",
+};
+
+export class Toolbar {
+  readonly el: HTMLElement;
+  private title = h("span", { class: "stn-title stn-grow" });
+  private query = h("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
+  private count = h("small", { role: "status" });
+  private outline: HTMLElement;
+  private zooms: HTMLButtonElement[];
+  private found = { query: "", refs: [] as string[], count: 0 };
+  private at = -1;
+
+  constructor(
+    private kernel: Kernel,
+    private habits: Habits,
+    private stage: Stage,
+  ) {
+    let timer = 0;
+    this.query.oninput = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => this.search(), 200);
+    };
+    this.query.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      clearTimeout(timer);
+      void this.next(event.shiftKey ? -1 : 1);
+    };
+    this.outline = icon("outline", "Outline view", () => {
+      habits.outline = !habits.outline;
+      stage.update();
+      this.update();
+    });
+    this.zooms = [
+      icon("minus", "Zoom out", () => stage.canvas.zoom(0.8)),
+      icon("plus", "Zoom in", () => stage.canvas.zoom(1.25)),
+      icon("fit", "Fit", () => stage.canvas.fit()),
+    ];
+    const undo = icon("undo", "Undo", () => kernel.ask("undo"));
+    const tools = h("span", { class: "stn-tools" }, ...this.zooms, this.outline, undo, this.menu());
+    this.el = h("div", { class: "stn-bar stn-top" }, this.title, this.count, this.query, tools);
+  }
+
+  update(): void {
+    const { title, size } = this.kernel.panel;
+    fill(this.title, title && h("b", { dir: "auto" }, title), h("small", {}, size));
+    this.outline.ariaPressed = String(this.habits.outline);
+    for (const zoom of this.zooms) zoom.disabled = this.habits.outline;
+  }
+
+  private async search(): Promise<void> {
+    const query = this.query.value.trim();
+    const found = await this.kernel.ask<{ refs: string[]; count: number }>("search", { query });
+    if (!found || query !== this.query.value.trim()) return;
+    if (query !== this.found.query) this.at = -1;
+    this.found = { query, ...found };
+    this.count.textContent = query && `${found.count.toLocaleString("en")} found`;
+    this.stage.matches = new Set(found.refs);
+    this.stage.update();
+  }
+
+  private async next(by: number): Promise<void> {
+    await this.search();
+    const { refs, count } = this.found;
+    if (!refs.length) return;
+    this.at = (Math.max(this.at + by, -1) + refs.length) % refs.length;
+    this.count.textContent = `${this.at + 1} of ${count.toLocaleString("en")}`;
+    await this.stage.select(refs[this.at] ?? "");
+  }
+
+  private menu(): HTMLElement {
+    const options = Object.entries(FORMATS).map(([value, label]) =>
+      h("option", { value }, `${label} (.${value})`),
+    );
+    const first = h("option", { value: "" }, "Download");
+    const menu = h("select", { class: "stn-menu", "aria-label": "Download" }, first, ...options);
+    // On some systems an arrow key would choose the first format, in place of opening the list.
+    menu.onkeydown = (event) => {
+      if (!event.key.startsWith("Arrow")) return;
+      event.preventDefault();
+      menu.showPicker();
+    };
+    menu.onchange = async () => {
+      const extension = `.${menu.value}`;
+      menu.value = "";
+      const content = await this.kernel.ask<DataView<ArrayBuffer>>("download", { extension });
+      if (!content) return;
+      const href = URL.createObjectURL(new Blob([content]));
+      h("a", { href, download: (this.kernel.panel.title || "thoughts") + extension }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 10_000);
+    };
+    return menu;
+  }
+}

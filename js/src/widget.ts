@@ -1,0 +1,55 @@
+/** Puts the workbench together. */
+
+import type { RenderProps } from "@anywidget/types";
+import { AgentBar, RunBar } from "./activity";
+import { Choices } from "./choices";
+import { fill, h } from "./dom";
+import { Footer } from "./footer";
+import { Habits, Kernel, type Model } from "./model";
+import { Stage } from "./stage";
+import { Toolbar } from "./toolbar";
+
+function render(model: Model, el: HTMLElement, habits: Habits): () => void {
+  const ended = new AbortController();
+  const notice = h("p", { class: "stn-notice", role: "status" });
+  const kernel = new Kernel(model, el, (message, problem = false) => {
+    notice.textContent = message;
+    notice.classList.toggle("stn-problem", problem);
+  });
+  const stage = new Stage(kernel, habits, ended.signal);
+  const [top, foot] = [new Toolbar(kernel, habits, stage), new Footer(kernel)];
+  const parts = [
+    top,
+    stage,
+    new RunBar(kernel),
+    new Choices(kernel, habits),
+    new AgentBar(kernel, habits),
+  ];
+  const root = h(
+    "section",
+    { class: "stn", "aria-label": "Thought workbench", "data-lm-suppress-shortcuts": "true" },
+    ...parts.map((part) => part.el),
+    notice,
+    foot.el,
+  );
+  const update = () => {
+    if (ended.signal.aborted || !kernel.tree.svg) return;
+    for (const part of [...parts, foot]) part.update();
+  };
+  const end = () => {
+    ended.abort();
+    root.remove();
+  };
+  fill(el, root);
+  update();
+  model.on("change:_tree", update);
+  model.on("change:_panel", update);
+  // After a page reload the kernel can't blank this output, so the view steps aside itself.
+  model.on("change:_turn", end);
+  return end;
+}
+
+export default () => {
+  const habits = new Habits();
+  return { render: ({ model, el }: RenderProps) => render(model as unknown as Model, el, habits) };
+};

@@ -1,0 +1,5 @@
+"""The `st-notebook` command."""
+
+from .main import main
+
+__all__ = ["main"]

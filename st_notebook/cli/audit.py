@@ -1,0 +1,143 @@
+"""The commands that check and count files and folders of sessions and logs."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..engine.errors import ThinkError
+from ..engine.findings import findings_of
+from ..engine.stats import Totals, session_figures
+from ..engine.text import plural, printable, summary
+from ..files.logs.collector import Chain, Collector
+from ..files.sources import UnknownFormatError, read_source
+from ..progress import progress_bar
+from .terminal import print_table, warn
+
+_EACH = {
+    "file": "File",
+    "chain": "Chain",
+    "author": "Author",
+    "thoughts": "Thoughts",
+    "branch_thoughts": "Branch",
+    "revision_thoughts": "Revised",
+    "proposals": "Options",
+    "picks": "Picks",
+    "estimated_tokens": "Tokens",
+    "ending": "Ending",
+}
+
+
+def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each file, and whether it was named. Jupyter's checkpoints would count a hand-in twice."""
+    for path in paths:
+        if not os.path.isdir(path):
+            yield path, True
+        for folder, folders, names in os.walk(path):
+            folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git"})
+            found = (Path(folder, name) for name in sorted(names))
+            yield from ((file, False) for file in found if os.path.isfile(file))
+
+
+def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Collector, int]:
+    """Returns what was read, and how many files in folders were in our formats but unreadable."""
+    unique = {os.path.realpath(path): (path, named) for path, named in _files(paths)}
+    files = [
+        (p, named, os.path.getsize(p) if os.path.isfile(p) else 0) for p, named in unique.values()
+    ]
+    total, done = sum(size for _, _, size in files), 0
+    sink, unknown, broken = Collector(deliver), 0, []
+    with progress_bar("Reading") as progress:
+        for path, named, size in files:
+            try:
+                read_source(path, sink, lambda at: progress(done + at, total))  # noqa: B023
+            except ThinkError as error:
+                if named:
+                    raise
+                if isinstance(error, UnknownFormatError):
+                    unknown += 1
+                else:
+                    broken.append(f"Skipped {path.parent}{os.sep}{error}")
+            done += size
+            progress(done, total)
+    sink.close()
+    for problem in (*sink.problems(), *broken):
+        warn(problem)
+    if unknown:
+        warn(f"Skipped {plural(unknown, 'file')} in no format that st-notebook reads.")
+    return sink, len(broken)
+
+
+def check(paths: Sequence[Path], as_json: bool) -> int:
+    found: list[dict[str, Any]] = []
+    chains = 0
+
+    def take(chain: Chain) -> None:
+        nonlocal chains
+        chains += 1
+        where = {"file": str(chain.path), "chain": chain.number}
+        thoughts = chain.tree.thoughts.values()
+        found.extend(where | asdict(f) for thought in thoughts for f in findings_of(thought))
+
+    _, broken = _read(paths, take)
+    found.sort(key=lambda finding: (finding["file"], finding["chain"]))
+    rules = sum(finding["kind"] == "rule" for finding in found)
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        line = "{file}: chain {chain}, thought {thought}: {kind} {code}: {message}"
+        for finding in found:
+            print(printable(line.format_map(finding)))
+        hints = plural(len(found) - rules, "hint")
+        print(f"{plural(chains, 'chain')} checked: {plural(rules, 'broken rule')}, {hints}.")
+    return 1 if rules else 2 if broken else 0
+
+
+def _row(chain: Chain) -> dict[str, Any]:
+    tree = chain.tree
+    authors = Counter(t.author for t in tree.thoughts.values() if not t.wording.run)
+    figures = session_figures(tree)
+    return {
+        "file": str(chain.path),
+        "chain": chain.number,
+        "title": chain.document.title,
+        "author": ", ".join(author for author, _ in authors.most_common(3)),
+        **{key: figures[key] for key in (*_EACH, "alternatives") if key in figures},
+        "ending": tree.newest.wording.done_reason if tree.newest else None,
+    }
+
+
+def stats(paths: Sequence[Path], as_json: bool, each: bool) -> None:
+    if each:
+        rows: list[dict[str, Any]] = []
+        _read(paths, lambda chain: rows.append(_row(chain)))
+        rows.sort(key=lambda row: (row["file"], row["chain"]))
+        if as_json:
+            print(json.dumps(rows, indent=2))
+        else:
+            shown = (
+                r | {"author": summary(r["author"], 40), "ending": r["ending"] or "open"}
+                for r in rows
+            )
+            print_table(list(_EACH.values()), ([row[key] for key in _EACH] for row in shown))
+        return
+    totals = Totals()
+    sink, _ = _read(paths, lambda chain: totals.add(chain.tree, chain.interrupted))
+    totals.conversations = len(sink.conversations)
+    totals.conversations_using_tool = sum(sink.conversations.values())
+    totals.failed_calls = sink.failed_calls
+    figures = asdict(totals)
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    else:
+        print_table(["Measure", "Value", "Share"], (_measure(key, figures) for key in figures))
+
+
+def _measure(key: str, figures: dict[str, Any]) -> tuple[str, float, str]:
+    whole = key.rpartition("_")[2].replace("tool", "conversations")
+    is_part = whole != key and whole in ("conversations", "chains", "thoughts") and figures[whole]
+    share = f"{figures[key] / figures[whole]:.1%} of {whole}" if is_part else ""
+    return key.replace("_", " ").capitalize(), figures[key], share

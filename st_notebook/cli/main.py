@@ -1,0 +1,79 @@
+"""The command's arguments, and how it fails: one line on stderr, and a non-zero exit."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from math import isfinite
+from pathlib import Path
+
+from ..engine.errors import ThinkError
+from ..engine.text import printable
+from ..files.exports import EXTENSIONS
+from ..mcp.agents import WAIT_SECONDS
+from . import audit, sessions
+
+_SOURCE = "a session file, a log, or a stored session's id"
+_CHAIN = "which of a log's chains, from 1"
+
+
+def _seconds(word: str) -> float:
+    if not (isfinite(seconds := float(word)) and seconds >= 0):
+        raise argparse.ArgumentTypeError("give a number of seconds, 0 or more")
+    return seconds
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "st-notebook", description="Serve, show and audit thought trees.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=version("st-notebook"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[..., int | None], about: str) -> Callable[..., object]:
+        sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        sub.set_defaults(run=run)
+        return sub.add_argument
+
+    add = command("serve", sessions.serve, "Run the MCP sequentialthinking server")
+    add("--strict", action="store_true", help="refuse calls that break a rule")
+    add("--no-store", action="store_true", help="keep nothing; nobody can watch")
+    add("--wait", type=_seconds, default=WAIT_SECONDS, metavar="SECONDS", help="for a pick (45)")
+    add("--http", type=int, metavar="PORT", help="serve on loopback, in place of stdio")
+    command("list", sessions.list_stored, "List the stored sessions")
+    add = command("show", sessions.show, "Print a session as an outline")
+    add("source", metavar="SOURCE", help=_SOURCE)
+    add("--chain", type=int, metavar="N", help=_CHAIN)
+    add = command("export", sessions.export, "Write a session in another format")
+    add("source", metavar="SOURCE", help=_SOURCE)
+    add("out", metavar="OUT", type=Path, help=f"a file ending in {', '.join(EXTENSIONS)}")
+    add("--chain", type=int, metavar="N", help=_CHAIN)
+    add = command("check", audit.check, "Report broken rules (exit 1) and hints")
+    add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+    add = command("stats", audit.stats, "Count chains, branches, revisions and proposals")
+    add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+    add("--each", action="store_true", help="a row for each session")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = options.pop("run")(**options)
+        if not sys.stdout.closed:
+            sys.stdout.flush()
+    except ThinkError as error:
+        print(f"st-notebook: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return int(status or 0)

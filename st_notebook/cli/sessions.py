@@ -1,0 +1,81 @@
+"""The commands that serve, list, show and export sessions."""
+
+import asyncio
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..engine.errors import ThinkError, missing_extra
+from ..engine.text import plural, summary
+from ..files import exports
+from ..files.session_json import Document
+from ..files.sources import choose_chain, read_chains
+from ..ledger import Ledger
+from ..mcp.agents import Agents
+from ..render.outline import to_text
+from ..render.view import whole_view
+from ..storage.store import LIST_COLUMNS, Store, Unavailable, default_path
+from .terminal import print_table, warn
+
+
+def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
+    if find_spec("mcp") is None:
+        raise missing_extra("serve", "mcp")
+    from ..mcp.server import make_server, serve_stdio
+
+    server = make_server(Agents(Store(None if no_store else default_path()), strict, wait))
+    if http is None:
+        asyncio.run(serve_stdio(server))
+    else:
+        from ..mcp.http import serve_http
+
+        asyncio.run(serve_http(server, http))
+
+
+def _store() -> Store:
+    return Store(default_path(), warn=lambda _: None)  # the error that follows says it
+
+
+def list_stored() -> None:
+    if listed := _store().sessions():
+        print_table(LIST_COLUMNS, (session.row for session in listed))
+    else:
+        print("No sessions are stored yet.")
+
+
+def _documents(source: str, chain: int | None, one: bool) -> list[Document]:
+    path = Path(source).expanduser()
+    if re.fullmatch(r"[\w-]+", source) and not os.path.exists(path):
+        try:
+            return [Ledger.stored(_store(), source).document]
+        except Unavailable:
+            raise
+        except ThinkError as error:
+            raise ThinkError(f"There is no file {source}. {error}") from None
+    chains, report = read_chains(path)
+    for problem in report.problems():
+        warn(problem)
+    if one or chain is not None:
+        chains = [choose_chain(path, chains, chain)]
+    return [found.document for found in chains]
+
+
+def show(source: str, chain: int | None) -> None:
+    documents = _documents(source, chain, one=False)
+    if not documents:
+        print("This conversation did not use the tool.")
+    for number, document in enumerate(documents, 1):
+        tree = document.log.tree
+        parts = [f"Chain {number}" * (len(documents) > 1), summary(document.title)]
+        title = ": ".join(filter(None, parts)) or f"Session {document.id}"
+        print(f"{chr(10) * (number > 1)}{title} ({plural(len(tree.thoughts), 'thought')})")
+        print(to_text(whole_view(tree, limit=None)))
+
+
+def export(source: str, out: Path, chain: int | None) -> None:
+    (document,) = _documents(source, chain, one=True)
+    if os.path.exists(source) and os.path.exists(out) and out.samefile(source):
+        raise ThinkError("OUT is the file being read. Choose another name.")
+    if notice := exports.export(document, out.expanduser()):
+        warn(notice)

@@ -1,0 +1,1 @@
+"""MCP in both directions. Only `server`, `http` and `client` import the SDK."""

@@ -1,0 +1,178 @@
+"""Sends each new thought to another server too. The notebook's own session stays the record.
+
+The connection lives in a thread with its own event loop, so it outlasts cells and interrupts, and
+needs no patch to the kernel's loop.
+"""
+
+import logging
+import re
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from tempfile import TemporaryFile
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, MCPError, types
+
+from ..engine import events as ev
+from ..engine.arguments import snake_case
+from ..engine.errors import MAX_TEXT, ThinkError
+from ..engine.text import checked, cut, summary
+from ..files.calls import call_for
+from ..ledger import Ledger
+from .transports import Transport, is_url, over_http, over_stdio
+
+CONNECT_SECONDS = 60.0  # npx may have to download the server first
+CALL_SECONDS = 10.0
+
+logging.getLogger("mcp").addHandler(logging.NullHandler())  # we report each fault, in one line
+
+
+@dataclass(slots=True)
+class _Chain:
+    """One of our sessions, as the other end knows it."""
+
+    numbers: dict[int, int] = field(default_factory=dict)
+    session_id: str | None = None
+
+
+class Remote:
+    def __init__(
+        self, target: str, token_env: str | None = None, timeout: float | None = None
+    ) -> None:
+        self.name = "The server"
+        self.alive = True
+        self._timeout = timeout or CALL_SECONDS
+        self._chains: dict[str, _Chain] = {}
+        self._queue: SimpleQueue[tuple[Ledger, int, Future[None]] | None] = SimpleQueue()
+        self._last: Future[None] | None = None
+        self._problems: list[str] = []
+        with ExitStack() as stack:
+            self._errors = stack.enter_context(TemporaryFile("w+", errors="replace"))
+            web = is_url(target)
+            transport = over_http(target, token_env) if web else over_stdio(target, self._errors)
+            self._portal = stack.enter_context(start_blocking_portal())
+            ready: Future[tuple[Client, Sequence[types.Tool]]] = Future()
+            self._holder = self._portal.start_task_soon(_hold, transport, ready)
+            stack.callback(self._holder.cancel)
+            either: list[Future[Any]] = [ready, self._holder]
+            wait(either, timeout or CONNECT_SECONDS, "FIRST_COMPLETED")
+            if not ready.done():
+                failure = self._holder.exception() if self._holder.done() else TimeoutError()
+                where = urlsplit(target).netloc.rpartition("@")[2] if web else "the server"
+                raise ThinkError(f"Can't connect to {where}: {self._why(failure)}.")
+            self._client, tools = ready.result()
+            self._tool = _thinking_tool(tools)
+            self._stack = stack.pop_all()
+        info = self._client.server_info
+        self.name = summary(info.name, 60) if info and info.name.strip() else "The server"
+        threading.Thread(target=self._send_all, daemon=True).start()
+
+    def close(self) -> None:
+        self.alive = False
+        self._queue.put(None)
+        self._stack.close()
+
+    def forward(self, ledger: Ledger, events: Sequence[ev.Event]) -> None:
+        for event in events:
+            if self.alive and isinstance(event, ev.Wrote):
+                self._last = Future()
+                self._queue.put((ledger, event.number, self._last))
+
+    def settle(self) -> list[str]:
+        """Waits for the replies still due, up to one time-out, and returns what went wrong."""
+        if self._last:
+            wait([self._last], self._timeout + 1)
+        problems, self._problems = self._problems, []
+        return list(dict.fromkeys(problems))
+
+    def _send_all(self) -> None:
+        while item := self._queue.get():
+            ledger, number, sent = item
+            try:
+                if self.alive:
+                    self._send(ledger, number)
+            except ThinkError:
+                pass  # the thought was undone meanwhile
+            finally:
+                sent.set_result(None)
+
+    def _send(self, ledger: Ledger, number: int) -> None:
+        chain = self._chains.setdefault(ledger.header.id, _Chain())
+        with ledger.lock:
+            thought = ledger.tree.thought(number)
+            chain.numbers[number] = len(chain.numbers) + 1
+            call = call_for(ledger.tree, thought, chain.numbers) | {"sessionId": chain.session_id}
+        try:
+            result = self._portal.call(self._call, _in_its_terms(call, self._tool))
+        except Exception as error:  # anything can come out of another program
+            lost = not isinstance(_cause(error), TimeoutError | MCPError) or _closed(error)
+            text = f"{self.name} failed: {self._why(error)}. The thought is kept"
+            text += ", and the connection is closed." if lost else "."
+            self._problems.append(text)
+            if lost and self.alive:
+                self.close()
+        else:
+            text = "\n".join(p.text for p in result.content if isinstance(p, types.TextContent))
+            if result.is_error:
+                self._problems.append(
+                    f"{self.name} refused it: {summary(text, 200)} It is kept here."
+                )
+            elif isinstance(reply := result.structured_content, dict):
+                chain.session_id = reply.get("sessionId")
+        echo = checked(cut(text, MAX_TEXT), "The reply")
+        ledger.add(ev.Echoed(thought=number, text=echo, author=self.name, via="tool"))
+
+    async def _call(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        with anyio.fail_after(self._timeout):
+            return await self._client.call_tool(self._tool.name, arguments)
+
+    def _why(self, error: BaseException | None) -> str:
+        cause = _cause(error)
+        if isinstance(cause, TimeoutError):
+            return "it did not answer in time"
+        if _closed(cause) and not self._errors.closed:
+            self._errors.seek(0)
+            said = summary(self._errors.read().strip().rpartition("\n")[2], 160)
+            return "it has stopped" + (
+                f" (its last words: {said})" if re.search(r"\w", said) else ""
+            )
+        return summary(str(cause) or type(cause).__name__, 200).rstrip(".")
+
+
+async def _hold(transport: Transport, ready: Future[tuple[Client, Sequence[types.Tool]]]) -> None:
+    """One task enters and leaves the client, as its cancel scopes require."""
+    async with Client(transport, validate_tool_results=False) as client:
+        ready.set_result((client, (await client.list_tools()).tools))
+        await anyio.sleep_forever()
+
+
+def _cause(error: BaseException | None) -> BaseException | None:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def _closed(error: BaseException | None) -> bool:
+    cause = _cause(error)
+    return isinstance(cause, MCPError) and cause.code == types.CONNECTION_CLOSED
+
+
+def _thinking_tool(tools: Sequence[types.Tool]) -> types.Tool:
+    for tool in tools:
+        if "sequentialthinking" in re.sub("[-_]", "", tool.name.lower()):
+            return tool
+    names = summary(", ".join(tool.name for tool in tools), 120) or "none"
+    raise ThinkError(f"That server has no sequentialthinking tool. Its tools: {names}.")
+
+
+def _in_its_terms(call: dict[str, Any], tool: types.Tool) -> dict[str, Any]:
+    listed = tool.input_schema.get("properties", {})
+    spelt = {key if key in listed else snake_case(key): value for key, value in call.items()}
+    return {key: value for key, value in spelt.items() if key in listed and value is not None}

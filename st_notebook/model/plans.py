@@ -1,0 +1,138 @@
+"""What a run should do next, read from the tree alone.
+
+Nothing else is state, so stopping, resuming, replaying and a changed pick are all the same case.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from ..engine.errors import ThinkError, quoted, suggest
+from ..engine.grammar import PLANS
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.tree import Tree
+
+Kind = Literal["proposals", "offer", "choice", "thought", "merge", "conclusion", "step"]
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    plan: str = "layered"
+    rounds: int = 2
+    variables: Mapping[str, object] = field(default_factory=dict)
+    hint: str | None = None  # asks for more options, whatever the plan
+
+    def __post_init__(self) -> None:
+        if self.plan not in PLANS:
+            raise ThinkError(f"{quoted(self.plan)} is not a plan. {suggest(self.plan, PLANS)}")
+        if not isinstance(self.rounds, int) or self.rounds < 1:
+            raise ThinkError(f"rounds is a whole number from 1, not {quoted(self.rounds)}.")
+
+
+class Task(NamedTuple):
+    """One request. It holds refs, since an undo rebuilds the nodes."""
+
+    kind: Kind
+    at: str
+    others: tuple[str, ...] = ()  # thoughts that it also sees, or chooses among
+    fork: bool = False
+
+
+class Survey:
+    """`tasks` can be done at once. With none, the run is over, unless it `awaits` a person."""
+
+    def __init__(self, tree: Tree, root: Thought, brief: Brief, keep: int, human: bool) -> None:
+        self.root = root
+        self._tree, self._keep, self._human = tree, keep, human
+        later = takewhile(lambda thought: thought is not root, reversed(tree.thoughts.values()))
+        self.own = [thought for thought in later if self._is_own(thought)][::-1]
+        self.strategy = root.wording.strategy or "parallel"
+        self.awaits: list[Thought] = []
+        if brief.plan == "layered":
+            self.tasks = self._layered(brief.rounds)
+        elif brief.plan == "free":
+            self.tasks = self._free()
+        elif any(proposal.added == "model" for proposal in root.proposals):
+            self.tasks = self._choosing([root])
+        else:
+            self.tasks = [Task("offer", root.ref)]
+
+    def _is_own(self, thought: Thought) -> bool:
+        return thought.wording.run == self.root.number and thought.wording.done_reason != "blocked"
+
+    def _after(self, node: Node) -> Thought | None:
+        return next((c for c in node.children if self._is_own(c) and c.parents[0] is node), None)
+
+    @property
+    def last(self) -> Thought:
+        return self.own[-1] if self.own else self.root
+
+    @property
+    def open_lines(self) -> list[str]:
+        """The lines that this run started and has not merged."""
+        started = (thought.branch for thought in self.own if thought.starts_line)
+        return [name for name in started if name in self._tree.open_lines]
+
+    @property
+    def must_merge(self) -> bool:
+        return self.strategy == "converge" and bool(self.open_lines)
+
+    def _choosing(self, questions: list[Thought]) -> list[Task]:
+        undecided = [question for question in questions if question.undecided]
+        if self._human and undecided:
+            self.awaits = undecided
+        elif len(undecided) == len(questions):
+            return [Task("choice", questions[0].ref, tuple(q.ref for q in questions))]
+        return []
+
+    def _layered(self, rounds: int) -> list[Task]:
+        first = self.root.question
+        if not first.proposals:
+            asked = (t for t in self.own if t.proposals)
+            if (first := next(asked, self.root)) is self.root:
+                return [Task("proposals", first.ref)]
+        level = [first]
+        for left in reversed(range(rounds)):
+            if choice := self._choosing(level):
+                return choice
+            kept = [pick for question in level for pick in question.picks[: self._keep]]
+            kept.sort(key=lambda pick: -(pick.score or 0))
+            if tasks := self._drilling(kept, "proposals" if left else "thought", len(level)):
+                return tasks
+            level = [after for pick in kept if (after := self._after(pick))]
+            if not level:
+                return []
+        return [] if self.awaits else self._ending(level)
+
+    def _drilling(self, kept: list[Proposal], kind: Kind, questions: int) -> list[Task]:
+        fork = len(kept) > 1 or questions > 1
+        if kind == "thought" and not (fork or self.must_merge or self.awaits):
+            kind = "conclusion"
+        missing = [pick for pick in kept if not self._after(pick)]
+        if self.strategy != "sequential":
+            return [Task(kind, pick.ref, fork=fork) for pick in missing]
+        earlier = tuple(after.ref for pick in kept if (after := self._after(pick)))
+        return [Task(kind, pick.ref, earlier, fork) for pick in missing[:1]]
+
+    def _ending(self, level: list[Thought]) -> list[Task]:
+        newest = max(thought.number for thought in level)
+        closing = [thought for thought in self.own if thought.number >= newest]
+        if any(thought.mode == "done" for thought in closing):
+            return []
+        tips = tuple(thought.ref for thought in level)
+        if self.must_merge:
+            return [Task("merge", level[0].ref, tips)]
+        merge = next((thought for thought in closing if thought.mode == "merge"), None)
+        back = self.strategy == "sequential" and level[0].number != newest
+        return [Task("conclusion", (merge or level[0]).ref, tips, back)]
+
+    def _free(self) -> list[Task]:
+        for question in reversed([self.root.question, *self.own]):
+            if question.picks and not self._after(question.picks[0]):
+                return [Task("step", question.picks[0].ref)]
+        last = self.last.question
+        if last.undecided:
+            self._human &= last.delegated
+            return self._choosing([last])
+        return [] if last.mode == "done" else [Task("step", self.last.ref)]

@@ -1,0 +1,117 @@
+"""What the workbench is sent. `js/src/model.ts` describes the same shapes."""
+
+from itertools import islice
+from typing import Any
+
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.text import plural, summary
+from ..engine.tree import Tree
+from ..ledger import Ledger, Running
+from ..render.details import details
+from ..render.look import corner
+from ..render.outline import indented, remarks
+from ..render.view import View
+from .viewpoint import Viewpoint
+
+Data = dict[str, Any]
+_QUESTIONS = 3
+
+
+def outline_of(view: View) -> list[list[Any]]:
+    return [
+        [item.ref, level, summary(item.text, 140), remarks(item)] for item, level in indented(view)
+    ]
+
+
+def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
+    tree, node = looking.tree, looking.node
+    present = looking.step is None
+    return {
+        "session": ledger.header.id,
+        "title": summary(ledger.header.title),
+        "size": plural(len(tree.thoughts), "thought"),
+        "questions": [_question(q) for q in _questions(tree, node, looking.focus)]
+        if present
+        else [],
+        "detail": node and _detail(node, looking, ledger.header.kind != "agent"),
+        "steps": looking.steps,
+        "step": looking.step,
+        "caption": looking.caption,
+        "away": not present or looking.focus is not None,
+        "run": _run(ledger),
+        "notes": [summary(getattr(item, "text", "")) for item in tree.unheard[-5:]],
+    }
+
+
+def shown_run(ledger: Ledger) -> Running | None:
+    """The run at work or else the latest, but for one that only added options and is done."""
+    runs = [run for number, run in ledger.runs.items() if number or run.state != "done"]
+    return next((run for run in runs if run.state == "running"), runs[-1] if runs else None)
+
+
+def _run(ledger: Ledger) -> Data | None:
+    run = shown_run(ledger)
+    return {"state": run.state, "message": run.message, "tokens": run.tokens} if run else None
+
+
+def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
+    """Those that await a pick, and the one looked at; failing those, the last one decided."""
+    shown = set() if tree.finished else set(islice(reversed(tree.undecided), _QUESTIONS))
+    for node in (selected, tree.thoughts.get(focus or 0)):
+        if node and node.thought.question.proposals:
+            shown.add(node.thought.question)
+    if not shown and tree.last_decided and tree.last_decided.proposals:
+        shown.add(tree.last_decided)
+    return sorted(shown, key=lambda question: question.number)
+
+
+def _question(question: Thought) -> Data:
+    choice = question.choice
+    return {
+        "ref": question.ref,
+        "text": summary(question.text, 160),
+        "options": [
+            {
+                "ref": proposal.ref,
+                "text": option_text(proposal),
+                "label": summary(proposal.label, 300),
+                "score": corner(proposal),
+            }
+            for proposal in question.proposals
+        ],
+        "picks": [proposal.ref for proposal in question.picks],
+        "verdict": choice and _verdict(question),
+        "reason": summary(choice.reason, 300) if choice else "",
+        "waiting": question.delegated and not (choice or question.waived),
+    }
+
+
+def option_text(proposal: Proposal) -> str:
+    return summary(proposal.text, 300)
+
+
+def _verdict(question: Thought) -> str:
+    choice = question.choice
+    if choice is None:
+        return ""
+    flags = ["remembered"] * choice.remembered + ["the scores have changed since"] * choice.outdated
+    return " · ".join([f"Picked by {summary(choice.author, 40)}", *flags])
+
+
+def _detail(node: Node, looking: Viewpoint, with_cells: bool) -> Data:
+    thought = node.thought
+    ref = node.ref
+    if thought.name:
+        ref = thought.name + (f".{ref.removeprefix(thought.ref)}" if node is not thought else "")
+    if isinstance(node, Proposal):
+        cells = [["Pick it", f"%%think --pick {ref}"]]
+    else:
+        cells = [["Revise it", f"%%think --revise {ref}"]]
+    cells.append(["Branch from it", f"%%think --from {ref}"])
+    foldable = node is thought and (thought.children or any(p.children for p in thought.proposals))
+    return {
+        "ref": node.ref,
+        "html": details(node),
+        "cells": cells if with_cells else [],
+        "folded": thought.number in looking.closed if foldable else None,
+    }

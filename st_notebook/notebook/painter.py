@@ -1,0 +1,71 @@
+"""Keeps a widget up to date with a ledger, without making whoever writes to it wait."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ..ledger import Ledger
+from ..render.svg import Sketch
+from .controls import Controls, Host
+from .frames import Data, outline_of, panel_of
+
+_PAUSE = 0.04  # seconds for a burst of events to gather into one frame
+
+
+class Painter:
+    def __init__(self, ledger: Ledger, host: Host, send: Callable[[Data, Data], None]) -> None:
+        self._host, self._send = host, send
+        self._painting = threading.RLock()
+        self._flags = threading.Lock()
+        self._dirty = self._scheduled = False
+        self.controls = Controls(ledger, host)
+        ledger.subscribers.append(self.request)
+
+    def attach(self, ledger: Ledger) -> None:
+        with self._painting:
+            self.detach()
+            self.controls = Controls(ledger, self._host)
+            ledger.subscribers.append(self.request)
+            self.paint()
+
+    def detach(self) -> None:
+        if self.request in (subscribers := self.controls.ledger.subscribers):
+            subscribers.remove(self.request)
+
+    def request(self, *_: Any) -> None:
+        with self._flags:
+            self._dirty = True
+            if not self._scheduled:
+                self._scheduled = True
+                threading.Thread(target=self._catch_up, daemon=True).start()
+
+    def _catch_up(self) -> None:
+        try:
+            time.sleep(_PAUSE)
+            if self._dirty:
+                started = time.monotonic()
+                self.paint()
+                # Python runs one thread at a time, so leave the producer most of it.
+                time.sleep(min(4 * (time.monotonic() - started), 0.4))
+        finally:
+            with self._flags:
+                self._scheduled = False
+            if self._dirty:
+                self.request()
+
+    def paint(self) -> None:
+        """Never call this with the ledger's lock held: that is taken second, and briefly."""
+        with self._painting:
+            ledger, looking = self.controls.ledger, self.controls.looking
+            with ledger.lock:
+                self._dirty = False
+                view = looking.view()
+                sketch, outline = Sketch(view), outline_of(view)
+                panel = panel_of(ledger, looking) | self._host.panel()
+                focus = view.focus.ref if view.focus else ""
+            drawing = sketch.draw()
+            tree = {"svg": drawing.markup(), "anchor": drawing.anchor, "focus": focus}
+            self._send(tree | {"outline": outline}, panel)
+        if self._host.painted:
+            self._host.painted()

@@ -1,0 +1,91 @@
+"""Verbs that watch agents, and connect to other MCP servers."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from ...engine.errors import ThinkError, missing_extra
+from ...engine.flags import Flag, parse
+from ..screen import say
+from ..watch import Watcher
+from .verb import Request, Verb
+
+_CONNECT_FLAGS = (
+    Flag("token-env", "one", "VAR", "The environment variable that holds a bearer token"),
+    Flag("timeout", "one", "SECONDS", "How long to wait for the server"),
+)
+
+
+def _watch(request: Request) -> None:
+    desk = request.desk
+    if request.text == "off":
+        desk.stop_watching()
+        say("No longer watching. Agents will choose for themselves.")
+        return
+    folder = Path(request.text).expanduser().resolve()
+    if not folder.is_dir():
+        raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
+    # The new heartbeat starts before the old one ends, or a waiting agent would give up.
+    watcher = Watcher(desk.store, str(folder) if request.text else "", desk.ledger.author)
+    desk.stop_watching()
+    desk.watcher = watcher
+    watcher.screen.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
+
+
+def _say(request: Request) -> None:
+    watcher = request.desk.watcher
+    if watcher is None:
+        raise ThinkError("A note goes to an agent that you watch. Run %think watch first.")
+    watcher.refresh()
+    tree = watcher.ledger.tree
+    if not tree.thoughts:
+        raise ThinkError("No agent has started thinking yet.")
+    watcher.ledger.say(request.required_text())
+    if tree.finished:
+        say("That chain is done, so the agent gets this only if it takes the chain up again.")
+    else:
+        say("The agent gets this with its next reply.")
+
+
+def _connect(request: Request) -> None:
+    """Our flags go before a command, whose own flags are its own, or anywhere around a URL."""
+    if find_spec("mcp") is None:
+        raise missing_extra("connect", "mcp")
+    from ...mcp.client import Remote
+    from ...mcp.transports import is_url
+
+    line = request.given.lead
+    ours = re.match(r"(\s*--[\w-]+[=\s]\s*\S+)*", line)
+    flags, target = (ours[0], line[ours.end() :].strip()) if ours else ("", line)
+    given = parse(f"{target} {flags}" if is_url(target) else flags, _CONNECT_FLAGS)
+    if not target:
+        raise ThinkError(f"Something is missing. Write: {request.usage}")
+    try:
+        remote = Remote(given.lead or target, given.get("token-env"), given.number("timeout"))
+    except KeyboardInterrupt:
+        raise ThinkError("Interrupted before the server answered.") from None
+    request.desk.disconnect()
+    request.desk.remote = remote
+    say(f"Connected to {remote.name}. New thoughts go there too.")
+
+
+def _disconnect(request: Request) -> None:
+    request.words(0, 0)
+    connected = request.desk.remote is not None
+    request.desk.disconnect()
+    say("Disconnected." if connected else "No server is connected.")
+
+
+VERBS = (
+    Verb("watch", "[FOLDER | off]", "Follow agents live: all, or those under a folder", _watch),
+    Verb("say", "TEXT", "Send the agent a note", _say, verbatim=True),
+    Verb(
+        "connect",
+        "COMMAND-OR-URL",
+        "Also send each new thought to an MCP server. These flags go before a command",
+        _connect,
+        _CONNECT_FLAGS,
+        verbatim=True,
+    ),
+    Verb("disconnect", "", "Close that connection", _disconnect),
+)
