@@ -32,7 +32,8 @@ Work on this with the sequentialthinking tool, going wide before deep.
 2. Explore three to five approaches. Make them differ in kind, and include one that you doubt. \
 A line each is enough: a label, a colon, and the trade-off.
 3. If the choice is architectural or hard to undo, delegate it. While the decision is pending, \
-call await_decision. If it is unattended, or the choice is minor, pick with selectProposal and say why.
+call await_decision. If it is unattended, or the choice is minor, pick with selectProposal and say \
+why.
 4. Explore again under the pick, one layer down.
 5. Test a doubt on a branch of its own, and merge to compare. Revise what proves wrong.
 6. Finish as soon as more thought would not change the answer. State your confidence, and use \

@@ -43,7 +43,8 @@ def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> 
     spare = right.width + 12 * bool(right.text)
     left = clipped(heading(node) + note, max(room, 190) - spare, SMALL)
     width = round(max(left.width + spare, 48, *(line.width for line in lines))) + 2 * _PAD
-    height = 30 + _LEADING * len(lines)
+    peers = node.thought.proposals if isinstance(node, Proposal) else [node]
+    height = 30 + _LEADING * max(len(wrapped(peer.text, room, most, TEXT)) for peer in peers)
     body = [
         f'<rect width="{width}" height="{height}" rx="{8 if node is node.thought else 14}"/>',
         _text(left, _PAD, 17, "h"),

@@ -47,7 +47,7 @@ def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Li
     links += [(a, b) for a, b in revisions if 0 < abs(a.rank - b.rank) <= _LONGEST_REVISION]
     index = {box: at for at, box in enumerate(boxes)}
     source = [
-        "digraph{ordering=out;nodesep=.25;ranksep=.42;",
+        "digraph{ordering=out;nodesep=.25;ranksep=.46;",
         'node[shape=box,fixedsize=true,label=""];edge[arrowhead=none];',
         *(f"{index[b]}[width={b.width / _INCH:.3f},height={b.height / _INCH:.3f}];" for b in boxes),
         *(f"{index[b.parent]}->{index[b]}[minlen={b.drop}];" for b in boxes if b.parent),

@@ -150,12 +150,14 @@ def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
 
 
 def _curve(a: Box, b: Box) -> list[Point]:
-    lean = max(-a.width / 4, min(a.width / 4, (b.x - a.x) / 6))
-    start, end = (a.x + lean, a.y + a.height / 2), (b.x, b.y - b.height / 2)
-    if abs(b.x - a.x) < 12:
-        start = (b.x, start[1])
-    middle = (start[1] + end[1]) / 2
-    return [start, (start[0], middle + 2), (end[0], middle - 8), end]
+    top, bottom = a.y + a.height / 2, b.y - b.height / 2
+    if abs(b.x - a.x) < min(a.width, b.width) / 3:
+        x = (a.x + b.x) / 2
+        return [(x, top), (x, top), (x, bottom), (x, bottom)]
+    x = a.x + max(-a.width / 4, min(a.width / 4, (b.x - a.x) / 6))
+    neck = (b.x, bottom - 7)  # a straight end, for the arrowhead to sit on
+    middle = (top + neck[1]) / 2
+    return [(x, top), (x, middle + 4), (b.x, middle - 4), neck, neck, neck, (b.x, bottom)]
 
 
 def _loop(a: Box, b: Box) -> list[Point]:

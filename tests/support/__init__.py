@@ -1,0 +1,1 @@
+"""Real kernels, browsers and servers for the tests and the benchmarks."""

@@ -1,0 +1,190 @@
+"""A Jupyter server, and a notebook open in Chromium."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import count
+from urllib.parse import urlsplit
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+_names = count(1)
+_SETTINGS = {
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
+}
+
+
+def chromium_path():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        yield browser
+        browser.close()
+
+
+class Server:
+    """Serves JupyterLab and Notebook 7 from `home / "work"`, with settings and a store of its own."""
+
+    def __init__(self, home):
+        self.root, self.store = home / "work", home / "store.sqlite3"
+        self.root.mkdir()
+        for name, values in _SETTINGS.items():
+            path = home / "settings" / f"{name}.jupyterlab-settings"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(values))
+        folders = {
+            "JUPYTER_RUNTIME_DIR": "runtime",
+            "JUPYTER_CONFIG_DIR": "config",
+            "JUPYTER_DATA_DIR": "data",
+            "JUPYTERLAB_SETTINGS_DIR": "settings",
+            "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+            "IPYTHONDIR": "ipython",
+        }
+        env = {key: str(home / name) for key, name in folders.items()}
+        flags = [
+            "--no-browser",
+            "--allow-root",
+            "--ip=127.0.0.1",
+            "--port=0",
+            "--LabApp.expose_app_in_browser=True",
+            "--JupyterNotebookApp.expose_app_in_browser=True",
+            "--LabApp.extension_manager=readonly",
+        ]
+        with (home / "server.log").open("w") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "jupyterlab", *flags],
+                cwd=self.root,
+                env=os.environ | env | {"ST_NOTEBOOK_STORE": str(self.store)},
+                stdout=log,
+                stderr=log,
+            )
+        while not (found := list(home.glob("runtime/jpserver-*-open.html"))):
+            assert self._process.poll() is None, (home / "server.log").read_text()
+            time.sleep(0.1)
+        info = json.loads(next(found[0].parent.glob("jpserver-*.json")).read_text())
+        self.url, self.token = info["url"], info["token"]
+
+    def close(self):
+        self._process.terminate()
+        self._process.wait()
+
+
+class Notebook:
+    """A notebook in a folder of its own, driven as a person would drive it."""
+
+    def __init__(self, browser, server, cells, app="lab", **context):
+        self.server, self.app = server, app
+        self.folder = server.root / f"n{next(_names)}"
+        self.folder.mkdir()
+        self.path = self.folder / "notebook.ipynb"
+        book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+        book.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(book, self.path)
+        options = {"viewport": {"width": 1280, "height": 1000}} | context
+        self.page = browser.new_context(**options).new_page()
+        self.foreign_requests, self.script_errors = [], []
+        self.page.on("request", self._note_request)
+        self.page.on("pageerror", lambda error: self.script_errors.append(error.stack or ""))
+        self.open()
+
+    def _note_request(self, request):
+        parts = urlsplit(request.url)
+        if parts.scheme not in ("blob", "data") and parts.hostname != "127.0.0.1":
+            self.foreign_requests.append(request.url)
+
+    def open(self, name="notebook.ipynb", kernel=True):
+        route = f"lab/workspaces/w{next(_names)}/tree" if self.app == "lab" else "notebooks"
+        self.page.goto(
+            f"{self.server.url}{route}/{self.folder.name}/{name}?token={self.server.token}"
+        )
+        self.page.wait_for_selector(".jp-Notebook .jp-Cell")
+        self.page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext")
+        self.page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft?.())")
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+        if kernel:
+            self.wait_for_kernel()
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            "jupyterapp.shell.currentWidget.sessionContext.session?.kernel?.connectionStatus"
+            " === 'connected'"
+        )
+        self.python("pass")
+
+    def command(self, name, args=None, wait=True):
+        call = "jupyterapp.commands.execute(name, args)"
+        self.page.evaluate(f"async ([name, args]) => {{ {'await ' * wait}{call} }}", [name, args or {}])
+
+    def run(self, *indices, wait=True):
+        for index in indices:
+            self.page.evaluate(
+                "index => { const book = jupyterapp.shell.currentWidget.content;"
+                " book.activeCellIndex = index; book.deselectAll() }",
+                index,
+            )
+            self.command("notebook:run-cell", wait=wait)
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+
+    def restart(self):
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self.wait_for_kernel()
+
+    def python(self, code):
+        """Runs code in the kernel, outside any cell, and returns what it printed."""
+        return self.page.evaluate(
+            """async code => {
+                const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+                const future = kernel.requestExecute({ code, store_history: false });
+                let out = "";
+                future.onIOPub = ({ content }) => { out += content.text ?? content.evalue ?? "" };
+                await future.done;
+                return out;
+            }""",
+            code,
+        )
+
+    def records(self):
+        code = "import json, st_notebook; print(json.dumps(st_notebook.current().to_records()))"
+        return json.loads(self.python(code))
+
+    def dark(self, on=True):
+        self.command("apputils:change-theme", {"theme": f"JupyterLab {'Dark' if on else 'Light'}"})
+        light = "false" if on else "true"
+        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-light", light)
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+    @property
+    def bench(self):
+        return self.page.get_by_role("region", name="Thought workbench")
+
+    def button(self, name, exact=False):
+        return self.bench.get_by_role("button", name=name, exact=exact)
+
+    def node(self, ref):
+        return self.bench.locator(f'[data-ref="{ref}"]')
+
+    def pick(self, name):
+        self.button(name).click()
+        expect(self.bench.get_by_text("Picked by")).to_be_visible()
+
+    def close(self):
+        headers = {"Authorization": f"token {self.server.token}"}
+        api = f"{self.server.url}api/sessions"
+        request = self.page.context.request
+        self.page.goto("about:blank")
+        for session in request.get(api, headers=headers).json():
+            request.delete(f"{api}/{session['id']}", headers=headers)
+        self.page.context.close()
