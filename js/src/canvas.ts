@@ -104,6 +104,12 @@ export class Canvas {
     return Math.min(1, (this.el.clientWidth - 2 * PAD) / width, (this.tallest - 2 * PAD) / height);
   }
 
+  /** Shrinks a little if that shows the whole tree, or at least its whole width. */
+  private readingScale(): number {
+    const across = Math.min(1, (this.el.clientWidth - 2 * PAD) / this.size.width);
+    return this.wholeScale() >= READABLE ? this.wholeScale() : Math.max(across, READABLE);
+  }
+
   private reveal(ref: string): void {
     const box = this.node(ref)?.getBoundingClientRect();
     const frame = this.el.getBoundingClientRect();
@@ -117,7 +123,7 @@ export class Canvas {
   private place(): void {
     const { el, at, size, tree } = this;
     if (!tree || !el.clientWidth) return;
-    at.scale = this.habits.scale ?? Math.max(this.wholeScale(), READABLE);
+    at.scale = this.habits.scale ?? this.readingScale();
     const [width, height] = [size.width * at.scale, size.height * at.scale];
     const tall = Math.min(Math.max(height, size.height * READABLE) + 2 * PAD, this.tallest);
     el.style.minHeight = `${Math.ceil(tall)}px`;

@@ -53,12 +53,17 @@ class Ballot {
   }
 
   private drawOptions = whenChanged((options: Option[]) => {
+    const longest = Math.max(...options.map((option) => option.text.length));
+    const column = longest >= 100 ? 640 : longest > 55 ? 340 : 230;
+    this.options.style.setProperty("--column", `${column}px`);
     fill(this.options, ...options.map((option) => this.button(option)));
   });
 
   private button(option: Option): HTMLElement {
     const { ref, text, score } = option;
-    const label = text.startsWith(option.label) ? option.label : "";
+    // In "4 + 5 = 9 (left: 6 9)", what stands before the colon is no title.
+    const label =
+      text.startsWith(option.label) && /^[^(]{1,40}$/.test(option.label) ? option.label : "";
     const title = label && label !== text ? h("b", {}, label) : undefined;
     const element = h(
       "button",

@@ -14,7 +14,7 @@ from ..render.view import View
 from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
-_QUESTIONS = 3
+_QUESTIONS, _BUTTONS = 3, 14  # the latest open question shows, however long its list
 
 
 def outline_of(view: View) -> list[list[Any]]:
@@ -56,7 +56,12 @@ def _run(ledger: Ledger) -> Data | None:
 
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
     """Those that await a pick, and the one looked at; failing those, the last one decided."""
-    shown = set() if tree.finished else set(islice(reversed(tree.undecided), _QUESTIONS))
+    shown: set[Thought] = set()
+    room = _BUTTONS
+    for question in () if tree.finished else islice(reversed(tree.undecided), _QUESTIONS):
+        room -= len(question.proposals)
+        if room >= 0 or not shown:
+            shown.add(question)
     for node in (selected, tree.thoughts.get(focus or 0)):
         if node and node.thought.question.proposals:
             shown.add(node.thought.question)

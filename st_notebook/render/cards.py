@@ -83,5 +83,6 @@ def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
             body.append(f'<path class="tick" d="m{indent + widest + 12:.0f} {y + 13}l3 3 6-7"/>')
         parts.append(_group(row, f"row {tone(row, view)}", "".join(body), linked))
         y += height + 3
-    frame = f'<g class="list"><rect width="{width + 10}" height="{y + 2}" rx="11"/></g>'
+    edge = "open" if tone(rows[0], view) == "open" else "passed"
+    frame = f'<g class="list {edge}"><rect width="{width + 10}" height="{y + 2}" rx="11"/></g>'
     return Card(width + 10, y + 2, frame + "".join(parts))

@@ -33,14 +33,14 @@ class Drawing:
 
 
 def _colour_rules(scope: str, theme: int) -> str:
-    rules = [f"{scope} .list rect{{fill:none;stroke:{TONES['passed'][theme].stroke}}}"]
+    rules = []
     for name, themes in TONES.items():
         fill, stroke, text = themes[theme]
         rules.append(
             f"{scope} .{name} rect{{fill:{fill};stroke:{stroke}}}"
             f"{scope} .{name} text{{fill:{text}}}{scope} .{name} path{{stroke:{stroke}}}"
         )
-    return "".join(rules)
+    return "".join(rules) + f"{scope} .list rect{{fill:none}}"
 
 
 @cache
@@ -51,7 +51,7 @@ def styles(dark_scope: str = "") -> str:
         f".stt text{{font:{cards.TEXT}px Arial,Helvetica,'Liberation Sans',sans-serif}}"
         f".stt text.h{{font-size:{cards.SMALL}px;opacity:.86}}"
         ".stt rect{stroke-width:1.2}.stt .chosen rect{stroke-width:1.7}"
-        ".stt .done rect{stroke-width:2.4}.stt .row.passed rect{stroke-width:0}"
+        ".stt .done rect{stroke-width:2.4}.stt .row:not(.chosen) rect{stroke-width:0}"
         ".stt path{fill:none;stroke-width:1.3;stroke-linecap:round;stroke-linejoin:round}"
         ".stt .chosen path{stroke-width:2.4}.stt .link path:first-child{stroke-dasharray:5 4}"
         f"{dashes}{_colour_rules('.stt', 0)}{dark_scope and _colour_rules(f'{dark_scope} .stt', 1)}"

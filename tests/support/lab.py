@@ -124,7 +124,9 @@ class Notebook:
 
     def command(self, name, args=None, wait=True):
         call = "jupyterapp.commands.execute(name, args)"
-        self.page.evaluate(f"async ([name, args]) => {{ {'await ' * wait}{call} }}", [name, args or {}])
+        self.page.evaluate(
+            f"async ([name, args]) => {{ {'await ' * wait}{call} }}", [name, args or {}]
+        )
 
     def run(self, *indices, wait=True):
         for index in indices:

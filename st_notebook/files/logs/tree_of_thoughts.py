@@ -45,6 +45,7 @@ class TreeOfThoughts(Reader):
             kept: dict[str, Proposal] = {}
             for step in steps:
                 kept = _expand(log, step, kept)
+            _conclude(log, steps[-1], kept)
             title = summary(checked(steps[0].x, "The task"))
         except (ValueError, IndexError):
             self.sink.damaged()
@@ -91,3 +92,19 @@ def _expand(log: Log, step: _Step, sources: dict[str, Proposal]) -> dict[str, Pr
         for ref, chosen in picks.items():
             kept.setdefault(chosen, log.tree.proposal(ref))
     return kept
+
+
+def _conclude(log: Log, last: _Step, kept: dict[str, Proposal]) -> None:
+    """The search's answer is the best state that its last step kept."""
+    if best := next((state for state in last.select_new_ys if state in kept), None):
+        source = kept[best]
+        wrote = ev.Wrote(
+            number=log.tree.last_number + 1,
+            text=checked(best.strip() or last.x, "A state"),
+            parents=(source.ref,),
+            line=source.thought.branch,
+            action="done",
+            done_reason="complete",
+            **_BY,
+        )
+        log.extend([wrote])

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(abspath $(VENV))/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: lab test lint bench bundle docs lessons
+
+lab: $(VENV)/.lab
+	PATH="$(BIN):$$PATH" jupyter lab --allow-root --notebook-dir notebooks \
+		--LabApp.default_url=/lab/tree/01-a-first-tree.ipynb $(ARGS)
+
+test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
+	PATH="$(BIN):$$PATH" pytest $(ARGS)
+
+lint: $(VENV)/.dev js/node_modules/.ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd js && npm run --silent check
+
+bench: $(VENV)/.bench js/node_modules/.ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+bundle: js/node_modules/.ready
+	cd js && npm run --silent build
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tools.generate
+
+lessons: $(VENV)/.dev
+	PATH="$(BIN):$$PATH" python -m tools.lessons
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Use Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.lab $(VENV)/.dev $(VENV)/.bench: pyproject.toml | $(VENV)/pyvenv.cfg
+	@echo "Installing into $(VENV). The first time takes a minute or two."
+	$(PIP) --editable ".[$(subst .,,$(@F))]"
+	@touch $@
+
+js/node_modules/.ready: js/package-lock.json
+	cd js && npm ci --silent
+	@touch $@

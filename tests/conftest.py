@@ -1,0 +1,49 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from .support import JS, require
+from .support.kernel import Kernel
+from .support.shell import Shell
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("long", max_examples=3000, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    os.environ["ST_NOTEBOOK_STORE"] = ":memory:"  # never the developer's own store
+
+
+@pytest.fixture(autouse=True)
+def store(tmp_path, monkeypatch):
+    """Each test works in a folder of its own, with a store of its own."""
+    path = tmp_path / "data" / "store.sqlite3"
+    monkeypatch.setenv("ST_NOTEBOOK_STORE", str(path))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return path
+
+
+@pytest.fixture
+def shell():
+    made = Shell()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def kernel():
+    made = Kernel()
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def node():
+    found = shutil.which("node") and (JS / "node_modules").is_dir()
+    require(found, "This needs Node, and `npm ci` in js/.")
+    return shutil.which("node")

@@ -1,0 +1,225 @@
+import json
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from st_notebook import Session, ThinkError, current, load, load_all
+from st_notebook.cli import main
+
+from ..support import SAMPLES, command
+from ..support.logs import (
+    BY_LINE,
+    CHAIN,
+    FORMATS,
+    call,
+    claude_code,
+    lines,
+    said,
+    tree_of_thoughts,
+    used,
+)
+from ..support.stories import parents
+
+PARENTS = {"1": [], "2": ["1"], "3": ["1"], "4": ["3"]}
+
+
+def saved(text, name="log", **options):
+    Path(name).write_text(text, **{"encoding": "utf-8"} | options)
+    return name
+
+
+@pytest.fixture
+def stats(capsys):
+    def run(*arguments):
+        assert main(["stats", *arguments, "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize("envelope", FORMATS)
+@pytest.mark.parametrize(
+    "saving", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}, {"encoding": "utf-16"}]
+)
+def test_each_format_is_known_by_its_content(envelope, saving):
+    session = load(saved("\n" + envelope(CHAIN).replace("\n", "\n\n"), **saving))
+    assert parents(session.to_records()) == PARENTS
+    assert [t.text for t in session.thoughts] == [made["thought"] for made in CHAIN]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("envelope", BY_LINE)
+def test_a_half_written_last_line_changes_nothing(envelope):
+    log = envelope(CHAIN)
+    last = log.rstrip("\n").rpartition("\n")[2]
+    assert parents(load(saved(log + last[:-9])).to_records()) == PARENTS
+
+
+@pytest.mark.parametrize("envelope", BY_LINE)
+def test_a_damaged_line_is_skipped_and_reported(envelope):
+    rows = envelope(CHAIN).split("\n")
+    rows.insert(2, rows[2][:-9])
+    with pytest.warns(UserWarning, match=r"skipped 1 damaged line \(3\)"):
+        assert parents(load(saved("\n".join(rows))).to_records()) == PARENTS
+
+
+def test_a_messy_transcript(stats):
+    def subagent(name, number):
+        after = {"parentUuid": f"{name}{number - 1}" if number > 1 else None}
+        record = used(f"{name}{number}", call(number), isSidechain=True, **after)[0]
+        return record | {"uuid": f"{name}{number}"}
+
+    records = [
+        said("user", "Think."),
+        *used("a", call(1)),
+        *used("b", call(2), failed=True),
+        *(subagent(name, number) for number in (1, 2) for name in "xy"),
+        said("user", "No, the other way. " * 500_000),
+        *used("c", call(2, more=False)),
+        *used("a", call(1)),
+        said("user", "Next task."),
+        *used("d", call(1, more=False, proposals=["A", "B"])),
+    ]
+    figures = stats(saved(lines(records)))
+    assert figures.pop("estimated_tokens") > 0
+    assert figures == {
+        "conversations": 1,
+        "conversations_using_tool": 1,
+        "chains": 4,
+        "thoughts": 7,
+        "branch_thoughts": 0,
+        "revision_thoughts": 0,
+        "single_thought_chains": 1,
+        "mean_chain_length": 1.75,
+        "max_chain_length": 2,
+        "interrupted_chains": 1,
+        "failed_calls": 1,
+        "proposals": 2,
+        "picks": 0,
+    }
+
+
+def test_a_folder_with_a_resumed_transcript_an_idle_one_and_a_stranger(stats):
+    saved(claude_code(CHAIN[:2]), "a.jsonl")
+    saved(claude_code(CHAIN), "b.jsonl")
+    saved(lines([said("user", "Hello.", sessionId="idle")]), "c.jsonl")
+    saved("Milk, eggs", "list.txt")
+    figures = stats(".")
+    keys = ("conversations", "conversations_using_tool", "chains", "thoughts", "branch_thoughts")
+    assert [figures[key] for key in keys] == [2, 1, 1, 4, 1]
+    table = command("stats", ".")
+    assert "Skipped 1 file" in table.stderr
+    assert "25.0% of thoughts" in table.stdout
+    assert load_all("c.jsonl") == []
+
+
+def test_an_unknown_file_is_refused_with_the_formats():
+    with pytest.raises(ThinkError, match=r"Claude Code transcripts.*Tree of Thoughts"):
+        load(saved('{"name": "package"}'))
+
+
+def test_hand_ins_get_a_row_each(stats):
+    for author, options in (("Group 1", ["A", "B", "C"]), ("Group 2", ["A"])):
+        session = Session(author=author)
+        session.explore("Which?", options)
+        session.export(f"{author}.json")
+    rows = stats(".", "--each")
+    assert [(row["author"], row["proposals"]) for row in rows] == [("Group 1", 3), ("Group 2", 1)]
+
+
+def test_check_fails_on_a_rule_and_not_on_a_hint():
+    hinted = command("check", saved(lines(map(call, range(1, 6)))))
+    assert (hinted.returncode, "thought 4: hint linear" in hinted.stdout) == (0, True)
+    broken = command("check", saved(lines([*CHAIN, call(1), call(3)])), "--json")
+    (finding,) = json.loads(broken.stdout)
+    assert broken.returncode == 1
+    assert [finding[k] for k in ("file", "chain", "thought", "code")] == ["log", 2, 2, "counter"]
+
+
+def test_several_chains_are_offered_to_choose_from(shell):
+    saved(lines([*CHAIN, call(1)]))
+    with pytest.raises(ThinkError, match="2 chains. Use load_all"):
+        load("log")
+    assert "Add --chain N" in shell.run("%think load log")
+    shell.run("%think load log --chain 2")
+    assert len(current().thoughts) == 1
+
+
+def test_a_tree_of_thoughts_log_keeps_scores_twins_and_picks():
+    session = load(saved(tree_of_thoughts()))
+    options = [(p.ref, p.score, p.state) for t in session.thoughts for p in t.proposals]
+    assert options == [
+        ("1a", 0.1, "picked"),
+        ("1b", 20, "picked"),
+        ("1c", 0, "passed"),
+        ("2a", 60, "picked"),
+        ("3a", 1, "open"),
+    ]
+    assert parents(session.to_records()) == {"1": [], "2": ["1b"], "3": ["1a"], "4": ["2a"]}
+    assert session[4].mode == "done"
+
+
+LOGS = [
+    *(envelope(CHAIN) for envelope in FORMATS),
+    tree_of_thoughts(),
+    (SAMPLES / "session-v1.json").read_text("utf-8"),
+]
+STRANGERS = [
+    None,
+    True,
+    0,
+    -1,
+    2,
+    1e300,
+    10**30,
+    "",
+    "x",
+    "1a",
+    "\ud800",
+    [],
+    [[]],
+    [0],
+    {},
+    {"": 1},
+]
+
+
+def survives(content):
+    Path("log").write_bytes(content)
+    with suppress(ThinkError), warnings.catch_warnings(action="ignore"):
+        for session in load_all("log"):
+            for extension in ("json", "md", "svg", "html", "ipynb", "jsonl"):
+                session.export(f"out.{extension}")
+            assert load("out.json").to_records() == session.to_records()
+    assert main(["stats", "log"]) in (0, 2)
+
+
+@settings(max_examples=max(300, settings().max_examples))
+@given(st.sampled_from(LOGS), st.randoms(use_true_random=True))
+def test_mutated_bytes_give_a_result_or_a_refusal(log, dice):
+    content = bytearray(log.encode())
+    for _ in range(dice.randint(1, 3)):
+        at = dice.randrange(len(content) + 1)
+        content[at : at + dice.choice([0, 1, 1, 9, 9999])] = dice.randbytes(dice.randint(0, 2))
+    survives(bytes(content))
+
+
+def slots(value):
+    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
+    for key in keys:
+        yield value, key
+        yield from slots(value[key])
+
+
+@settings(max_examples=max(500, settings().max_examples))
+@given(st.sampled_from([log for log in LOGS if log[0] in "[{"]), st.randoms(use_true_random=True))
+def test_mutated_values_give_a_result_or_a_refusal(log, dice):
+    whole = log[1] == "\n"
+    records = [json.loads(row) for row in ([log] if whole else log.split("\n")[:-1])]
+    holder, key = dice.choice(list(slots(records)))
+    holder[key] = dice.choice(STRANGERS)
+    survives("".join(json.dumps(record) + "\n" for record in records).encode())

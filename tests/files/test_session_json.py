@@ -1,0 +1,96 @@
+import json
+import os
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from st_notebook import Session, ThinkError, load
+
+from ..support import ROOT, SAMPLES
+from ..support.generated import random_session
+from ..support.stories import parents
+
+SAMPLE = (SAMPLES / "session-v1.json").read_text("utf-8")
+
+
+def changed(change):
+    data = json.loads(SAMPLE)
+    change(data)
+    return json.dumps(data, indent=2)
+
+
+def test_version_1_opens_whole():
+    session = load(SAMPLES / "session-v1.json")
+    session.export("again.json")
+    assert json.loads(Path("again.json").read_text("utf-8")) == json.loads(SAMPLE)
+    expected = {"1": [], "2": ["1"], "3": ["2b"], "4": ["2c"], "5": ["3", "4"], "7": ["5"]}
+    assert parents(session.to_records()) == expected
+    assert (session["2b"].score, session[3].state, session["2d"].label) == (9, "revised", "缓存")
+
+
+def test_exports_keep_to_the_published_schema():
+    schema = json.loads((ROOT / "docs" / "session.schema.json").read_text())
+    validator = jsonschema.Draft202012Validator(schema)
+    validator.validate(json.loads(SAMPLE))
+    for seed in range(10):
+        random_session(seed).export("s.json")
+        validator.validate(json.loads(Path("s.json").read_bytes()))
+    assert not validator.is_valid(json.loads(changed(lambda d: d["events"][0].pop("text"))))
+
+
+def test_a_new_step_only_adds_lines():
+    session = Session()
+    session.think("One.")
+    session.export("a.json")
+    session.think("Two.")
+    session.export("b.json")
+    before, after = (Path(name).read_text().splitlines() for name in ("a.json", "b.json"))
+    assert after[: len(before) - 3] == before[:-3]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_file_loads_the_same_however_it_was_saved(encoding, newline):
+    Path("s.json").write_text(SAMPLE, encoding, newline=newline)
+    assert load("s.json").to_records() == load(SAMPLES / "session-v1.json").to_records()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (SAMPLE[:900], "cut off"),
+        (json.dumps(json.loads(SAMPLE))[:900], "cut off"),
+        (SAMPLE.replace('"events": [', '"events": ' + "[" * 100_000), "too deeply"),
+        (changed(lambda d: d.update(version=2)), "version 2, newer"),
+        (changed(lambda d: d["events"].pop(0)), "no thought 1"),
+        (changed(lambda d: d["events"][1].update(parents=["9"])), "Event 2 .* no thought 9"),
+        (changed(lambda d: d["events"][1].update(number=1)), "can't follow"),
+        (changed(lambda d: d["events"][0].update(text=7)), "Event 1 .*text"),
+        (changed(lambda d: d["events"][0].update(type="eval")), "Event 1 is not valid"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_is_refused_by_name(content, cause):
+    Path("s.json").write_text(content, "utf-8")
+    with pytest.raises(ThinkError, match=rf"s\.json: .*{cause}"):
+        load("s.json")
+
+
+def test_a_file_that_is_too_big_is_refused_unread():
+    Path("s.json").write_text(SAMPLE, "utf-8")
+    os.truncate("s.json", 50 * 2**30)
+    with pytest.raises(ThinkError, match=r"too big.*256 MB"):
+        load("s.json")
+
+
+def test_a_failed_export_leaves_the_old_file_whole(monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    Path("s.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(ThinkError, match="No space left"):
+        random_session(1).export("s.json")
+    assert (os.listdir(), Path("s.json").read_text()) == (["s.json"], "old")
