@@ -16,6 +16,7 @@ class Pin:
 
     under: Proposal | None = None
     stands_for: Thought | None = None
+    early: bool = True  # written before that pick, so the line has yet to follow it
 
 
 class Spot(NamedTuple):

@@ -78,7 +78,7 @@ def plan_step(tree: Tree, step: Step, author: str, strict: bool) -> Outcome:
         number=old.number if old else tree.last_number + 1,
         text=checked(step.text, "The thought"),
         author=old.author if old else author,
-        remembered=old.wording.remembered if old else step.pin is not None,
+        remembered=old.wording.remembered if old else bool(step.pin and step.pin.early),
         parents=tuple(parent.ref for parent in spot.parents),
         line=spot.line,
         placement=spot.placement,

@@ -61,7 +61,7 @@ class Judge:
             text=self._call.text,
             author=author,
             via="model" if run else "tool",
-            remembered=self._pin is not None,
+            remembered=bool(self._pin and self._pin.early),
             parents=tuple([parent.ref for parent in spot.parents]),
             line=spot.line,
             placement=spot.placement,

@@ -90,7 +90,7 @@ class Desk:
 
     def _seat(self, ledger: Ledger, shelf: FileShelf | None = None, fresh: bool = False) -> Sitting:
         usual = StoreShelf(self.store, str(Path.cwd()), ledger.header.title)
-        memory = Memory(ledger, shelf or usual, fresh)
+        memory = Memory(ledger, shelf or usual, fresh, lambda: self.cell)
         ledger.subscribers.append(partial(self._forward, ledger))
         host = Host(panel=self._panel, more=self.more_options, resume=self.resume)
         sitting = Sitting(session_of(ledger), ledger, memory, Screen(ledger, host))

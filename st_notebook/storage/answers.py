@@ -35,11 +35,12 @@ class Click(Record):
 
 @dataclass(frozen=True, slots=True)
 class Place(Record):
-    """Where a cell stood before a later click. Questions are named by their answer's key."""
+    """Where a cell stood at the time of a late click. Questions are named by their answer's key."""
 
     question: str | None = None
     proposal: str | None = None
     stands_for: str | None = None
+    after_click: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -142,7 +142,7 @@ def test_check_fails_on_a_rule_and_not_on_a_hint():
 
 def test_several_chains_are_offered_to_choose_from(shell):
     saved(lines([*CHAIN, call(1)]))
-    with pytest.raises(ThinkError, match="2 chains. Use load_all"):
+    with pytest.raises(ThinkError, match=r"2 chains\. Use load_all"):
         load("log")
     assert "Add --chain N" in shell.run("%think load log")
     shell.run("%think load log --chain 2")

@@ -34,7 +34,7 @@ def chromium():
 
 
 class Server:
-    """Serves JupyterLab and Notebook 7 from `home / "work"`, with settings and a store of its own."""
+    """Serves JupyterLab and Notebook 7 from `home / "work"`, with its own settings and store."""
 
     def __init__(self, home):
         self.root, self.store = home / "work", home / "store.sqlite3"

@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 from IPython.core.error import UsageError
@@ -15,6 +16,7 @@ from .stories import parents, shape
 
 class Shell:
     def __init__(self):
+        self._main = sys.modules["__main__"]  # which IPython replaces with its own
         self._ipython = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
         self.names = self._ipython.user_ns
         self.run("%load_ext st_notebook")
@@ -73,3 +75,4 @@ class Shell:
     def close(self):
         self.run("%unload_ext st_notebook")
         self._ipython.reset()
+        sys.modules["__main__"] = self._main

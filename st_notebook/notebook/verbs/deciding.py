@@ -62,14 +62,14 @@ def _undo(request: Request) -> None:
     desk = request.desk
     ledger, memory = desk.ledger, desk.sitting.memory
     with ledger.lock:
-        if memory.already_done("undo", desk.cell):
+        if memory.already_done("undo"):
             note = "The click that this took back is not among the remembered answers."
         else:
             at = ledger.log.last_step()
             note = f"Took back {ledger.undo()}"
             event = ledger.log.events[at or 0]
             if event.via == "click" and (about := ledger.tree.thoughts.get(ev.subject(event) or 0)):
-                memory.did(about, "undo", desk.cell)
+                memory.did(about, "undo")
     show(desk, None, [note])
 
 

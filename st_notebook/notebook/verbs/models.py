@@ -53,14 +53,14 @@ def _retry(request: Request) -> None:
         raise ThinkError("Name the thought by its number or name, then give any hint.")
     ledger, memory = desk.ledger, desk.sitting.memory
     question = find(ledger.tree, ref).thought.question
-    if memory.already_done("retry", desk.cell):
+    if memory.already_done("retry"):
         show(desk, question.number, ["The added options are remembered. Run this again for more."])
         return
     run = desk.more_options(ledger, ref, prose("".join(hint)))
     attend(desk, [run])
     if run.state == "done":
         with ledger.lock:
-            memory.did(question, "retry", desk.cell)
+            memory.did(question, "retry")
 
 
 VERBS = (

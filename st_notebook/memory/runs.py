@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .engine import events as ev
-from .engine.errors import ThinkError
-from .engine.log import Log
-from .engine.nodes import Thought, path_up
-from .ledger import Ledger
+from ..engine import events as ev
+from ..engine.errors import ThinkError
+from ..engine.log import Log
+from ..engine.nodes import Thought, path_up
+from ..ledger import Ledger
 
 
 def portable_run(log: Log, root: Thought) -> tuple[ev.Event, ...]:
