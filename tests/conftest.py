@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from .support import JS, require
+from .support.chat import Chat
 from .support.kernel import Kernel
 from .support.shell import Shell
 
@@ -38,6 +39,13 @@ def shell():
 @pytest.fixture
 def kernel():
     made = Kernel()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def chat():
+    made = Chat()
     yield made
     made.close()
 

@@ -8,7 +8,7 @@ import logging
 import re
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -52,6 +52,7 @@ class Remote:
         self._chains: dict[str, _Chain] = {}
         self._queue: SimpleQueue[tuple[Ledger, int, Future[None]] | None] = SimpleQueue()
         self._last: Future[None] | None = None
+        self._in_flight: Future[types.CallToolResult] | None = None
         self._problems: list[str] = []
         with ExitStack() as stack:
             self._errors = stack.enter_context(TemporaryFile("w+", errors="replace"))
@@ -87,8 +88,12 @@ class Remote:
 
     def settle(self) -> list[str]:
         """Waits for the replies still due, up to one time-out, and returns what went wrong."""
-        if self._last:
-            wait([self._last], self._timeout + 1)
+        try:
+            wait([self._last] if self._last else [], self._timeout + 1)
+        except KeyboardInterrupt:
+            if self._in_flight:
+                self._in_flight.cancel()
+            raise
         problems, self._problems = self._problems, []
         return list(dict.fromkeys(problems))
 
@@ -110,7 +115,11 @@ class Remote:
             chain.numbers[number] = len(chain.numbers) + 1
             call = call_for(ledger.tree, thought, chain.numbers) | {"sessionId": chain.session_id}
         try:
-            result = self._portal.call(self._call, _in_its_terms(call, self._tool))
+            arguments = _in_its_terms(call, self._tool)
+            self._in_flight = self._portal.start_task_soon(self._call, arguments)
+            result = self._in_flight.result()
+        except CancelledError:
+            text = "Interrupted before the reply came."
         except Exception as error:  # anything can come out of another program
             lost = not isinstance(_cause(error), TimeoutError | MCPError) or _closed(error)
             text = f"{self.name} failed: {self._why(error)}. The thought is kept"

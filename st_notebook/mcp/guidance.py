@@ -41,7 +41,8 @@ doneReason "blocked" if you lack something that you need.
 
 For example:
 
-{"thought": "Uploads fail above 2 GB. Solved means 20 GB files survive a dropped connection."}
+{"thought": "Uploads fail above 2 GB. Solved means 20 GB files survive a dropped connection.", \
+"continuationMode": "continue"}
 {"thought": "Which design?", "continuationMode": "delegate", "proposals": ["Chunks: resumable, \
 but we keep state", "Direct: signed URLs to storage, but less control", "Limit: raise the \
 proxy's cap, but no resume"]}

@@ -20,7 +20,7 @@ _MODES = {"proposals": "delegate", "thought": "continue", "merge": "merge", "con
 def call_for(tree: Tree, survey: Survey, task: Task, answer: Answer) -> Arguments:
     mode = answer.get("mode") or _MODES[task.kind]
     if mode == "merge":
-        place: Arguments = {"mergeBranches": survey.open_lines}
+        place: Arguments = _merging(survey)
     elif mode == "revise":
         target = caller_ref(tree, tree.node(answer["about"]))
         mode, place = "continue", {"isRevision": True, "revisesThought": target}
@@ -37,8 +37,13 @@ def call_for(tree: Tree, survey: Survey, task: Task, answer: Answer) -> Argument
 def giving_up(tree: Tree, survey: Survey, why: str) -> Arguments:
     place = _after(tree, survey, survey.last, fork=False)
     if survey.must_merge:
-        place = {"mergeBranches": survey.open_lines}
+        place = _merging(survey)
     return _call(tree, why, "done") | place | {"doneReason": "blocked"}
+
+
+def _merging(survey: Survey) -> Arguments:
+    """With the run's own line named, one merge also closes branches of branches."""
+    return {"mergeBranches": [survey.root.branch, *survey.open_lines]}
 
 
 def _call(tree: Tree, text: str, mode: str) -> Arguments:

@@ -1,0 +1,192 @@
+"""The plans, the choosers and the branch strategies. Sessions are strict, so no rule is broken."""
+
+import asyncio
+import itertools
+import json
+import os
+import random
+import threading
+import time
+from fractions import Fraction
+
+import pytest
+
+from st_notebook import Model, Session
+
+from ..support.chat import schema_of, scripted
+from ..support.stories import parents
+
+QUESTION = "How do we halve the build time?"
+STRATEGIES = ["parallel", "sequential", "converge"]
+
+
+@pytest.fixture
+def session():
+    made = Session(strict=True)
+    yield made
+    assert [finding for finding in made.check() if finding.kind == "rule"] == []
+
+
+def modes(session):
+    return [thought.mode for thought in session.thoughts]
+
+
+def picks(session):
+    return [row["ref"] for row in session.to_records() if row["state"] == "picked"]
+
+
+def test_layered_waits_for_each_pick_and_drills_into_it(session, chat):
+    run = session.auto(QUESTION, Model("m", url=chat.url), variables={"minutes": [38, 41]})
+    assert (run.state, len(chat.requests)) == ("waiting", 1)
+    session.pick("2b", reason="cheapest")
+    assert run.wait().state == "waiting"
+    session.pick("3a")
+    assert run.wait().state == "done"
+    assert parents(session.to_records()) == {"1": [], "2": ["1"], "3": ["2b"], "4": ["3a"]}
+    assert (session[4].mode, session[4].confidence, session[4].author) == ("done", 0.8, "m")
+    for seen in (
+        QUESTION,
+        session["2b"].text,
+        "cheapest",
+        session["3a"].text,
+        "minutes = [38, 41]",
+    ):
+        assert seen in chat.prompts[-1]
+    assert session["2a"].text not in chat.prompts[-1]
+    assert run.tokens == 330
+
+
+def test_a_changed_pick_sends_a_finished_run_down_the_other_road(session):
+    run = session.auto(QUESTION, Model(function=scripted, chooser="model"), rounds=1)
+    session.pick("2a")
+    assert run.wait().state == "done"
+    assert parents(session.to_records()) == {"1": [], "2": ["1"], "3": ["2c"], "4": ["2a"]}
+
+
+def test_propose_only_fills_in_the_thought(session):
+    run = session.auto(QUESTION, Model(function=scripted), plan="propose", count=5)
+    assert (run.state, len(session.thoughts), len(session[1].proposals)) == ("waiting", 1, 5)
+    session.pick("1e")
+    assert (run.wait().state, len(session.thoughts)) == ("done", 1)
+
+
+def test_a_stronger_model_chooses(session, chat):
+    session.auto(QUESTION, Model("small", url=chat.url, chooser="model:large"), rounds=1)
+    asked = [(request["model"], schema_of(request)["title"]) for request in chat.requests]
+    assert asked == [("small", "proposals"), ("large", "choice"), ("small", "conclusion")]
+    assert (picks(session), session[2].choice.author) == (["2c"], "large")
+
+
+def test_a_function_scores_and_an_async_function_proposes(session):
+    async def later(messages, schema):
+        await asyncio.sleep(0)
+        return json.dumps(scripted(messages, schema))
+
+    model = Model(function=later, chooser=lambda proposal: proposal.ref.endswith("b"))
+    assert session.auto(QUESTION, model, rounds=3).state == "done"
+    assert picks(session) == ["2b", "3b", "4b"]
+    assert [proposal.score for proposal in session[2].proposals] == [0, 1, 0]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_keep_3_under_each_strategy(session, chat, strategy):
+    together = threading.Barrier(3, timeout=60)
+
+    def slowly(request):
+        if schema_of(request)["title"] == "thought":
+            if strategy == "sequential":
+                time.sleep(0.05)
+            elif "Compare the branches" not in request["messages"][-1]["content"]:
+                together.wait()
+
+    chat.before = slowly
+    model = Model("m", url=chat.url, chooser="model", keep=3)
+    assert session.auto(QUESTION, model, rounds=1, strategy=strategy).state == "done"
+    assert chat.most_flying == (1 if strategy == "sequential" else 3)
+    assert [parents(session.to_records())[ref] for ref in "345"] == [["2a"], ["2b"], ["2c"]]
+    assert len({session[number].branch for number in (3, 4, 5)}) == 3
+    assert (modes(session)[-2] == "merge") == (strategy == "converge")
+    third = next(p for p in chat.prompts if f"Go deeper into: {session['2c'].text}" in p)
+    assert (session["2a"].label in third) == (strategy == "sequential")
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("plan", ["layered", "free"])
+def test_whatever_a_model_answers_the_run_keeps_the_rules(plan, strategy):
+    seen = set()
+    for seed in range(40):
+        dice = random.Random(seed)
+
+        def erratic(messages, schema, dice=dice):
+            answer = scripted(messages, schema)
+            for name, kind in schema["properties"].items():
+                if "enum" in kind:
+                    answer[name] = dice.choice(kind["enum"])
+                elif name == "picks":
+                    answer[name] = dice.sample(kind["items"]["enum"], kind["minItems"])
+            return answer
+
+        session, chooser = Session(strict=True), dice.choice(["human", "model"])
+        model = Model(function=erratic, chooser=chooser, keep=dice.randint(1, 3), max_steps=12)
+        run = session.auto(QUESTION, model, plan, dice.randint(1, 3), strategy=strategy)
+        while run.wait().state == "waiting":
+            question = session[run.message.rstrip(".").split()[-1]]
+            session.pick(*(p.ref for p in dice.sample(question.proposals, dice.randint(1, 2))))
+        assert run.state in ("done", "blocked"), (seed, run)
+        assert modes(session)[-1] == "done"
+        assert [finding for finding in session.check() if finding.kind == "rule"] == []
+        seen |= set(modes(session))
+    assert seen >= {"delegate", "branch", "done"}
+
+
+@pytest.mark.parametrize("budget", [{"max_steps": 2}, {"max_tokens": 400}])
+def test_a_spent_budget_blocks_and_resume_goes_on(session, chat, budget):
+    run = session.auto(QUESTION, Model("m", url=chat.url, chooser="model", **budget))
+    assert run.state == "blocked" and "budget" in session.thoughts[-1].text
+    assert session.thoughts[-1].wording.done_reason == "blocked"
+    assert run.resume().wait().state == "done"
+    assert session.thoughts[-1].confidence == 0.8
+
+
+def moves(numbers):
+    for (i, a), (j, b) in itertools.permutations(enumerate(numbers), 2):
+        rest = [n for at, n in enumerate(numbers) if at not in (i, j)]
+        for result in (a + b, a - b, a * b, *([a / b] if b else [])):
+            yield tuple(sorted([*rest, result]))
+
+
+def solvable(numbers):
+    return numbers == (24,) or any(map(solvable, moves(numbers)))
+
+
+def left(text):
+    return tuple(map(Fraction, text.split()))
+
+
+@pytest.mark.parametrize("puzzle", ["4 5 6 10", "1 5 5 5", "3 3 8 8", "1 3 4 6", "3 5 7 7"])
+def test_beam_search_with_an_exact_scorer_solves_game_of_24(session, puzzle):
+    def generator(messages, schema):
+        lines = dict(
+            line.split(": ", 1) for line in messages[-1]["content"].split("\n") if ": " in line
+        )
+        state = lines.get("Go deeper into", lines["Question"])
+        options = sorted({" ".join(map(str, move)) for move in moves(left(state))})
+        return {"thought": state, "proposals": options, "confidence": 1}
+
+    model = Model(function=generator, chooser=lambda move: solvable(left(move.text)), keep=2)
+    assert session.auto(puzzle, model, rounds=3).state == "done"
+    assert (session.thoughts[-1].parents[0].text == "24") == (puzzle != "3 5 7 7")
+
+
+@pytest.mark.skipif(
+    "ST_NOTEBOOK_TEST_URL" not in os.environ, reason="ST_NOTEBOOK_TEST_URL names no endpoint."
+)
+def test_a_real_endpoint(session):
+    key = "ST_NOTEBOOK_TEST_KEY" if "ST_NOTEBOOK_TEST_KEY" in os.environ else None
+    name, url = (
+        os.environ.get("ST_NOTEBOOK_TEST_MODEL", "model"),
+        os.environ["ST_NOTEBOOK_TEST_URL"],
+    )
+    run = session.auto(QUESTION, Model(name, url=url, key_env=key, chooser="model"), rounds=1)
+    assert run.state == "done", run.message
+    assert modes(session) == ["continue", "delegate", "done"]

@@ -1,0 +1,87 @@
+"""MCP servers in processes of their own, and the SDK's client to call them with."""
+
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, types
+from mcp.client.stdio import StdioServerParameters, stdio_client
+
+from . import COMMAND, REFERENCE
+
+FIVE = ("thoughtNumber", "totalThoughts", "nextThoughtNeeded", "branches", "thoughtHistoryLength")
+DELEGATION = {
+    "thought": "Which store?",
+    "continuationMode": "delegate",
+    "proposals": ["Postgres: one more service", "SQLite: one file", "Redis: in memory"],
+}
+
+
+class Peer:
+    def __init__(self, portal, client):
+        self._portal, self.client = portal, client
+
+    def ask(self, method, *arguments):
+        return self._portal.call(getattr(self.client, method), *arguments)
+
+    def begin(self, arguments, tool="sequentialthinking"):
+        """Starts a call, and returns a future of its reply."""
+
+        async def call():
+            result = await self.client.call_tool(tool, arguments)
+            assert not result.is_error, result.content[0].text
+            assert json.loads(result.content[0].text) == result.structured_content
+            return result.structured_content
+
+        return self._portal.start_task_soon(call)
+
+    def call(self, arguments, tool="sequentialthinking"):
+        return self.begin(arguments, tool).result(120)
+
+    def refused(self, arguments, tool="sequentialthinking"):
+        result = self.ask("call_tool", tool, arguments)
+        assert result.is_error
+        return result.content[0].text
+
+
+@contextmanager
+def connected(transport, **options):
+    client = Client(
+        transport, client_info=types.Implementation(name="test-agent", version="1"), **options
+    )
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+        yield Peer(portal, client)
+
+
+@contextmanager
+def spawned(program, env=None, cwd=None, **options):
+    command, *arguments = map(str, program)
+    server = StdioServerParameters(
+        command=command, args=arguments, env=os.environ | (env or {}), cwd=cwd
+    )
+    with TemporaryFile("w+") as errors, connected(stdio_client(server, errors), **options) as peer:
+        yield peer
+
+
+def ours(*flags, **options):
+    return spawned([*COMMAND, "serve", *flags], **options)
+
+
+def reference(node, **options):
+    return spawned([node, REFERENCE], {"DISABLE_THOUGHT_LOGGING": "true"}, **options)
+
+
+@contextmanager
+def over_http(token=None):
+    """Yields the address and the token of a server on a free port."""
+    env = os.environ | {"ST_NOTEBOOK_TOKEN": token or ""}
+    program = [*COMMAND, "serve", "--http", "0"]
+    with subprocess.Popen(program, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stderr.readline().split()[-1]
+            yield url, token or process.stderr.readline().split()[-1]
+        finally:
+            process.terminate()
