@@ -109,7 +109,11 @@ export class Kernel {
         this.tell(error ?? (typeof result === "string" ? result : ""), error !== undefined);
         resolve(error === undefined ? ((buffers?.[0] ?? result ?? null) as T) : undefined);
       });
-      this.model.send({ id, do: command, session: this.panel.session, with: args });
+      try {
+        this.model.send({ id, do: command, session: this.panel.session, with: args });
+      } catch {
+        this.waiting.get(id)?.({ id, error: GONE }, []); // a restart has closed the channel
+      }
     });
   }
 

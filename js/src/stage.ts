@@ -72,7 +72,8 @@ export class Stage {
   private move(by: number): void {
     const { outline, focus } = this.kernel.tree;
     const at = outline.findIndex(([ref]) => ref === (this.cursor || focus));
-    const next = outline[Math.min(Math.max(at + (this.cursor ? by : 0), 0), outline.length - 1)];
+    const steps = this.cursor || !Number.isFinite(by) ? by : 0; // the first arrow only selects
+    const next = outline[Math.min(Math.max(at + steps, 0), outline.length - 1)];
     if (next) void this.select(next[0]);
   }
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from ..engine.nodes import Node, Proposal, Thought
+from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger, Running
@@ -15,6 +15,7 @@ from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
 _QUESTIONS, _BUTTONS = 3, 14  # the latest open question shows, however long its list
+_NEARBY = 10
 
 
 def outline_of(view: View) -> list[list[Any]]:
@@ -51,7 +52,8 @@ def shown_run(ledger: Ledger) -> Running | None:
 
 def _run(ledger: Ledger) -> Data | None:
     run = shown_run(ledger)
-    return {"state": run.state, "message": run.message, "tokens": run.tokens} if run else None
+    tokens = ledger.tree.usage.prompt + ledger.tree.usage.completion
+    return {"state": run.state, "message": run.message, "tokens": tokens} if run else None
 
 
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
@@ -65,9 +67,18 @@ def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Tho
     for node in (selected, tree.thoughts.get(focus or 0)):
         if node and node.thought.question.proposals:
             shown.add(node.thought.question)
-    if not shown and tree.last_decided and tree.last_decided.proposals:
-        shown.add(tree.last_decided)
+    if not shown and (decided := _last_decided(tree)) and decided.proposals:
+        shown.add(decided)
     return sorted(shown, key=lambda question: question.number)
+
+
+def _last_decided(tree: Tree) -> Thought | None:
+    """A search picks on many lines, and the pick that matters leads to its newest thought."""
+    last = tree.last_decided
+    if not (last and last.choice and tree.newest) or last.choice.by_person:
+        return last
+    path = islice(path_up(tree.newest), _NEARBY)
+    return next((node.thought for node in path if node.thought.choice), last)
 
 
 def _question(question: Thought) -> Data:

@@ -100,10 +100,10 @@ class Notebook:
 
     def _note_request(self, request):
         parts = urlsplit(request.url)
-        if parts.scheme not in ("blob", "data") and parts.hostname != "127.0.0.1":
+        if parts.scheme not in ("blob", "data", "file") and parts.hostname != "127.0.0.1":
             self.foreign_requests.append(request.url)
 
-    def open(self, name="notebook.ipynb", kernel=True):
+    def open(self, name="notebook.ipynb"):
         route = f"lab/workspaces/w{next(_names)}/tree" if self.app == "lab" else "notebooks"
         self.page.goto(
             f"{self.server.url}{route}/{self.folder.name}/{name}?token={self.server.token}"
@@ -112,8 +112,14 @@ class Notebook:
         self.page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext")
         self.page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft?.())")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
-        if kernel:
-            self.wait_for_kernel()
+        self.wait_for_kernel()
+
+    def open_without_kernel(self, name):
+        self.command("application:close-all")
+        path = f"{self.folder.name}/copy-of-{name}"
+        shutil.copy(self.folder / name, self.server.root / path)
+        self.command("docmanager:open", {"path": path, "kernelPreference": {"shouldStart": False}})
+        assert self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.hasNoKernel")
 
     def wait_for_kernel(self):
         self.page.wait_for_function(

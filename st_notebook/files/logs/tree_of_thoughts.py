@@ -68,7 +68,7 @@ def _expand(log: Log, step: _Step, sources: dict[str, Proposal]) -> dict[str, Pr
         branches = source is not None and source is not source.thought.picks[0]
         wrote = ev.Wrote(
             number=number,
-            text=checked(state.strip() or step.x, "A state"),
+            text=_told(state, step),
             parents=(source.ref,) if source else (),
             line=ev.MAIN if not source else f"beam-{number}" if branches else source.thought.branch,
             placement="branch" if branches else "continue",
@@ -94,13 +94,17 @@ def _expand(log: Log, step: _Step, sources: dict[str, Proposal]) -> dict[str, Pr
     return kept
 
 
+def _told(state: str, step: _Step) -> str:
+    return checked(state.strip().replace("\n", " → ") or step.x, "A state")
+
+
 def _conclude(log: Log, last: _Step, kept: dict[str, Proposal]) -> None:
     """The search's answer is the best state that its last step kept."""
     if best := next((state for state in last.select_new_ys if state in kept), None):
         source = kept[best]
         wrote = ev.Wrote(
             number=log.tree.last_number + 1,
-            text=checked(best.strip() or last.x, "A state"),
+            text=_told(best, last),
             parents=(source.ref,),
             line=source.thought.branch,
             action="done",
