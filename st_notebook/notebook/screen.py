@@ -27,9 +27,11 @@ from .workbench import DARK, Workbench
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _BLANK = {"text/plain": ""}
 _NEXT = ".jp-OutputArea-child:has(.stn-picture)+.jp-OutputArea-child"
-# Saved with the picture, since it must also work when no widget can load.
+# Saved with the picture, since it must also work when no widget can load. Jupyter then leaves a
+# panel with a message and no element, and nbconvert an empty box.
 _STYLE = (
-    f'<style>{_NEXT}:has([data-mime-type="{_WIDGET}"]):not(:has(.stn)),'
+    f"<style>{_NEXT}:has(>.lm-Panel):not(:has(>.lm-Panel>*)),"
+    f'{_NEXT}:has([data-mime-type="{_WIDGET}"]):not(:has(.stn)),'
     f"{_NEXT}:has(pre:empty){{display:none}}"
     f".stn-picture{{color-scheme:light}}{DARK} .stn-picture{{color-scheme:dark}}</style>"
 )
