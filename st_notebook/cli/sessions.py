@@ -1,6 +1,7 @@
 """The commands that serve, list, show and export sessions."""
 
 import asyncio
+import gc
 import os
 import re
 from importlib.util import find_spec
@@ -25,6 +26,11 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
     from ..mcp.server import make_server, serve_stdio
 
     server = make_server(Agents(Store(None if no_store else default_path()), strict, wait))
+    # A dropped tree is cyclic garbage, and Python lets thousands pile up between full sweeps.
+    # With the SDK's modules set aside, a sweep is cheap enough to make often.
+    gc.freeze()
+    gc.collect()
+    gc.set_threshold(700, 10, 0)
     if http is None:
         asyncio.run(serve_stdio(server))
     else:

@@ -7,7 +7,8 @@ next cell blanks: one bundle that held both would reopen as "model not found".
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import display
@@ -15,6 +16,7 @@ from IPython.display import display
 from ..engine.text import printable
 from ..ledger import Ledger
 from ..render.details import plain
+from ..render.look import DARK
 from ..render.outline import to_text
 from ..render.picture import picture
 from ..render.tables import Table
@@ -22,7 +24,9 @@ from ..render.view import view_of
 from ..session import session_of
 from .controls import Host
 from .painter import Painter
-from .workbench import DARK, Workbench
+
+if TYPE_CHECKING:
+    from .workbench import Workbench
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _BLANK = {"text/plain": ""}
@@ -54,11 +58,13 @@ def tabulate(table: Table) -> None:
 
 def _snapshot(ledger: Ledger, focus: int | None, notes: Sequence[str]) -> dict[str, str]:
     with ledger.lock:
-        view = view_of(ledger.tree, ledger.tree.thoughts.get(focus or 0), budget=14, reach=5)
+        near = partial(view_of, ledger.tree, ledger.tree.thoughts.get(focus or 0), reach=5)
+        view = near(budget=14)
         bundle = {"text/plain": "\n".join([*map(printable, notes), to_text(view)])}
         if in_notebook():
             lines = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
-            image = f'<div class="stn-picture">{picture(view)}</div>'
+            closer = (near(budget=budget) for budget in (9, 5, 1))
+            image = f'<div class="stn-picture">{picture(view, closer)}</div>'
             bundle["text/html"] = (
                 f'<div class="tex2jax_ignore mathjax_ignore">{_STYLE}{lines}{image}</div>'
             )
@@ -99,6 +105,8 @@ class Screen:
     def go_live(self, focus: int | None = None) -> None:
         if not in_notebook():
             return
+        from .workbench import Workbench  # a terminal never needs the widget libraries
+
         self._picture = ""
         if self._live:
             display(_BLANK, raw=True, display_id=self._live, update=True)

@@ -8,6 +8,7 @@ from traitlets import Dict, Int
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.text import summary
+from ..render.look import DARK
 from ..render.svg import styles
 from ..session import Session, ledger_of
 from .controls import Host
@@ -15,7 +16,6 @@ from .frames import Data
 from .painter import Painter
 
 _STATIC = Path(__file__).parents[1] / "render" / "static"
-DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark])"
 
 
 class Workbench(AnyWidget):

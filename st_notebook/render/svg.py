@@ -1,5 +1,6 @@
 """The tree as SVG: our cards, where Graphviz puts them."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from math import atan2, degrees
@@ -29,13 +30,15 @@ class Drawing:
         )
 
     def standalone(self) -> str:
-        return self.markup(adaptive_styles())
+        """With only the colours in use, since a notebook saves one of these in each cell."""
+        classes = " ".join(re.findall('<g class="([^"]*)"', self.body)).split()
+        return self.markup(adaptive_styles(tuple(name for name in TONES if name in classes)))
 
 
-def _colour_rules(scope: str, theme: int) -> str:
+def _colour_rules(scope: str, theme: int, tones: tuple[str, ...]) -> str:
     rules = []
-    for name, themes in TONES.items():
-        fill, stroke, text = themes[theme]
+    for name in tones:
+        fill, stroke, text = TONES[name][theme]
         rules.append(
             f"{scope} .{name} rect{{fill:{fill};stroke:{stroke}}}"
             f"{scope} .{name} text{{fill:{text}}}{scope} .{name} path{{stroke:{stroke}}}"
@@ -44,7 +47,7 @@ def _colour_rules(scope: str, theme: int) -> str:
 
 
 @cache
-def styles(dark_scope: str = "") -> str:
+def styles(dark_scope: str = "", tones: tuple[str, ...] = tuple(TONES)) -> str:
     """The light theme, and the dark one inside `dark_scope`."""
     dashes = "".join(f".stt .{name} rect{{stroke-dasharray:{d}}}" for name, d in DASHES.items())
     return (
@@ -54,13 +57,15 @@ def styles(dark_scope: str = "") -> str:
         ".stt .done rect{stroke-width:2.4}.stt .row:not(.chosen) rect{stroke-width:0}"
         ".stt path{fill:none;stroke-width:1.3;stroke-linecap:round;stroke-linejoin:round}"
         ".stt .chosen path{stroke-width:2.4}.stt .link path:first-child{stroke-dasharray:5 4}"
-        f"{dashes}{_colour_rules('.stt', 0)}{dark_scope and _colour_rules(f'{dark_scope} .stt', 1)}"
+        f"{dashes}{_colour_rules('.stt', 0, tones)}"
+        f"{dark_scope and _colour_rules(f'{dark_scope} .stt', 1, tones)}"
     )
 
 
 @cache
-def adaptive_styles() -> str:
-    return f"{styles()}@media(prefers-color-scheme:dark){{{_colour_rules('.stt', 1)}}}"
+def adaptive_styles(tones: tuple[str, ...] = tuple(TONES)) -> str:
+    dark = _colour_rules(".stt", 1, tones)
+    return f"{styles('', tones)}@media(prefers-color-scheme:dark){{{dark}}}"
 
 
 def _in_list(item: Item | None) -> Thought | None:

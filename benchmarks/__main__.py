@@ -1,0 +1,34 @@
+"""Prints the tables of docs/performance.md. Name groups to run only those."""
+
+import os
+import sys
+from compileall import compile_dir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import engine, logs, notebook, server
+from .figures import ROOT
+
+GROUPS = {
+    "notebook": notebook.measure,
+    "engine": engine.measure,
+    "server": server.measure,
+    "logs": logs.measure,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(GROUPS):
+        sys.exit(f"There is no group {unknown.pop()}. Choose from {', '.join(GROUPS)}.")
+    compile_dir(ROOT / "st_notebook", quiet=1)  # as installing it would, and as its peers are
+    for name in names or GROUPS:
+        print(f"\n## {name.title()}\n\n| Measure | Ours | Beside | Ratio | Target | Holds |")
+        print("| --- " * 6 + "|")
+        with TemporaryDirectory() as folder:
+            os.environ["ST_NOTEBOOK_STORE"] = str(Path(folder, "store.sqlite3"))
+            for figure in GROUPS[name](Path(folder)):
+                print(figure, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
