@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -12,10 +11,6 @@ from .support.shell import Shell
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=3000, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_configure():
-    os.environ["ST_NOTEBOOK_STORE"] = ":memory:"  # never the developer's own store
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,35 @@
+"""Runs the lessons and saves their outputs, with no widget state. Run it with `make lessons`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+from nbclient import NotebookClient
+
+LESSONS = Path(__file__).parents[1] / "notebooks"
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def refresh(path: Path) -> None:
+    book = nbformat.read(path, as_version=4)
+    NotebookClient(
+        book,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": path.parent}},
+    ).execute()
+    book.metadata.language_info = {"name": "python"}
+    for cell in book.cells:
+        for output in cell.get("outputs", ()):
+            output.get("data", {}).pop(_WIDGET, None)
+    nbformat.write(book, path)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        os.environ["ST_NOTEBOOK_STORE"] = str(Path(folder, "store.sqlite3"))
+        for lesson in sorted(LESSONS.glob("*.ipynb")):
+            print(lesson.name)
+            refresh(lesson)
