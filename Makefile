@@ -6,8 +6,8 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 .PHONY: lab test lint bench bundle docs lessons
 
 lab: $(VENV)/.lab
-	PATH="$(BIN):$$PATH" jupyter lab --allow-root --notebook-dir notebooks \
-		--LabApp.default_url=/lab/tree/01-a-first-tree.ipynb $(ARGS)
+	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
+		--LabApp.default_url=/lab/tree/notebooks/01-a-first-tree.ipynb $(ARGS)
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
 	PATH="$(BIN):$$PATH" pytest $(ARGS)

@@ -48,12 +48,11 @@ def solved(session: Session) -> bool:
 def generator(messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[str, Any]:
     """Has a model's signature, and no judgement: it lists every move."""
     lines = messages[-1]["content"].splitlines()
+    if schema["title"] == "conclusion":
+        won = any(line.endswith(("Left: 24", "= 24: 24")) for line in lines)
+        return {"thought": "That makes 24." if won else "No move kept makes 24.", "confidence": 1}
     numbers = left([line for line in lines if line.startswith(("Question:", "Go deeper"))][-1])
-    return {
-        "thought": f"Left: {written(numbers)}",
-        "proposals": moves(numbers),
-        "confidence": float(numbers == GOAL),
-    }
+    return {"thought": f"Left: {written(numbers)}", "proposals": moves(numbers)}
 
 
 def _last_question(session: Session) -> tuple[Any, list[Numbers]]:

@@ -15,7 +15,7 @@ from ..engine import events as ev
 from ..engine.arguments import read_call
 from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal, Thought
-from ..engine.text import figure, plural, summary
+from ..engine.text import plural, summary
 from ..ledger import Ledger
 from . import moves
 from .asking import ask
@@ -238,11 +238,9 @@ class Run:
             raise ThinkError(
                 f"{name} scored nothing: {summary(questions[0].proposals[0].error, 200)}"
             )
-        cutoff = figure(ranked[:keep][-1].score or 0)
-        return {
-            "picks": [p.ref for p in ranked[:keep]],
-            "reason": f"Best by {name}: {cutoff} or more.",
-        }
+        kept = ranked[:keep]
+        why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
+        return {"picks": [proposal.ref for proposal in kept], "reason": why}
 
     def _finish(self, task: Task, answer: Answer, cancelled: threading.Event) -> None:
         with self._ledger.lock:
