@@ -33,6 +33,14 @@ def visible_from(tree: Tree, thought: Thought, window: Window) -> list[Thought]:
 
 def _recent(tree: Tree, start: Thought, size: int) -> set[Thought]:
     seen: set[Thought] = set()
+    # Along a plain run of thoughts, which most windows are, there is nothing to put in order.
+    while len(start.parents) == 1 and isinstance(above := start.parents[0], Thought):
+        if tree.forks and start.starts_line:
+            break
+        seen.add(start)
+        if len(seen) == size:
+            return seen
+        start = above
     # Newest first. A sibling's tip is seen without what lies behind it.
     queue = [(-start.number, False)]
     while queue and len(seen) < size:

@@ -16,11 +16,10 @@ CONTEXT_CHARACTERS = 160
 def caller_ref(tree: Tree, node: Node) -> str:
     """A node by the caller's own number. Once that is reused, "#" marks the session's number."""
     thought = node.thought
-    if tree.stated[thought.stated] is not thought:
+    stated = thought.stated
+    if tree.stated[stated] is not thought:
         return "#" + node.ref
-    if thought.wording.stated is None:
-        return node.ref
-    return str(thought.stated) + node.ref.removeprefix(thought.ref)
+    return str(stated) if node is thought else str(stated) + node.ref.removeprefix(thought.ref)
 
 
 def context_of(tree: Tree, thought: Thought, window: ev.Window) -> list[dict[str, str]]:

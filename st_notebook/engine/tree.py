@@ -55,6 +55,8 @@ class Tree:
 
     def node(self, ref: str) -> Node:
         """The node with a plain reference such as "2" or "2b"."""
+        if self.newest and ref == self.newest.ref:  # the usual parent, found without parsing
+            return self.newest
         match = PLAIN_REF.fullmatch(ref)
         if not match:
             raise ThinkError(f"{quoted(ref)} is not a reference such as 2 or 2b.")
