@@ -30,7 +30,7 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
     # With the SDK's modules set aside, a sweep is cheap enough to make often.
     gc.freeze()
     gc.collect()
-    gc.set_threshold(700, 10, 0)
+    gc.set_threshold(2000, 5, 0)
     if http is None:
         asyncio.run(serve_stdio(server))
     else:

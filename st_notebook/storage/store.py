@@ -247,6 +247,7 @@ def _connect(path: Path) -> sqlite3.Connection:
                     db.execute(statement)
         _write_ahead(db)
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; each checkpoint waits for the disk
         db.execute("PRAGMA secure_delete = FAST")
     except BaseException:
         db.close()
