@@ -59,6 +59,8 @@ def test_own_option_changed_pick_and_undo(story):
 def test_inspector_copy_slider_legend_and_downloads(story, tmp_path):
     story.node("2c").click()
     expect(inspector(story)).to_contain_text("longer GC pauses")
+    expect(story.button("Copy a cell to branch")).to_have_css("border-radius", "7px")
+    expect(story.button("Network")).to_have_css("border-radius", "9px")
     story.button("Copy a cell to branch").click()
     expect(story.bench.get_by_text("Copied.")).to_be_visible()
     assert story.page.evaluate("navigator.clipboard.readText()") == "%%think --from where.c\n"
