@@ -37,8 +37,11 @@ class Recorder:
     def _record(self, event: ev.Event, undone: bool = False) -> None:
         thoughts = self._ledger.tree.thoughts
         thought = thoughts.get(ev.subject(event) or 0)
-        if undone and isinstance(event, ev.Wrote) and event.run in thoughts:
-            thought = thoughts[event.run]
+        if undone and isinstance(event, ev.Wrote):
+            thought = thoughts.get(event.run or 0)
+            answer = self._book.bound.get(event.number)
+            if answer and answer.place and answer.place.after_click:
+                self.clicked_late.add(event.line)  # the next thought is now the first after it
         if thought is None or isinstance(event, ev.Echoed):
             return
         root = thoughts.get(thought.wording.run or 0, thought)

@@ -69,6 +69,31 @@ def test_an_undone_click_is_forgotten(shell):
     assert current()["2b"].state == "open"
 
 
+def test_a_cell_that_undid_a_click_takes_back_nothing_else_next_time(shell):
+    cells = [*CELLS[:2], "%think undo"]
+    shell.run_all(cells[:2])
+    shell.click("2b")
+    shell.run_all(cells)
+    shell.restart()
+    assert "stays undone" in shell.run_all(cells)
+    assert current()["2b"].state == "open"
+    assert "Took back thought 2" in shell.run("%think undo", "c2")
+
+
+def test_a_changed_pick_still_leads_when_the_thought_after_it_is_undone(shell):
+    one, two, slip, last = (f"%%think\n{text}" for text in ("One.", "Two.", "A slip.", "Last."))
+    cells = [*CELLS[:2], one, two, slip, "%think undo", last]
+    shell.run_all(cells[:3])
+    shell.click("2a")
+    shell.click("2c")
+    shell.run_all(cells[:4])
+    shell.click("2a")
+    shell.run_all(cells)
+    shell.restart()
+    shell.run_all(cells)
+    assert [shell.parents[ref] for ref in "346"] == [["2a"], ["2c"], ["2a"]]
+
+
 def test_a_remembered_pick_follows_its_label(shell):
     tell_story(shell)
     shell.restart()

@@ -63,7 +63,7 @@ def _undo(request: Request) -> None:
     ledger, memory = desk.ledger, desk.sitting.memory
     with ledger.lock:
         if memory.already_done("undo"):
-            note = "The click that this took back is not among the remembered answers."
+            note = "Last time this took back a click, which stays undone. Run again to undo more."
         else:
             at = ledger.log.last_step()
             note = f"Took back {ledger.undo()}"
