@@ -238,7 +238,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     if not path.exists():
         # Never on a file that exists: closing it would drop this process's SQLite locks.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    db = sqlite3.connect(path, LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         if _is_blank(db):
             with db:
