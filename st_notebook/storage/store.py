@@ -174,9 +174,9 @@ class Store:
 
     def header(self, prefix: str) -> Header:
         """The session whose id is, or alone starts with, `prefix`."""
-        query = f"SELECT {_COLUMNS} FROM sessions WHERE id BETWEEN ?1 AND ?1 || '~' LIMIT 2"
+        query = f"SELECT {_COLUMNS} FROM sessions WHERE id BETWEEN ? AND ? || '~' LIMIT 2"
         with self.connection() as db:
-            found = [_header(row) for row in db.execute(query, (prefix,))]
+            found = [_header(row) for row in db.execute(query, (prefix, prefix))]
         if not found:
             raise ThinkError(f"No stored session has the id {quoted(prefix)}; list shows them.")
         if len(found) > 1 and found[0].id != prefix:
@@ -202,9 +202,11 @@ class Store:
             db.execute("DELETE FROM events WHERE session = ?", (header.id,))
             db.execute("DELETE FROM sessions WHERE id = ?", (header.id,))
             db.execute(
-                """DELETE FROM answers WHERE folder = ?1 AND title = ?2 AND NOT EXISTS
-                (SELECT 1 FROM sessions WHERE folder = ?1 AND title = ?2 AND kind = 'notebook')""",
-                (header.folder, header.title),
+                """DELETE FROM answers WHERE folder = :folder AND title = :title AND NOT EXISTS (
+                    SELECT 1 FROM sessions
+                    WHERE folder = :folder AND title = :title AND kind = 'notebook'
+                )""",
+                {"folder": header.folder, "title": header.title},
             )
 
     def changes(self) -> int:
