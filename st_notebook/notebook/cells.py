@@ -16,6 +16,8 @@ _HINTS_SHOWN = ("rethinking", "undecided")
 
 
 def variable(names: Names, name: str) -> Any:
+    if not name.isidentifier():
+        raise ThinkError(f"{quoted(name)} is not a name. Assign it to a variable, and give that.")
     if name not in names:
         own = [known for known in names if not known.startswith("_")]
         advice = suggest(name, own)
@@ -26,13 +28,14 @@ def variable(names: Names, name: str) -> Any:
 
 def run_cell(desk: Desk, names: Names, line: str, body: str, cell_id: str | None) -> None:
     cell = read_cell(line, body, cell_id, lambda text: _filled(text, names))
-    if cell.auto:
-        _hand_over(desk, names, cell.step, cell.auto)
-        return
-    thought, notes = desk.ledger.write(cell.step)
-    findings = [f for f in findings_of(thought) if f.kind == "rule" or f.code in _HINTS_SHOWN]
-    notes += [*cell.notes, *(finding.message for finding in findings), *desk.greeting(thought)]
-    show(desk, thought.number, notes)
+    with desk.home_of(cell_id) as away:
+        if cell.auto:
+            _hand_over(desk, names, cell.step, cell.auto, away)
+            return
+        thought, notes = desk.ledger.write(cell.step)
+        findings = [f for f in findings_of(thought) if f.kind == "rule" or f.code in _HINTS_SHOWN]
+        notes += [*cell.notes, *(finding.message for finding in findings), *desk.greeting(thought)]
+        show(desk, thought.number, away + notes)
 
 
 def _filled(text: str, names: Names) -> str:
@@ -49,7 +52,7 @@ def _filled(text: str, names: Names) -> str:
         ) from None
 
 
-def _hand_over(desk: Desk, names: Names, step: Step, auto: Auto) -> None:
+def _hand_over(desk: Desk, names: Names, step: Step, auto: Auto, away: list[str]) -> None:
     from ..model.handover import hand_over
     from ..model.plans import Brief
 
@@ -65,7 +68,7 @@ def _hand_over(desk: Desk, names: Names, step: Step, auto: Auto) -> None:
     thought, notes = ledger.write(step)
     notes += desk.greeting(thought)
     run, more = hand_over(ledger, thought, before, model, brief)
-    attend(desk, [run], notes + more)
+    attend(desk, [run], away + notes + more)
 
 
 def attend(desk: Desk, runs: Sequence[Running], notes: Sequence[str] = ()) -> None:

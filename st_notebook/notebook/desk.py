@@ -1,8 +1,8 @@
 """All that one kernel holds: its sessions, its store, its model and its connections."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -127,6 +127,33 @@ class Desk:
                 self._sitting = None
         self.store.forget(header)
         return header.id
+
+    @contextmanager
+    def home_of(self, cell: str | None) -> Iterator[list[str]]:
+        """Lends the desk to the session that `cell` wrote to before, and gives a note if so.
+
+        A session that is empty, has the same title or shares a cell is that one begun again.
+        """
+        here = self.sitting
+        mine, title = here.ledger.tree.cells, here.ledger.header.title
+        home = next(
+            (s for s in reversed(self._sittings.values()) if cell in s.ledger.tree.cells), None
+        )
+        if (
+            home is None
+            or not mine
+            or cell in mine
+            or home.ledger.header.title == title
+            or not mine.keys().isdisjoint(home.ledger.tree.cells)
+        ):
+            yield []
+            return
+        self._sitting = home
+        try:
+            there = home.ledger.heading
+            yield [f"This cell belongs to “{there}”. New cells go to “{here.ledger.heading}”."]
+        finally:
+            self._sitting = here
 
     def greeting(self, thought: Thought) -> list[str]:
         """Mentions this notebook's last session, if the kernel's first thought is not from it."""

@@ -194,3 +194,20 @@ def test_imports_are_light(kernel):
     kernel.run("import sys")
     kernel.run(STORY[1])
     assert kernel.value(heavy) == ["IPython", "anywidget"]
+
+
+def test_an_earlier_cell_runs_in_the_session_that_it_wrote_to(shell):
+    shell.run_all(["%think new Lunch", QUESTION, "%think new Bread", "%%think\nWhy so flat?"])
+    assert "belongs to “Lunch”" in shell.run(QUESTION.replace("Which dish", "What"), "c1")
+    shell.run("%%think\nOld yeast.", "c4")
+    assert texts() == ["Why so flat?", "Old yeast."]
+    shell.run("%think new Lunch")
+    assert (texts()[0], len(texts())) == ("What?", 4)
+
+
+@pytest.mark.parametrize("again", ["%think new Renamed", "%think new Lunch --fresh"])
+def test_cells_run_again_into_a_new_session_go_there(shell, again):
+    cells = ["%%think\nOne.", "%%think\nTwo."]
+    shell.run_all(["%think new Lunch", *cells])
+    assert "belongs" not in shell.run_all([again, *cells])
+    assert texts() == ["One.", "Two."]
