@@ -166,7 +166,8 @@ class Ledger:
             thought = self.tree.thoughts[outcome.number]
             if picked and thought.choice is None:
                 label = summary(picked[0].label, 40)
-                outcome.notes.append(f"The pick, {label}, is no longer listed. Pick again.")
+                again = " Pick again." * bool(thought.proposals)
+                outcome.notes.append(f"The pick, {label}, is no longer listed.{again}")
             if self.recall:
                 new = isinstance(outcome.event, ev.Wrote)
                 outcome.notes += self.recall.after(step, thought.number, new)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -44,6 +45,12 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
 
 def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Collector, int]:
     """Returns what was read, and how many files in folders were in our formats but unreadable."""
+    for path in paths:
+        if re.fullmatch("[0-9a-f]{4,12}", str(path)) and not os.path.exists(path):
+            raise ThinkError(
+                f"There is no file {path}. For a stored session, first run: "
+                f"st-notebook export {path} session.json"
+            )
     unique = {os.path.realpath(path): (path, named) for path, named in _files(paths)}
     files = [
         (p, named, os.path.getsize(p) if os.path.isfile(p) else 0) for p, named in unique.values()

@@ -22,6 +22,11 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return folded[matches[0]] if matches else None
 
 
+def completion(word: str, choices: Iterable[str]) -> str | None:
+    """The first choice that starts with `word`."""
+    return next((c for c in choices if c.casefold().startswith(word.casefold())), None)
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else lists a few."""
     options = list(choices)

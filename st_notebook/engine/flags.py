@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .errors import ThinkError, nearest, quoted, suggest
+from .errors import ThinkError, completion, nearest, quoted, suggest
 
 # A quote opens at the start of a word, or after "." or "=", and only if it also closes a word.
 _WORD = re.compile(r"""(?:(?<![^\s.=])(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\S)|\S)+""")
@@ -97,7 +97,8 @@ def _recognise(match: re.Match[str], known: dict[str, Flag], in_prose: bool) -> 
         return None
     if in_prose and not near:
         return None
-    near = next((flag for flag in known if flag.startswith(name)), near)
+    shuffled = next((flag for flag in known if sorted(flag) == sorted(name)), None)
+    near = shuffled or completion(name, known) or near
     advice = f"Did you mean --{near}?" if near else "%think help lists the flags."
     raise ThinkError(f"There is no flag {quoted('--' + name)}. {advice}")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .errors import ThinkError, nearest, quoted, suggest
+from .errors import ThinkError, completion, nearest, quoted, suggest
 from .nodes import Line, Node, Proposal, Thought
 from .text import letter_index, summary
 from .tree import PLAIN_REF, Tree
@@ -107,7 +107,7 @@ def _no_proposal(thought: Thought, word: str) -> Proposal:
     if not question.proposals:
         raise ThinkError(f"Thought {thought.number} has no proposals. Write {thought.number}.")
     labels = {summary(p.label, 40): p for p in question.proposals}
-    near = nearest(word, labels)
+    near = nearest(word, labels) or (completion(word, labels) if len(word) > 2 else None)
     advice = (
         f"Did you mean {labels[near].ref} ({near})?" if near else f"It has {listing(question)}."
     )

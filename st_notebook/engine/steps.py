@@ -1,10 +1,11 @@
 """Turns a step that a person asks for, in a cell or in Python, into an event."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import get_args
 
 from . import events as ev
-from .errors import MAX_NAME, ThinkError, quoted, suggest
+from .errors import MAX_NAME, ThinkError, nearest, quoted, suggest
 from .findings import refuse, strategy_breaches
 from .nodes import Proposal, Thought
 from .placement import Pin, Placer, Spot
@@ -153,7 +154,11 @@ def _place(
         return placer.on_line(ev.MAIN)
     spot = placer.branch(step.branch, origin, pick)
     if not (known or origin or pick):
-        notes.append(f"New branch {spot.line} starts at the newest thought, {spot.parents[0].ref}.")
+        near = step.branch and nearest(step.branch, islice(reversed(tree.lines), 50), cutoff=0.85)
+        notes.append(
+            f"New branch {spot.line} starts at the newest thought, {spot.parents[0].ref}."
+            + f" Did you mean {near}?" * bool(near)
+        )
     return spot
 
 
@@ -182,8 +187,15 @@ def _remarks(tree: Tree, step: Step, spot: Spot, old: Thought | None) -> list[st
         notes.append(f"Another cell is named {step.name}, so this one edits thought {old.number}.")
     if not old and tree.finished:
         notes.append("The session was done; this thought reopens it.")
+    line = tree.lines.get(spot.line)
+    if line and not (old or step.pick or step.pin) and line.turns[-1:] == spot.parents[:1] != []:
+        turn, tip = line.turns[-1], line.tip
+        if tip.question is not turn.thought:
+            notes.append(
+                f"The pick has changed, so this follows {turn.ref}. "
+                f"To go on from thought {tip.ref} instead, add --from {tip.ref}."
+            )
     if step.strategy and spot.placement == "branch" and not old:
-        line = tree.lines.get(spot.line)
         fork = tree.fork_of(line) if line else tree.forks.get(spot.parents[0].thought)
         if fork and fork.strategy not in (None, step.strategy):
             notes.append(f"This fork stays {fork.strategy}: the first strategy stated holds.")

@@ -211,3 +211,36 @@ def test_cells_run_again_into_a_new_session_go_there(shell, again):
     shell.run_all(["%think new Lunch", *cells])
     assert "belongs" not in shell.run_all([again, *cells])
     assert texts() == ["One.", "Two."]
+
+
+@pytest.mark.parametrize(
+    ("cell", "advice"),
+    [
+        ("%%think --branch b --form 1\nx", "Did you mean --from?"),
+        ("%think pick b because crust", "after --reason"),
+        ("%think pick dish.shepherd", "Did you mean 1b"),
+        ("%think score dish frame.set_index('name')", "Assign it to a variable"),
+    ],
+)
+def test_advice_fits_the_slip(shell, cell, advice):
+    shell.run(QUESTION.replace("Pie: slow", "Shepherd's pie with peas and a thick crust"))
+    assert advice in shell.refused(cell)
+
+
+def test_a_thought_says_when_it_lands_somewhere_unexpected(shell):
+    shell.run_all([QUESTION, "%think pick 1a", "%%think\nBoil stock.", "%think pick 1b"])
+    assert "follows 1b. To go on from thought 2" in shell.run("%%think\nMake pastry.", "c4")
+    assert "follows" not in shell.run("%%think\nBake it.")
+    shell.run("%%think --from 2\nMake pastry.", "c4")
+    assert shell.parents["3"] == ["2"]
+    shell.run("%%think --branch linux --from 1\nx")
+    assert "Did you mean linux?" in shell.run("%%think --branch linx\ny")
+
+
+def test_a_number_that_an_inserted_cell_has_shifted_draws_a_note(shell):
+    cells = {"a": "%%think\nOne.", "b": "%%think\nTwo.", "c": "%%think --revise 2\nTwo, better."}
+    for id in "abc":
+        shell.run(cells[id], id)
+    shell.restart()
+    shown = [shell.run(cells.get(id, "%%think\nInserted."), id) for id in "axbc"]
+    assert "2 now means “Inserted.”; last time it was “Two.”" in shown[-1]

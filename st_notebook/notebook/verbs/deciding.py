@@ -38,6 +38,13 @@ def _pick(request: Request) -> None:
         return
     ledger = desk.ledger
     with ledger.lock:
+        ledger.sync()
+        for at, ref in enumerate(refs):
+            try:
+                find_proposal(ledger.tree, ref)
+            except ThinkError as error:
+                hint = " A reason goes after --reason." * bool(at and not reason)
+                raise ThinkError(f"{error}{hint}") from None
         question = ledger.pick(refs, reason)
         notes = desk.sitting.memory.check_references(question, refs)
         if question.choice and question.choice.remembered:
