@@ -18,7 +18,7 @@ class Ballot {
     private kernel: Kernel,
     habits: Habits,
     key: string,
-    private question: Question,
+    public question: Question,
   ) {
     this.reason = draft(habits, `${key} reason`, "Reason (optional)", () => this.explain());
     this.own = draft(habits, `${key} own`, "Your own option", () => this.offer());
@@ -81,10 +81,11 @@ class Ballot {
     return element;
   }
 
-  private async pick(refs: string[]): Promise<void> {
+  async pick(refs: string[]): Promise<boolean> {
     const options = refs.map((ref) => this.question.options.find((option) => option.ref === ref));
     const done = await this.kernel.ask("pick", { options, reason: this.reason.input.value });
     if (done !== undefined) this.reason.clear();
+    return done !== undefined;
   }
 
   private explain(): void {
@@ -112,6 +113,12 @@ export class Choices {
     private kernel: Kernel,
     private habits: Habits,
   ) {}
+
+  /** As a press of that option's button, so a typed reason goes with it. */
+  async pick(ref: string): Promise<boolean> {
+    const holds = ({ question }: Ballot) => question.options.some((option) => option.ref === ref);
+    return [...this.ballots.values()].find(holds)?.pick([ref]) ?? false;
+  }
 
   update(): void {
     const { session, questions } = this.kernel.panel;

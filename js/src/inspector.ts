@@ -7,19 +7,23 @@ export class Inspector {
   private text = h("div", { class: "stn-detail", tabindex: "0", "aria-live": "polite" });
   private cells = h("span", { class: "stn-cells" });
   private folder = button("", () => this.kernel.ask("fold", { ref: this.ref }));
+  private picker: HTMLElement;
   private ref = "";
   readonly el: HTMLElement;
 
   constructor(
     private kernel: Kernel,
     close: () => void,
+    pick: (ref: string) => Promise<boolean>,
   ) {
+    const pickAndClose = async () => (await pick(this.ref)) && close();
+    this.picker = button("Pick this", pickAndClose, "stn-primary");
     this.el = h(
       "section",
       { class: "stn-inspector", "aria-label": "Inspector" },
       icon("close", "Close the inspector", close),
       this.text,
-      h("div", { class: "stn-actions" }, this.cells, this.folder),
+      h("div", { class: "stn-actions" }, this.picker, this.cells, this.folder),
     );
   }
 
@@ -29,6 +33,9 @@ export class Inspector {
     this.ref = detail.ref;
     this.drawText(detail.html);
     this.drawCells(detail.cells);
+    this.picker.hidden = !this.kernel.panel.questions.some(
+      ({ options, picks }) => options.some(({ ref }) => ref === this.ref) && picks[0] !== this.ref,
+    );
     this.folder.hidden = detail.folded === null;
     this.folder.textContent = detail.folded ? "Unfold" : "Fold what follows";
   }

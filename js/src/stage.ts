@@ -26,14 +26,16 @@ export class Stage {
   constructor(
     private kernel: Kernel,
     private habits: Habits,
+    pick: (ref: string) => Promise<boolean>,
     signal: AbortSignal,
   ) {
     this.canvas = new Canvas(habits, (ref) => this.activate(ref), signal);
     this.outline = new Outline((ref) => this.activate(ref));
-    this.inspector = new Inspector(kernel, () => {
+    const close = () => {
       this.select("");
       this.shown.el.focus({ preventScroll: true });
-    });
+    };
+    this.inspector = new Inspector(kernel, close, pick);
     this.el = h("div", { class: "stn-stage" }, this.canvas.el, this.outline.el, this.inspector.el);
     for (const { el } of [this.canvas, this.outline]) el.onkeydown = (event) => this.onKey(event);
   }

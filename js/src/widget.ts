@@ -16,15 +16,10 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     notice.textContent = message;
     notice.classList.toggle("stn-problem", problem);
   });
-  const stage = new Stage(kernel, habits, ended.signal);
+  const choices = new Choices(kernel, habits);
+  const stage = new Stage(kernel, habits, (ref) => choices.pick(ref), ended.signal);
   const [top, foot] = [new Toolbar(kernel, habits, stage), new Footer(kernel)];
-  const parts = [
-    top,
-    stage,
-    new RunBar(kernel),
-    new Choices(kernel, habits),
-    new AgentBar(kernel, habits),
-  ];
+  const parts = [top, stage, new RunBar(kernel), choices, new AgentBar(kernel, habits)];
   const root = h(
     "section",
     { class: "stn", "aria-label": "Thought workbench", "data-lm-suppress-shortcuts": "true" },

@@ -81,6 +81,18 @@ def test_inspector_copy_slider_legend_and_downloads(story, tmp_path):
     assert (tmp_path / "thoughts.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_proposal_is_picked_from_the_inspector(story):
+    story.node("2").click()
+    expect(inspector(story)).to_contain_text("Where does the time go?")
+    expect(story.button("Pick this")).to_have_count(0)
+    story.bench.get_by_label("Reason").fill("Slow log")
+    story.node("2b").click()
+    story.button("Pick this").click()
+    expect(story.button("Database")).to_have_attribute("aria-pressed", "true")
+    expect(story.bench.locator(".stn-verdict")).to_contain_text("Slow log")
+    expect(inspector(story)).to_have_count(0)
+
+
 def test_a_new_thought_keeps_zoom_selection_and_a_half_typed_reason(story):
     story.node("2a").click()
     expect(inspector(story)).to_be_visible()
