@@ -1,6 +1,7 @@
 """What the workbench is sent. `js/src/model.ts` describes the same shapes."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ..engine.nodes import Node, Proposal, Thought, path_up
@@ -29,7 +30,7 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
     present = looking.step is None
     return {
         "session": ledger.header.id,
-        "title": summary(ledger.header.title),
+        "title": summary(_title(ledger)),
         "size": plural(len(tree.thoughts), "thought"),
         "questions": [_question(q) for q in _questions(tree, node, looking.focus)]
         if present
@@ -42,6 +43,13 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
         "run": _run(ledger),
         "notes": [summary(getattr(item, "text", "")) for item in tree.unheard[-5:]],
     }
+
+
+def _title(ledger: Ledger) -> str:
+    header, root = ledger.header, ledger.tree.root
+    if header.title or header.kind != "agent" or root is None:
+        return header.title
+    return " in ".join(filter(None, [root.author, Path(header.folder).name]))
 
 
 def shown_run(ledger: Ledger) -> Running | None:

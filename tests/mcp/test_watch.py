@@ -64,3 +64,15 @@ def test_a_note_arrives_once(shell):
         note = {"code": "note", "message": "Don't; it's $5 a {row}. Why not patch it?"}
         assert agent.call({"thought": "Starting."})["feedback"] == [note]
         assert "feedback" not in agent.call({"thought": "Patching."})
+
+
+def test_verbs_describe_the_agents_session_until_the_notebook_has_its_own(shell):
+    shell.run("%think watch")
+    with ours() as agent:
+        agent.call({"thought": "The agent's thought."})
+    shell.run("%think export agent.md")
+    assert "The agent's thought." in Path("agent.md").read_text()
+    assert "1 thought" in shell.run("%think stats")
+    shell.run("%%think\nMine.")
+    assert "notebook's own" in shell.run("%think export mine.md")
+    assert "Mine." in Path("mine.md").read_text()

@@ -6,9 +6,12 @@ from ...engine.flags import Flag
 from ...engine.text import plural, summary
 from ...files.exports import EXTENSIONS, export
 from ...files.sources import choose_chain, read_chains
+from ...ledger import Ledger
 from ...render.tables import simple_table, stats_table
+from ...session import session_of
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
+from ..desk import Desk
 from ..screen import say, tabulate
 from .verb import Request, Verb
 
@@ -51,8 +54,19 @@ def _forget(request: Request) -> None:
     say(f"Forgot session {request.desk.forget(*request.words(1, 1))}.")
 
 
+def _subject(desk: Desk) -> Ledger:
+    """The notebook's session or, while that is empty, the agent's that is on show."""
+    if desk.watcher is None:
+        return desk.ledger
+    if desk.ledger.tree.thoughts:
+        say("This is the notebook's own session. The agent's has Download in its workbench.")
+        return desk.ledger
+    desk.watcher.refresh()
+    return desk.watcher.ledger
+
+
 def _export(request: Request) -> None:
-    name, ledger = request.required_text(), request.desk.ledger
+    name, ledger = request.required_text(), _subject(request.desk)
     with ledger.lock:
         notice = export(ledger.document, Path(name).expanduser())
     say(f"Wrote {name}. {notice}".rstrip())
@@ -76,7 +90,7 @@ def _load(request: Request) -> None:
 
 def _check(request: Request) -> None:
     request.words(0, 0)
-    if found := request.desk.sitting.session.check():
+    if found := session_of(_subject(request.desk)).check():
         rows = ((f.thought, f.kind, f.code, f.message) for f in found)
         tabulate(simple_table(("Thought", "Kind", "Code", "What to do"), rows))
     else:
@@ -85,11 +99,11 @@ def _check(request: Request) -> None:
 
 def _stats(request: Request) -> None:
     request.words(0, 0)
-    tabulate(stats_table(request.desk.sitting.session.stats()))
+    tabulate(stats_table(session_of(_subject(request.desk)).stats()))
 
 
 def _context(request: Request) -> None:
-    seen = request.desk.sitting.session.context(*request.words(0, 1))
+    seen = session_of(_subject(request.desk)).context(*request.words(0, 1))
     say("\n".join(f"{item['ref']}  {item['text']}" for item in seen) or "No thoughts yet.")
 
 
