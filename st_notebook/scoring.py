@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from math import isfinite
 from typing import Any
 
 from .engine import events as ev
-from .engine.errors import MAX_TEXT, ThinkError, quoted, suggest
+from .engine.errors import MAX_TEXT, ThinkError, completion, nearest, quoted, suggest
 from .engine.nodes import Thought
 from .engine.refs import Ref, find_question
 from .engine.text import checked, cut, figure, summary
@@ -42,6 +43,7 @@ def score(
         question = find_question(ledger.tree, ref)
         number = question.number
         candidates = [Candidate(p.ref, p.label, p.text) for p in question.proposals]
+    column = "" if by is None else _text(by)
     if callable(source):
         if by is not None:
             raise ThinkError(
@@ -56,11 +58,13 @@ def score(
         if [p.text for p in thought.proposals[: len(marks)]] != [c.text for c in candidates]:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
         now = tuple(ev.Mark(p.ref, p.score, p.evidence, p.error) for p in thought.proposals)
-        if (now, thought.lower_is_better) == (marks, lower):
+        if (now, thought.lower_is_better, thought.scored_by) == (marks, lower, column):
             return []
         via: ev.Via = "model" if author else "user"
         author_ = author or ledger.author
-        return [ev.Scored(thought=number, marks=marks, lower=lower, author=author_, via=via)]
+        return [
+            ev.Scored(thought=number, marks=marks, lower=lower, by=column, author=author_, via=via)
+        ]
 
     ledger.commit(plan)
     return ledger.tree.thought(number)
@@ -118,7 +122,12 @@ def _lookup(
 
     def value_of(candidate: Candidate) -> Any:
         if len(found := matches(candidate)) != 1:
-            raise ThinkError(f"{len(found) or 'no'} rows are labelled {quoted(candidate.label)}")
+            label = _key(candidate.label)
+            near = None if found else completion(label, rows) or nearest(label, islice(rows, 1000))
+            raise ThinkError(
+                f"{len(found) or 'no'} rows are labelled {quoted(candidate.label)}"
+                + f"; the nearest is {quoted(near)}" * bool(near)
+            )
         return found[0]
 
     if not any(map(matches, candidates)):

@@ -129,6 +129,7 @@ class Scored(Act):
     thought: int
     marks: tuple[Mark, ...]
     lower: bool = False
+    by: str = ""  # the column that they came from
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

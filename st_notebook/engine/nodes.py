@@ -87,6 +87,7 @@ class Thought:
     choice: Choice | None = None
     waived: bool = False
     lower_is_better: bool = False
+    scored_by: str = ""
     history: tuple[Wording, ...] = ()
     echo: Echoed | None = None
 

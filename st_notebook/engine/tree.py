@@ -342,7 +342,7 @@ class Tree:
 
     def _score(self, event: ev.Scored) -> None:
         thought = self.thoughts[event.thought]
-        thought.lower_is_better = event.lower
+        thought.lower_is_better, thought.scored_by = event.lower, event.by
         marks = {mark.proposal: mark for mark in event.marks}
         for proposal in thought.proposals:
             mark = marks.get(proposal.ref) or ev.Mark(proposal.ref)

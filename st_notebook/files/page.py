@@ -12,8 +12,10 @@ _STYLE = """
 :root{color-scheme:light dark;font:15px/1.5 system-ui,sans-serif}
 body{margin:0;display:grid;grid-template:auto 1fr/minmax(0,3fr) minmax(18rem,2fr);height:100vh}
 header{grid-column:1/-1;padding:.8rem 1.2rem;border-bottom:1px solid #8884}
-h1{font-size:1.2rem;margin:0}header p{margin:0;opacity:.75;font-size:.85rem}
-nav,main{overflow:auto;padding:1.2rem}nav svg{display:block;margin:auto}
+h1{font-size:1.2rem;margin:0}header p{margin:.1rem 0}header a{color:inherit}
+header small{opacity:.75}
+nav,main{overflow:auto;padding:1.2rem}
+nav svg{display:block;margin:auto;max-width:100%;height:auto}
 nav a:hover rect,nav a:focus rect{stroke-width:3}main{border-left:1px solid #8884}
 section{padding:.1rem 1rem;margin-bottom:.6rem;border:1px solid #8884;border-radius:10px;
 overflow-wrap:anywhere;scroll-margin:1rem}section.proposal{margin-left:1.5rem}
@@ -29,6 +31,10 @@ def to_page(document: Document) -> str:
     tree = document.log.tree
     view = whole_view(tree)
     title = plain(document.title or (summary(tree.root.text) if tree.root else "Untitled"))
+    drawing = draw(view, linked=True)
+    answer = ""
+    if tree.finished and (last := tree.newest):
+        answer = f'<p><a href="#n{last.ref}">Conclusion</a>: {plain(summary(last.text, 240))}</p>'
     sections = "\n".join(
         f'<section id="n{node.ref}" class="{type(node).__name__.lower()}">{details(node)}</section>'
         for node in nodes_of(tree)
@@ -39,9 +45,10 @@ def to_page(document: Document) -> str:
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title}</title>
-<style>{_STYLE}{adaptive_styles()}</style>
-<header><h1>{title}</h1><p>Click a node to read it. {fold_notice(view)}</p></header>
-<nav aria-label="Thought tree">{draw(view, linked=True).markup()}</nav>
+<style>{_STYLE}{adaptive_styles()}nav svg{{min-width:{drawing.width * 0.8:.0f}px}}</style>
+<header><h1>{title}</h1>{answer}
+<small>Click a node to read it. {fold_notice(view)}</small></header>
+<nav aria-label="Thought tree">{drawing.markup()}</nav>
 <main tabindex="0">
 {sections}
 </main>

@@ -4,7 +4,7 @@ import re
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import figure, printable, summary
-from ..render.look import tags
+from ..render.look import scale, tags
 from .session_json import Document
 
 _CODE_OR_MARKUP = re.compile(
@@ -55,11 +55,10 @@ def to_record(document: Document) -> str:
 
 def _decision(question: Thought) -> list[str]:
     proposals = question.proposals
-    better = "lower" if question.lower_is_better else "higher"
     columns = {
         "Ref": [p.ref for p in proposals],
         "Option": [_inline(p.text) for p in proposals],
-        f"Score ({better} is better)": [
+        f"Score ({_inline(scale(question))})": [
             "" if p.score is None else figure(p.score) for p in proposals
         ],
         "Evidence": [_inline(p.evidence or p.error) for p in proposals],
@@ -72,6 +71,9 @@ def _decision(question: Thought) -> list[str]:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals)
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
+        before = (p for earlier in question.choices for p in earlier.proposals)
+        if dropped := dict.fromkeys(p.label for p in before if p not in choice.proposals):
+            verdict += f"\n\nPicked earlier: {', '.join(map(_inline, map(summary, dropped)))}"
         verdict += "\n\nThe scores have changed since this pick." if choice.outdated else ""
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     return [f"### {_inline(summary(question.text, 120))}", table, verdict]
@@ -80,7 +82,7 @@ def _decision(question: Thought) -> list[str]:
 def _outcome(proposal: Proposal) -> str:
     word = {"picked": "**Picked**", "passed": "Not taken", "open": "Open"}[proposal.state]
     steps = ", ".join(child.ref for child in proposal.children)
-    return f"{word}; see step {steps}" if steps else word
+    return f"{word}; see step{'s' * (len(proposal.children) > 1)} {steps}" if steps else word
 
 
 def _step(thought: Thought) -> list[str]:

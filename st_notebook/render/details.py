@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import figure, printable
-from .look import tags
+from .look import scale, tags
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -50,7 +50,8 @@ def _about_proposal(proposal: Proposal) -> list[str]:
     parts = []
     if proposal.score is not None:
         evidence = proposal.evidence and f"<pre>{plain(proposal.evidence)}</pre>"
-        parts.append(_section(f"Score {figure(proposal.score)}", evidence))
+        title = f"Score {figure(proposal.score)} ({plain(scale(proposal.thought))})"
+        parts.append(_section(title, evidence))
     if proposal.error:
         parts.append(_section("No score", f"<pre>{plain(proposal.error)}</pre>", "stn-warn"))
     return parts + (_about_pick(proposal.thought) if proposal.state == "picked" else [])

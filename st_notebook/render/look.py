@@ -82,3 +82,9 @@ def corner(node: Thought | Proposal) -> str:
     if isinstance(node, Thought):
         return f"L{node.layer}"
     return "no score" if node.error else "" if node.score is None else figure(node.score)
+
+
+def scale(question: Thought) -> str:
+    """How to read a thought's scores."""
+    better = f"{'lower' if question.lower_is_better else 'higher'} is better"
+    return f"{summary(question.scored_by, 40)}; {better}" if question.scored_by else better

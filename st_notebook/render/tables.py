@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..engine.nodes import Thought
 from ..engine.text import figure, plural, printable, summary
 from .details import plain
-from .look import TONES
+from .look import TONES, scale
 
 _CELL = "text-align:left;padding:3px 12px 3px 6px"
 
@@ -50,8 +50,7 @@ def scores_table(question: Thought) -> Table:
         why = summary(proposal.error or proposal.evidence, 100)
         rows.append([proposal.ref, summary(proposal.label, 40), score, notes, why])
         shares.append(0 if proposal.score is None else proposal.score / span - floor / span)
-    better = "lower" if question.lower_is_better else "higher"
-    return _table(["", "Proposal", f"Score ({better} is better)", "", "Evidence"], rows, shares)
+    return _table(["", "Proposal", f"Score ({scale(question)})", "", "Evidence"], rows, shares)
 
 
 def stats_table(figures: dict[str, Any]) -> Table:

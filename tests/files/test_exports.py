@@ -161,3 +161,24 @@ def test_the_command_fails_in_one_line(arguments, cause):
 
 def test_show_prints_an_outline():
     assert "  2b  Database: a new query misses an index  [picked" in command("show", SAMPLE).stdout
+
+
+def test_a_reader_is_told_the_answer_what_was_scored_and_what_was_picked_before():
+    session = Session()
+    session.delegate("Which laptop?", ["Air", "Framework"])
+    rows = {"Air": {"<i>price": 1099}, "Framework 13": {"<i>price": 1400}}
+    session.score(rows, by="<i>price", lower=True)
+    session.pick("1a")
+    session.pick("1b")
+    session.done("Buy the <b>Framework.")
+    for name in ("r.md", "r.html"):
+        session.export(name)
+    record, page = Path("r.md").read_text(), Path("r.html").read_text()
+    assert "Score (&lt;i>price; lower is better)" in record and "Picked earlier: Air" in record
+    assert "the nearest is 'framework 13'" in record
+    assert "Score 1,099 (&lt;i&gt;price; lower is better)" in page
+    assert "Buy the &lt;b&gt;Framework." in page.partition("</header>")[0]
+
+
+def test_counting_a_stored_id_says_to_export_it_first():
+    assert "st-notebook export feae" in command("stats", "feae").stderr
