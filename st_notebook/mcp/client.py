@@ -25,8 +25,10 @@ from ..engine.arguments import snake_case
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import checked, cut, summary
 from ..files.calls import call_for
+from ..files.logs.reader import is_the_tool
+from ..keys import masked
 from ..ledger import Ledger
-from .transports import Transport, is_url, over_http, over_stdio
+from .transports import Transport, is_url, over_http, over_stdio, token_for
 
 CONNECT_SECONDS = 60.0  # npx may have to download the server first
 CALL_SECONDS = 10.0
@@ -54,10 +56,13 @@ class Remote:
         self._last: Future[None] | None = None
         self._in_flight: Future[types.CallToolResult] | None = None
         self._problems: list[str] = []
+        web = is_url(target)
+        if token_env and not web:
+            raise ThinkError("--token-env is for a URL. A command needs no token; leave it out.")
+        self._token = token_for(target, token_env) if web else ""
         with ExitStack() as stack:
             self._errors = stack.enter_context(TemporaryFile("w+", errors="replace"))
-            web = is_url(target)
-            transport = over_http(target, token_env) if web else over_stdio(target, self._errors)
+            transport = over_http(target, self._token) if web else over_stdio(target, self._errors)
             self._portal = stack.enter_context(start_blocking_portal())
             ready: Future[tuple[Client, Sequence[types.Tool]]] = Future()
             self._holder = self._portal.start_task_soon(_hold, transport, ready)
@@ -129,7 +134,9 @@ class Remote:
                 self.close()
         else:
             text = "\n".join(p.text for p in result.content if isinstance(p, types.TextContent))
+            text = masked(text, self._token)
             if result.is_error:
+                del chain.numbers[number]  # the other end has not counted it
                 self._problems.append(
                     f"{self.name} refused it: {summary(text, 200)} It is kept here."
                 )
@@ -152,7 +159,7 @@ class Remote:
             return "it has stopped" + (
                 f" (its last words: {said})" if re.search(r"\w", said) else ""
             )
-        return summary(str(cause) or type(cause).__name__, 200).rstrip(".")
+        return summary(masked(str(cause), self._token) or type(cause).__name__, 200).rstrip(".")
 
 
 async def _hold(transport: Transport, ready: Future[tuple[Client, Sequence[types.Tool]]]) -> None:
@@ -175,7 +182,7 @@ def _closed(error: BaseException | None) -> bool:
 
 def _thinking_tool(tools: Sequence[types.Tool]) -> types.Tool:
     for tool in tools:
-        if "sequentialthinking" in re.sub("[-_]", "", tool.name.lower()):
+        if is_the_tool(tool.name):
             return tool
     names = summary(", ".join(tool.name for tool in tools), 120) or "none"
     raise ThinkError(f"That server has no sequentialthinking tool. Its tools: {names}.")

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any, TextIO
-from urllib.parse import urlsplit
 
 import httpx2
 from mcp.client.stdio import StdioServerParameters, stdio_client
@@ -16,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.flags import words
-from ..keys import read_key
+from ..keys import is_loopback, past_proxies, read_key
 
 Transport = AbstractAsyncContextManager[Any]
 # The SDK passes on little but PATH and HOME. These let launchers work, and none is a key.
@@ -43,20 +42,20 @@ def over_stdio(command: str, errors: TextIO) -> Transport:
     return stdio_client(StdioServerParameters(command=program, args=arguments, env=env), errors)
 
 
-def over_http(url: str, token_env: str | None) -> Transport:
+def token_for(url: str, token_env: str | None) -> str:
     """ST_NOTEBOOK_TOKEN goes only to this machine; any other address needs its variable named."""
     try:
-        local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+        local = is_loopback(url)
     except ValueError:
         raise ThinkError("That is not a valid URL.") from None
     if token_env is None and local and os.environ.get("ST_NOTEBOOK_TOKEN"):
         token_env = "ST_NOTEBOOK_TOKEN"
-    token = read_key(token_env, "--token-env")
-    return _http(url, {"Authorization": f"Bearer {token}"} if token else {})
+    return read_key(token_env, "--token-env")
 
 
 @asynccontextmanager
-async def _http(url: str, headers: dict[str, str]) -> AsyncIterator[Any]:
+async def over_http(url: str, token: str) -> AsyncIterator[Any]:
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     refused = False
 
     async def notice(response: httpx2.Response) -> None:
@@ -66,7 +65,9 @@ async def _http(url: str, headers: dict[str, str]) -> AsyncIterator[Any]:
     hooks: Any = {"response": [notice]}
     try:
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks) as http,
+            httpx2.AsyncClient(
+                headers=headers, timeout=None, mounts=past_proxies(url), event_hooks=hooks
+            ) as http,
             streamable_http_client(url, http_client=http) as streams,
         ):
             yield streams

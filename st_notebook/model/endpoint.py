@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from ..engine.errors import ThinkError, missing_extra
 from ..engine.text import summary
-from ..keys import read_key
+from ..keys import masked, past_proxies, read_key
 from .speaker import Messages, Reply, Schema, Speaker
 
 _OPENAI = "https://api.openai.com/v1"
@@ -43,7 +43,9 @@ class Endpoint(Speaker):
             api_key=self._key or "none",
             timeout=timeout,
             http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, event_hooks={"request": [self._vet]}
+                follow_redirects=False,
+                mounts=past_proxies(self._url),
+                event_hooks={"request": [self._vet]},
             ),
         )
 
@@ -53,8 +55,8 @@ class Endpoint(Speaker):
     def sibling(self, name: str) -> "Endpoint":
         """Another model: here, unless its name has a prefix that stands for an address."""
         timeout = self._given[2]
-        if self._given[0] is None and name.partition("/")[0] in _PREFIXES:
-            return Endpoint(name, None, None, timeout)
+        if self._given[0] is None and (usual := _PREFIXES.get(name.partition("/")[0])):
+            return Endpoint(name, None, self._key_env if usual[0] == self._url else None, timeout)
         return Endpoint(name, self._url, self._key_env, timeout)
 
     def _vet(self, request: Any) -> None:
@@ -68,12 +70,14 @@ class Endpoint(Speaker):
     def answer(self, messages: Messages, schema: Schema, room: int) -> Reply:
         import openai
 
+        # Local servers take any key, and people give them words such as "ollama".
+        secret = self._key if len(self._key) >= 8 else ""
         try:
             completion = self._complete(messages, schema, room)
             choice, usage = completion.choices[0], completion.usage
             counts = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
             return Reply(
-                self._masked(choice.message.content or ""),
+                masked(choice.message.content or "", secret),
                 choice.finish_reason == "length",
                 counts if all(isinstance(count, int) for count in counts) else None,  # type: ignore[arg-type]
             )
@@ -83,7 +87,7 @@ class Endpoint(Speaker):
             problem = f"Can't reach {self._url}. Is the server running?"
         except openai.APIStatusError as error:
             said = error.body.get("message") if isinstance(error.body, dict) else error.body
-            detail = f" ({summary(self._masked(str(said)), 160)})" if said else ""
+            detail = f" ({summary(masked(str(said), self._key), 160)})" if said else ""
             advice = _ADVICE.get(error.status_code, "")
             problem = f"{self} answered {error.status_code}{detail}. {advice}".rstrip()
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
@@ -110,10 +114,6 @@ class Endpoint(Speaker):
         completion = create(**request)  # the prompt also says what shape to answer in
         self._takes_schemas = False
         return completion
-
-    def _masked(self, text: str) -> str:
-        # Local servers take any key, and people give them words such as "ollama".
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
 def _checked_url(url: str) -> str:

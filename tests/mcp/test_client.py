@@ -90,6 +90,7 @@ def test_faults_keep_the_thought(shell):
     assert "refused it" in shell.run("%%think\nrefuse")
     assert "did not answer in time" in shell.run("%%think\nhang")
     assert "failed" not in shell.run("%%think\nfine")
+    assert json.loads(said_by_server(shell)[-1])["thought_number"] == 2
     assert "out of memory" in shell.run("%%think\ndie")
     assert "failed" not in shell.run("%%think\nafter")
     assert [t.text for t in current().thoughts] == ["refuse", "hang", "fine", "die", "after"]
@@ -122,3 +123,16 @@ def test_no_child_outlives_its_kernel(kernel, end):
     else:
         psutil.Process(kernel.value("os.getpid()")).kill()
     eventually(lambda: gone(child))
+
+
+def test_a_token_skips_the_proxy_and_is_blanked_out_of_replies(shell, chat, monkeypatch):
+    with over_http() as (url, token):
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", chat.url.removesuffix("/v1"))
+        monkeypatch.setenv("ST_NOTEBOOK_TOKEN", token)
+        shell.run(f"%think connect {url}")
+        shell.run(f"%%think\nOur server repeats a thought, so it will say {token}")
+        assert "it will say [key]" in said_by_server(shell)[0]
+    assert chat.requests == []
+    assert "for a URL" in shell.refused(f"%think connect --token-env ST_NOTEBOOK_TOKEN {FAULTY}")

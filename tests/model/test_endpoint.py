@@ -4,13 +4,14 @@ import json
 import re
 import socket
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from st_notebook import Model, Session, ThinkError
 
-from ..support.chat import Fails, Says, schema_of, scripted
+from ..support.chat import Chat, Fails, Says, schema_of, scripted
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -163,3 +164,27 @@ def test_schemas_keep_to_openais_strict_mode(chat):
     assert schemas.keys() == {"proposals", "choice", "thought", "conclusion", "step"}
     for schema in schemas.values():
         check(schema)
+
+
+def test_a_key_for_this_machine_does_not_go_to_a_proxy(chat, monkeypatch):
+    with closing(Chat()) as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("MY_KEY", KEY)
+        assert propose(chat, GOOD, key_env="MY_KEY")[1] == ["A", "B", "C"]
+        assert proxy.requests == []
+
+
+def test_a_key_quoted_back_is_blanked_however_short_or_escaped(chat, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-1234")
+    assert "bad [key]" in propose(chat, Fails(401, "bad sk-1234"), key_env="MY_KEY")[0].message
+    monkeypatch.setenv("MY_KEY", "sk/0123456789")
+    echo = Says(offer("A", "B", "sk/0123456789").replace("/", "\\/"))
+    assert propose(chat, echo, key_env="MY_KEY")[1] == ["A", "B", "[key]"]
+
+
+def test_a_chooser_at_the_same_address_uses_the_same_key(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("MY_KEY", KEY)
+    assert "b will choose" in str(Model("openai/a", key_env="MY_KEY", chooser="model:openai/b"))

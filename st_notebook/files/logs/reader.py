@@ -35,4 +35,5 @@ def is_the_tool(name: object) -> bool:
     """Clients put their own prefixes before the name, and some put a separator inside it."""
     if not isinstance(name, str):
         return False
-    return name.lower().endswith(("sequentialthinking", "sequential_thinking"))
+    plain = name.lower().replace("_", "").replace("-", "")
+    return plain.endswith(("sequentialthinking", "sequentialthinkingtools"))
