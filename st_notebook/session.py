@@ -100,15 +100,15 @@ class Session:
 
     def branch(self, text: str, id: str = "", **options: Unpack[Options]) -> Thought:
         """Starts a line at `origin` (the newest thought by default), or continues a known one."""
-        return self._write(text, {"branch": id, **options})
+        return self._write(text, {"branch": id or "", **options})
 
     def revise(self, text: str, target: Ref, **options: Unpack[Options]) -> Thought:
         """Corrects an earlier thought."""
-        return self._write(text, {**options, "revise": target})
+        return self._write(text, {**options, "revise": as_text(target)})
 
     def merge(self, text: str, branches: Iterable[str] = (), **options: Unpack[Options]) -> Thought:
         """Joins these lines, or all open ones."""
-        return self._write(text, {"merge": branches, **options})
+        return self._write(text, {"merge": branches or (), **options})
 
     def done(
         self, text: str, reason: ev.DoneReason = "complete", **options: Unpack[Options]
@@ -124,6 +124,8 @@ class Session:
             if value is not None and key in ("pick", "origin", "revise"):
                 value = as_text(value)
             elif value is not None and key == "merge":
+                if not isinstance(value, Iterable):
+                    raise ThinkError("merge takes a list of branch ids, or [] for all open lines.")
                 value = (value,) if isinstance(value, str) else tuple(map(str, value))
             fields[key] = value
         return self._ledger.write(Step(text=text, **fields))[0]
@@ -180,9 +182,12 @@ class Session:
         **options: Unpack[Options],
     ) -> "Run":
         """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
+        from .model import Model
         from .model.handover import hand_over
         from .model.plans import Brief
 
+        if not isinstance(model, Model):
+            raise ThinkError(f"Give a Model, such as Model(function=f), not {quoted(model)}.")
         brief = Brief(plan, rounds, dict(variables or {}))
         action = "delegate" if plan == "propose" else None
         known = self._ledger.tree.names.get(options.get("name", ""))
@@ -269,6 +274,8 @@ def load_all(path: StrPath) -> list[Session]:
 def load(path: StrPath) -> Session:
     """The one session in a file."""
     sessions = _read(path)
-    if len(sessions) != 1:
+    if not sessions:
+        raise ThinkError(f"{Path(path).name} holds no thoughts.")
+    if len(sessions) > 1:
         raise ThinkError(f"{Path(path).name} holds {plural(len(sessions), 'chain')}. Use load_all.")
     return sessions[0]

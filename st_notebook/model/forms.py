@@ -16,7 +16,8 @@ from ..engine.text import checked
 from .speaker import Schema
 
 Answer = dict[str, Any]
-_REASONING = re.compile(r"\A.*</think>", re.S)
+_REASONING = re.compile(r"\A(?!\s*[{`]).*?</think>", re.S)
+_USED_BY = {"about": ("branch", "revise"), "confidence": ("done",)}  # a step's modes
 _STARTS_TRIED = 50
 
 
@@ -57,7 +58,12 @@ def read(content: str, schema: Schema) -> Answer:
         with suppress(ValueError, RecursionError):
             data = json.JSONDecoder(strict=False).raw_decode(content, opening.start())[0]
             if data.keys() & fields.keys():
-                return {name: _field(name, data.get(name), kind) for name, kind in fields.items()}
+                mode = str(data.get("mode")).strip().lower()
+                return {
+                    name: _field(name, data.get(name), kind)
+                    for name, kind in fields.items()
+                    if "mode" not in fields or mode in _USED_BY.get(name, (mode,))
+                }
     raise UnusableError(f"it held no JSON object with {', '.join(fields)}")
 
 

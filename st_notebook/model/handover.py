@@ -1,5 +1,7 @@
 """Hands a thought to a model, whether its step is new, run again, edited or remembered."""
 
+from difflib import SequenceMatcher
+
 from ..engine import events as ev
 from ..engine.nodes import Thought
 from ..ledger import Ledger
@@ -17,14 +19,13 @@ def hand_over(
         if earlier := ledger.runs.get(thought.number):
             earlier.stop()
         work = _work(ledger, thought)
-        if (
-            work
-            and before
-            and (before.text, before.proposals) != (thought.text, thought.wording.proposals)
-        ):
+        if work and before and _question(before) != _question(thought.wording):
             resting = ledger.log.dependents(work)
-            if any(isinstance(ledger.log.events[at], ev.Wording) for at in resting):
+            built = [ledger.log.events[at] for at in resting]
+            if any(isinstance(event, ev.Wording) for event in built):
                 notes.append("Your later thoughts build on the model's earlier work, so it stays.")
+            elif _is_slight(before, thought.wording) and _has_picked(thought, built):
+                notes.append("A slight edit, so your picks stay. To ask afresh, use a new cell.")
             else:
                 undone = tuple(sorted([*work, *resting]))
                 ledger.add(ev.Undid(events=undone, author=model.name, via="model"))
@@ -32,6 +33,21 @@ def hand_over(
         run = Run(ledger, thought.number, model, brief)
         remembered = work and before is None
         return run.review() if remembered else run.resume(), notes
+
+
+def _question(wording: ev.Wording) -> tuple[object, ...]:
+    return wording.text, wording.proposals, wording.count
+
+
+def _is_slight(old: ev.Wording, new: ev.Wording) -> bool:
+    """As when a typo is fixed."""
+    alike = SequenceMatcher(None, old.text, new.text).quick_ratio() >= 0.95
+    return alike and _question(old)[1:] == _question(new)[1:]
+
+
+def _has_picked(root: Thought, built: list[ev.Event]) -> bool:
+    among_its_work = any(event.via in ev.PERSON for event in built)
+    return among_its_work or (root.choice is not None and root.choice.by_person)
 
 
 def _work(ledger: Ledger, root: Thought) -> set[int]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.grammar import PLANS
-from ..engine.nodes import Node, Proposal, Thought
+from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
 
 Kind = Literal["proposals", "offer", "choice", "thought", "merge", "conclusion", "step"]
@@ -25,7 +25,8 @@ class Brief:
 
     def __post_init__(self) -> None:
         if self.plan not in PLANS:
-            raise ThinkError(f"{quoted(self.plan)} is not a plan. {suggest(self.plan, PLANS)}")
+            advice = suggest(str(self.plan), PLANS)
+            raise ThinkError(f"{quoted(self.plan)} is not a plan. {advice}")
         if not isinstance(self.rounds, int) or self.rounds < 1:
             raise ThinkError(f"rounds is a whole number from 1, not {quoted(self.rounds)}.")
 
@@ -46,7 +47,8 @@ class Survey:
         self.root = root
         self._tree, self._keep, self._human = tree, keep, human
         later = takewhile(lambda thought: thought is not root, reversed(tree.thoughts.values()))
-        self.own = [thought for thought in later if self._is_own(thought)][::-1]
+        self._made = [thought for thought in later if thought.wording.run == root.number][::-1]
+        self.own = [thought for thought in self._made if self._is_own(thought)]
         self.strategy = root.wording.strategy or "parallel"
         self.awaits: list[Thought] = []
         if brief.plan == "layered":
@@ -71,12 +73,23 @@ class Survey:
     @property
     def open_lines(self) -> list[str]:
         """The lines that this run started and has not merged."""
-        started = (thought.branch for thought in self.own if thought.starts_line)
+        started = (thought.branch for thought in self._made if thought.starts_line)
         return [name for name in started if name in self._tree.open_lines]
 
     @property
     def must_merge(self) -> bool:
         return self.strategy == "converge" and bool(self.open_lines)
+
+    def _given_up(self) -> Thought | None:
+        """The first question whose pick has moved away from what the latest thought builds on."""
+        found = None
+        for node in path_up(self.last):
+            if node is self.root or (isinstance(node, Thought) and node.parents[1:]):
+                break
+            ours = self._is_own(node.thought) or node.thought is self.root.question
+            if ours and isinstance(node, Proposal) and node.state == "passed":
+                found = node.thought
+        return found
 
     def _choosing(self, questions: list[Thought]) -> list[Task]:
         undecided = [question for question in questions if question.undecided]
@@ -118,9 +131,12 @@ class Survey:
     def _ending(self, level: list[Thought]) -> list[Task]:
         newest = max(thought.number for thought in level)
         closing = [thought for thought in self.own if thought.number >= newest]
-        if any(thought.mode == "done" for thought in closing):
-            return []
         tips = tuple(thought.ref for thought in level)
+        if any(thought.mode == "done" for thought in closing):
+            if not self._given_up():
+                return []
+            if not self.must_merge:  # an earlier pick is back, so its conclusion must come last
+                return [Task("conclusion", level[0].parents[0].ref, tips)]
         if self.must_merge:
             return [Task("merge", level[0].ref, tips)]
         merge = next((thought for thought in closing if thought.mode == "merge"), None)
@@ -131,6 +147,8 @@ class Survey:
         for question in reversed([self.root.question, *self.own]):
             if question.picks and not self._after(question.picks[0]):
                 return [Task("step", question.picks[0].ref)]
+        if changed := self._given_up():
+            return [Task("step", changed.picks[0].ref)]
         last = self.last.question
         if last.undecided:
             self._human &= last.delegated

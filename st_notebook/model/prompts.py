@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..engine.context import visible_from
 from ..engine.events import Window
 from ..engine.findings import DEFAULT_COUNT
-from ..engine.nodes import Node, Proposal, Thought, path_up
+from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import cut, figure
 from ..engine.tree import Tree
 from . import forms
@@ -60,8 +60,7 @@ class Prompter:
         parts = [f"Question: {cut(opening.text, _QUESTION_ROOM)}"]
         if root is not opening:
             parts.append(f"Now: {cut(root.text, _QUESTION_ROOM)}")
-        picks = [n for n in path_up(node) if isinstance(n, Proposal) and n.state == "picked"]
-        parts.append(_listed("Picked so far", [_pick(pick) for pick in reversed(picks)]))
+        parts.append(_listed("Picked so far", [_pick(pick) for pick in self._picks(node)]))
         seen = {*visible_from(tree, node.thought, self._window), *others} - {opening, root}
         room = None if self._window == "expanded" else _THOUGHT_ROOM
         thoughts = [_thought(t, room) for t in sorted(seen, key=lambda thought: thought.number)]
@@ -70,6 +69,23 @@ class Prompter:
         if isinstance(node, Proposal):
             parts.append(f"Go deeper into: {cut(node.text, _QUESTION_ROOM)}")
         return "\n\n".join(filter(None, parts))
+
+    def _picks(self, node: Node) -> list[Proposal]:
+        """Every pick above `node`. Of several that this run follows, a line sees only its own."""
+        above, todo = {node}, [node]
+        while todo:
+            at = todo.pop()
+            fresh = set([at.thought] if isinstance(at, Proposal) else at.parents) - above
+            above |= fresh
+            todo += fresh
+        root, picks = self._survey.root, []
+        for question in sorted(
+            (n for n in above if isinstance(n, Thought)), key=lambda t: t.number
+        ):
+            chosen = question.choice.proposals if question.choice else ()
+            followed = question is root.question or question.wording.run == root.number
+            picks += [pick for pick in chosen if pick in above or not followed]
+        return picks
 
     def _proposals(self, under: Thought | None) -> Prompt:
         count = self._survey.root.wording.count or DEFAULT_COUNT

@@ -101,7 +101,10 @@ class Run:
         if self._ledger.runs.get(self._number) is not self:
             self._ledger.subscribers.remove(self._on_events)
         elif self.state != "running" and any(map(self._is_my_pick, events)):
-            self._launch()
+            if self.state in ("done", "blocked"):
+                self.resume()  # a pick after the end starts afresh, budget and all
+            else:
+                self._launch()
         elif self.state in ("waiting", "done") and any(isinstance(e, ev.Undid) for e in events):
             self.review()
 
@@ -265,6 +268,14 @@ class Run:
 
     def _write(self, arguments: moves.Arguments) -> None:
         self._ledger.call(read_call(arguments), self._model.name, run=self._number)
+
+
+def swap_model(ledger: Ledger, old: Model, new: Model) -> None:
+    """Runs that are at rest with `old` go on with `new`."""
+    with ledger.lock:
+        for run in ledger.runs.values():
+            if isinstance(run, Run) and run._model is old and run.state != "running":
+                run._model = new
 
 
 def _picked(picks: list[Proposal], reason: str, author: str) -> list[ev.Event]:

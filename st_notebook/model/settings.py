@@ -38,7 +38,8 @@ class Model:
             raise ThinkError("A model is a function or an endpoint, not both. Keep one.")
         if not (isinstance(keep, int) and 1 <= keep <= MAX_EXPLORE_COUNT):
             raise ThinkError(f"keep runs from 1 to {MAX_EXPLORE_COUNT}, not {quoted(keep)}.")
-        if max_steps < 1 or (max_tokens is not None and max_tokens < 1):
+        budgets = [max_steps, 1 if max_tokens is None else max_tokens]
+        if not all(isinstance(budget, int) and budget >= 1 for budget in budgets):
             raise ThinkError("A budget of steps or tokens is a whole number from 1.")
         self.keep, self.max_steps, self.max_tokens = keep, max_steps, max_tokens
         self.context = window_named(context)

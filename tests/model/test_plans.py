@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import pytest
 
-from st_notebook import Model, Session
+from st_notebook import Model, Session, ThinkError
 
 from ..support.chat import schema_of, scripted
 from ..support.stories import parents
@@ -190,3 +190,51 @@ def test_a_real_endpoint(session):
     run = session.auto(QUESTION, Model(name, url=url, key_env=key, chooser="model"), rounds=1)
     assert run.state == "done", run.message
     assert modes(session) == ["continue", "delegate", "done"]
+
+
+def test_going_back_to_an_earlier_pick_ends_on_that_pick(session):
+    run = session.auto(QUESTION, Model(function=scripted, max_steps=2), rounds=1)
+    for ref in ("2a", "2b", "2a"):
+        session.pick(ref)
+        assert run.wait().state == "done"
+        assert (modes(session)[-1], session.thoughts[-1].parents[0].ref) == ("done", ref)
+
+
+def test_the_model_sees_late_several_and_merged_picks_but_not_a_rival_beams(session):
+    prompts = []
+
+    def listening(messages, schema):
+        prompts.append(messages[-1]["content"].partition("Thoughts so far")[0])
+        return scripted(messages, schema)
+
+    session.explore("Where?", ["Net", "Disk", "Lock"])
+    session.think("Going on.")
+    session.pick("1b", "1c")
+    session.explore("When?", ["Day", "Night"], branch="side")
+    session.pick("3b")
+    session.merge("Both.", ["main", "side"])
+    session.auto("So?", Model(function=listening, chooser="model", keep=2), rounds=1)
+    assert "Picked so far:\n- Disk\n- Lock\n- Night" in prompts[0]
+    assert [prompt.count("- Option") for prompt in prompts[2:4]] == [1, 1]
+
+
+def test_a_step_needs_only_the_fields_that_its_mode_uses(session):
+    answer = {"mode": "done", "thought": "Use </think> tags.", "confidence": 0.9}
+    assert session.auto(QUESTION, Model(function=lambda *_: answer), "free").state == "done"
+    assert session.thoughts[-1].text == answer["thought"]
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda s: s.auto("Why?", scripted),
+        lambda s: s.auto("Why?", Model(function=scripted), plan=None),
+        lambda s: s.auto("Why?", Model(function=scripted, max_steps=1e3)),
+        lambda s: s.think("Why?", merge=True),
+        lambda s: s.revise("Why?", None),
+    ],
+)
+def test_a_wrong_kind_of_argument_writes_nothing(session, mistake):
+    with pytest.raises(ThinkError):
+        mistake(session)
+    assert session.thoughts == []

@@ -56,6 +56,21 @@ def test_an_edited_question_is_asked_afresh(shell, chat, cells):
     assert len(current().thoughts) == 2 and "And the cost?" in chat.prompts[-1]
 
 
+def test_fixing_a_typo_keeps_the_picks(shell, chat, cells):
+    shell.run_all(cells)
+    click_and_wait(shell, "2b")
+    cells[1] = AUTO.replace("halve", "half")
+    assert "picks stay" in shell.run(cells[1], "c1")
+    shell.restart()
+    shell.run_all(cells)
+    assert (shell.parents["3"], len(chat.requests)) == (["2b"], 2)
+
+
+def test_a_pick_goes_to_the_model_that_is_connected_now(shell, chat, cells):
+    shell.run_all([*cells, f"%think model other --url {chat.url}", "%think pick 2a"])
+    assert [request["model"] for request in chat.requests] == ["m", "other"]
+
+
 def test_retry_adds_options_once(shell, chat, cells):
     cells.append("%think retry 2 don't buy hardware")
     shell.run_all(cells)

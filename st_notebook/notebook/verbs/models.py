@@ -12,6 +12,7 @@ from .verb import Request, Verb
 
 def _model(request: Request) -> None:
     from ...model import Model
+    from ...model.run import swap_model
 
     given, desk = request.given, request.desk
     name = "".join(request.words(0, 1))
@@ -29,7 +30,10 @@ def _model(request: Request) -> None:
             "max_tokens": given.number("max-tokens"),
             "timeout": given.number("timeout"),
         }
-        desk.model = Model(name, **{k: v for k, v in options.items() if v is not None})
+        model = Model(name, **{k: v for k, v in options.items() if v is not None})
+        if desk.model:
+            swap_model(desk.ledger, desk.model, model)
+        desk.model = model
     say(f"Model: {desk.require_model()}.")
 
 
