@@ -17,7 +17,10 @@ from ..support.logs import (
     FORMATS,
     call,
     claude_code,
+    desktop,
+    hooks,
     lines,
+    openai,
     said,
     tree_of_thoughts,
     used,
@@ -115,6 +118,42 @@ def test_a_folder_with_a_resumed_transcript_an_idle_one_and_a_stranger(stats):
     assert "Skipped 1 file" in table.stderr
     assert "25.0% of thoughts" in table.stdout
     assert load_all("c.jsonl") == []
+
+
+def test_our_servers_replies_say_which_chain_a_call_is_in():
+    a, b = "a" * 12, "b" * 12
+    turns = [(a, call(1)), (b, call(1)), (a, call(2, False, sessionId=a))]
+    turns += [(b, call(2, sessionId=b)), (a, call(3, sessionId=a))]
+    records = []
+    for at, (chain, made) in enumerate(turns):
+        records += used(f"t{at}", made | {"thought": chain[0]})
+        reply = [{"type": "text", "text": json.dumps({"sessionId": chain})}]
+        records[-1]["message"]["content"][0]["content"] = reply
+    chains = load_all(saved(lines(records)))
+    assert ["".join(t.text for t in chain.thoughts) for chain in chains] == ["aaa", "bb"]
+
+
+def test_desktop_writes_each_call_to_two_logs(stats):
+    log = desktop(CHAIN)
+    saved(log, "mcp-server-thinking.log")
+    saved("\n" + log.replace("678Z [thinking] [info]", "679Z [info] [thinking]"), "mcp.log")
+    figures = stats(".")
+    assert [figures[key] for key in ("conversations", "chains", "thoughts")] == [1, 1, 4]
+    assert stats(saved(log + log))["chains"] == 2
+
+
+def test_overlapping_hooks_and_an_error_in_parts(stats):
+    first, after_first, second, after_second = json.loads(hooks(CHAIN[:2]))
+    assert stats(saved(lines([first, second, after_first, after_second])))["thoughts"] == 2
+    chat = json.loads(openai(CHAIN))
+    chat["messages"][-1]["content"] = [{"type": "text", "text": "Error: no."}]
+    assert stats(saved(lines([chat])))["failed_calls"] == 1
+
+
+def test_a_search_wider_than_the_limit_is_refused_by_name():
+    wide = {"ys": [""], "new_ys": list(map(str, range(101))), "values": [0] * 101}
+    with pytest.raises(ThinkError, match="101 candidates; the limit is 100"):
+        load(saved(lines([{"steps": [wide | {"x": "1 2", "select_new_ys": []}]}])))
 
 
 def test_an_unknown_file_is_refused_with_the_formats():

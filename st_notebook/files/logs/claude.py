@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter, deque
 from itertools import count
 from typing import Any
 
@@ -44,7 +45,8 @@ class ClaudeCode(Reader):
         for block in content:
             kind = block.get("type") if isinstance(block, dict) else None
             if kind == "tool_result":
-                self.sink.result(block.get("tool_use_id"), bool(block.get("is_error")))
+                failed = bool(block.get("is_error"))
+                self.sink.result(block.get("tool_use_id"), failed, block.get("content"))
             elif kind == "tool_use" and is_the_tool(block.get("name")):
                 self.sink.call(stream, block.get("input"), block.get("id"))
             elif kind == "text" and agent is None and _is_speech(record, block.get("text")):
@@ -71,7 +73,7 @@ class ClaudeHooks(Reader):
 
     def __init__(self, sink: Collector) -> None:
         super().__init__(sink)
-        self._announced: dict[Stream, tuple[object, str]] = {}
+        self._announced: deque[tuple[Stream, object, str]] = deque(maxlen=64)
         self._counter = count()
 
     @staticmethod
@@ -91,14 +93,17 @@ class ClaudeHooks(Reader):
         arguments, id = record.get("tool_input"), record.get("tool_use_id")
         if event == "PreToolUse":
             id = str(id or f"{self.sink.path}:{next(self._counter)}")
-            self._announced[stream] = (arguments, id)
+            self._announced.append((stream, arguments, id))
             self.sink.call(stream, arguments, id)
         elif event in ("PostToolUse", "PostToolUseFailure"):
-            before, announced = self._announced.pop(stream, (None, None))
-            id = id or (announced if before == arguments else None)
-            failed = event == "PostToolUseFailure" or _is_error(record.get("tool_response"))
-            self.sink.result(id, failed)
-            self.sink.call(stream, arguments, id, failed)
+            alike = (said for said in reversed(self._announced) if said[:2] == (stream, arguments))
+            if before := next(alike, None):
+                self._announced.remove(before)
+                id = id or before[2]
+            reply = record.get("tool_response")
+            failed = event == "PostToolUseFailure" or _is_error(reply)
+            self.sink.result(id, failed, reply)
+            self.sink.call(stream, arguments, id, failed, reply)
 
 
 def _is_error(result: object) -> bool:
@@ -114,6 +119,8 @@ class ClaudeDesktop(Reader):
         super().__init__(sink)
         self._starts: dict[str, str] = {}  # when each server was last initialized
         self._calls: dict[tuple[str, str], str] = {}
+        self._second = ""
+        self._in_second: Counter[str] = Counter()
 
     @staticmethod
     def recognises(record: Any) -> bool:
@@ -135,18 +142,25 @@ class ClaudeDesktop(Reader):
                 self.sink.damaged()
             return
         server = head[3] if head[2] == "[info]" else head[2]
-        when = f"{head[1]}:{self.sink.line}"
         match found[1], message:
             case "client", {"method": "initialize"}:
-                self._starts[server] = when
+                self._starts[server] = self._mark(head[1], server)
                 self.sink.conversation(self._stream(server)[0])
             case "client", {"method": "tools/call", "params": {"name": name} as params}:
                 if is_the_tool(name):
-                    self._calls[server, str(message.get("id"))] = when
-                    self.sink.call(self._stream(server), params.get("arguments"), when)
+                    request = str(message.get("id"))
+                    mark = self._calls[server, request] = self._mark(head[1], server + request)
+                    self.sink.call(self._stream(server), params.get("arguments"), mark)
             case "server", {"id": id} if (server, str(id)) in self._calls:
                 failed = "error" in message or _is_error(message.get("result"))
-                self.sink.result(self._calls.pop((server, str(id))), failed)
+                self.sink.result(self._calls.pop((server, str(id))), failed, message)
+
+    def _mark(self, time: str, what: str) -> str:
+        """The same for one message in mcp.log and in its server's log, a millisecond apart."""
+        if (second := time[:19]) != self._second:
+            self._second, self._in_second = second, Counter()
+        self._in_second[what] += 1
+        return f"{second} {what} {self._in_second[what]}"
 
     def _stream(self, server: str) -> Stream:
-        return (self.sink.path, server, self._starts.get(server)), None
+        return self._starts.get(server) or (self.sink.path, server), None

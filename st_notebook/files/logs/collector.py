@@ -4,6 +4,7 @@ A *stream* is one agent within one conversation. Memory holds only the chains th
 """
 
 import json
+import re
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from ...engine.arguments import Call, read_call
 from ...engine.chains import chain_for
 from ...engine.errors import ThinkError
 from ...engine.log import Log
+from ...engine.text import plural
 from ...engine.tool import Judge
 from ...engine.tree import Tree
 from ...engine.validity import verify
@@ -23,6 +25,7 @@ from ..session_json import Document
 _OPEN_STREAMS = 200
 _OPEN_CHAINS = 8
 _AWAITED_RESULTS = 64
+_SESSION_ID = re.compile(r"sessionId\W{2,12}([0-9a-f]{12})\b")  # our reply, however wrapped
 
 Stream = tuple[Hashable, Hashable]
 
@@ -48,6 +51,7 @@ class _Pending:
     id: Hashable = None
     failed: bool | None = None
     speech: bool = False
+    reply: object = None
 
 
 @dataclass(slots=True)
@@ -83,7 +87,7 @@ class Collector:
 
     def problems(self) -> list[str]:
         return [
-            f"{path}: skipped {damage.count:,} damaged line{'s' * (damage.count > 1)} "
+            f"{path}: skipped {plural(damage.count, 'damaged line')} "
             f"({', '.join(map(str, damage.lines))}{', …' * (damage.count > len(damage.lines))})."
             for path, damage in self.damage.items()
         ]
@@ -100,20 +104,24 @@ class Collector:
         self.conversations.setdefault(key, False)
 
     def call(
-        self, stream: Stream, arguments: object, id: object = None, failed: bool | None = None
+        self,
+        stream: Stream,
+        arguments: object,
+        id: object = None,
+        failed: bool | None = None,
+        reply: object = None,
     ) -> None:
         """With an `id` and no verdict, the call waits for its `result`."""
         self.conversations[stream[0]] = True
         key = id if isinstance(id, str | int) else None
-        self._queue.append(
-            _Pending(stream, arguments, key, failed if key is not None else bool(failed))
-        )
+        verdict = failed if key is not None else bool(failed)
+        self._queue.append(_Pending(stream, arguments, key, verdict, reply=reply))
         self._drain(_AWAITED_RESULTS)
 
-    def result(self, id: object, failed: bool) -> None:
+    def result(self, id: object, failed: bool, reply: object) -> None:
         for pending in self._queue:
             if pending.id == id and pending.failed is None:
-                pending.failed = failed
+                pending.failed, pending.reply = failed, reply
         if self._queue:
             self._drain(_AWAITED_RESULTS)
 
@@ -170,7 +178,8 @@ class Collector:
         call = read_call(_parsed(pending.arguments))
         chains = self._streams.setdefault(stream, [])
         self._streams.move_to_end(stream)
-        chain = _chain_of(call, chains)
+        replied = (found := _SESSION_ID.search(str(pending.reply))) and found[1]
+        chain = _chain_of(call, replied, chains)
         log = chain.document.log if chain else Log()
         event: ev.Event = Judge(log.tree, call).plan("agent", strict=False)
         log.admit(1)
@@ -183,12 +192,12 @@ class Collector:
             chain = Chain(self.path, self._count, Document(self.new_id(), "", log))
         chain.interrupted |= chain.spoken_since
         chain.spoken_since = False
-        chain.session_id = chain.session_id or call.given.get("sessionId")
+        chain.session_id = chain.session_id or replied or call.given.get("sessionId")
         self._retire(chains)
         chains.append(chain)
 
     def _retire(self, chains: list[Chain]) -> None:
-        over = [c for c in chains if c.tree.finished] + chains[:-_OPEN_CHAINS]
+        over = [c for c in chains if c.tree.finished and not c.session_id] + chains[:-_OPEN_CHAINS]
         for chain in dict.fromkeys(over):
             chains.remove(chain)
             self._deliver(chain)
@@ -197,8 +206,8 @@ class Collector:
                 self._deliver(chain)
 
 
-def _chain_of(call: Call, chains: list[Chain]) -> Chain | None:
-    if (wanted := call.given.get("sessionId")) is None:
+def _chain_of(call: Call, replied: str | None, chains: list[Chain]) -> Chain | None:
+    if (wanted := replied or call.given.get("sessionId")) is None:
         return chain_for(call, chains)
     named = next((chain for chain in chains if chain.session_id == wanted), None)
     return named or chain_for(call, [chain for chain in chains if chain.session_id is None])

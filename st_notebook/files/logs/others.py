@@ -33,11 +33,14 @@ class Trae(Reader):
         self.sink.conversation(stream[0])
         for step in _dicts(record.get("agent_steps")):
             results = _dicts(step.get("tool_results"))
+            replies = {str(item.get("call_id")): item.get("result") for item in results}
             failures = [item.get("call_id") for item in results if item.get("success") is False]
             for call in _dicts(step.get("tool_calls")):
                 if is_the_tool(call.get("name")):
                     id = call.get("call_id")
-                    self.sink.call(stream, call.get("arguments"), id, id in failures)
+                    self.sink.call(
+                        stream, call.get("arguments"), id, id in failures, replies.get(str(id))
+                    )
 
 
 class OpenCode(Reader):
@@ -57,7 +60,13 @@ class OpenCode(Reader):
             case {"tool": name, "state": {"status": "completed" | "error" as status} as state}:
                 if is_the_tool(name):
                     id = part.get("callID")
-                    self.sink.call((session, None), state.get("input"), id, status == "error")
+                    self.sink.call(
+                        (session, None),
+                        state.get("input"),
+                        id,
+                        status == "error",
+                        state.get("output"),
+                    )
 
 
 class _Grouped(Reader):
@@ -100,8 +109,9 @@ class OpenAIMessages(_Grouped):
         if record.get("role") == "user":
             self.sink.spoke(self.stream)
         elif record.get("role") == "tool":
-            failed = bool(self._FAILURE.match(str(record.get("content"))))
-            self.sink.result(record.get("tool_call_id"), failed)
+            content = record.get("content")
+            reply = "".join(str(part.get("text")) for part in _dicts(content)) or str(content)
+            self.sink.result(record.get("tool_call_id"), bool(self._FAILURE.match(reply)), reply)
         for call in _dicts(record.get("tool_calls")):
             match call:
                 case {"function": {"name": name} as function} if is_the_tool(name):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...engine import events as ev
-from ...engine.errors import ThinkError
+from ...engine.errors import MAX_PROPOSALS, ThinkError
 from ...engine.log import Log
 from ...engine.nodes import Proposal
 from ...engine.text import checked, letters, summary
@@ -26,6 +26,10 @@ class _Step:
     new_ys: list[str]
     values: list[float]
     select_new_ys: list[str]
+
+
+class _TooWideError(ThinkError):
+    """A limit, which is refused by name where damage would be skipped."""
 
 
 class TreeOfThoughts(Reader):
@@ -47,6 +51,8 @@ class TreeOfThoughts(Reader):
                 kept = _expand(log, step, kept)
             _conclude(log, steps[-1], kept)
             title = summary(checked(steps[0].x, "The task"))
+        except _TooWideError:
+            raise
         except (ValueError, IndexError):
             self.sink.damaged()
         else:
@@ -62,6 +68,11 @@ def _expand(log: Log, step: _Step, sources: dict[str, Proposal]) -> dict[str, Pr
     for state, group in groups.items():
         if not group:
             continue
+        if len(group) > MAX_PROPOSALS:
+            raise _TooWideError(
+                f"A state of “{summary(step.x, 40)}” has {len(group):,} candidates; "
+                f"the limit is {MAX_PROPOSALS} proposals a thought."
+            )
         source, number = sources.get(state), log.tree.last_number + 1
         if source is None and number > 1:
             raise ThinkError("A state was not kept by the step before.")
