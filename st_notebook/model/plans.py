@@ -51,7 +51,10 @@ class Survey:
         self.own = [thought for thought in self._made if self._is_own(thought)]
         self.strategy = root.wording.strategy or "parallel"
         self.awaits: list[Thought] = []
-        if brief.plan == "layered":
+        self.tasks: list[Task]
+        if tree.finished and self.own[-1:] == [tree.newest] and not tree.steered:
+            self.tasks = []  # only a person's pick reopens what the run has concluded
+        elif brief.plan == "layered":
             self.tasks = self._layered(brief.rounds)
         elif brief.plan == "free":
             self.tasks = self._free()

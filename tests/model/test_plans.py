@@ -136,6 +136,13 @@ def test_whatever_a_model_answers_the_run_keeps_the_rules(plan, strategy):
         assert modes(session)[-1] == "done"
         assert [finding for finding in session.check() if finding.kind == "rule"] == []
         seen |= set(modes(session))
+        for _ in range(3):
+            if questions := [thought for thought in session.thoughts if thought.proposals]:
+                session.pick(*dice.sample(dice.choice(questions).proposals, dice.randint(1, 2)))
+                run.wait()
+                if dice.random() < 0.3:
+                    session.undo()
+            assert run.resume().wait().state != "failed", (seed, run)
     assert seen >= {"delegate", "branch", "done"}
 
 
