@@ -66,7 +66,8 @@ def parse_json(content: str | bytes) -> Any:
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             raise ThinkError("It is empty.") from None
-        if error.msg.startswith("Unterminated") or len(error.doc.rstrip()) - error.pos < 6:
+        rest = error.doc[error.pos : error.pos + 100].rstrip()
+        if error.msg.startswith("Unterminated") or (len(rest) < 6 and not rest.endswith("}")):
             raise ThinkError(f"It is cut off, at line {error.lineno}.") from None
         raise ThinkError(f"It is not valid JSON: {error.msg}, at line {error.lineno}.") from None
     except UnicodeDecodeError as error:

@@ -94,3 +94,9 @@ def test_a_failed_export_leaves_the_old_file_whole(monkeypatch):
     with pytest.raises(ThinkError, match="No space left"):
         random_session(1).export("s.json")
     assert (os.listdir(), Path("s.json").read_text()) == (["s.json"], "old")
+
+
+def test_a_stray_last_comma_is_not_taken_for_a_cut():
+    Path("comma.json").write_text('{\n "format": "st-notebook-session",\n "version": 1,\n}\n')
+    with pytest.raises(ThinkError, match="not valid JSON"):
+        load("comma.json")
