@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from urllib.parse import urlsplit
 
@@ -43,6 +43,10 @@ class Server:
             path = home / "settings" / f"{name}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(values))
+        # JupyterLab's build check runs yarn on each page load, and can hang the server's exit.
+        page_config = home / "config/labconfig/page_config.json"
+        page_config.parent.mkdir(parents=True)
+        page_config.write_text(json.dumps({"buildCheck": False, "buildAvailable": False}))
         folders = {
             "JUPYTER_RUNTIME_DIR": "runtime",
             "JUPYTER_CONFIG_DIR": "config",
@@ -77,6 +81,9 @@ class Server:
 
     def close(self):
         self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(30)
+        self._process.kill()
         self._process.wait()
 
 
