@@ -108,7 +108,7 @@ class Session:
 
     def merge(self, text: str, branches: Iterable[str] = (), **options: Unpack[Options]) -> Thought:
         """Joins these lines, or all open ones."""
-        return self._write(text, {"merge": branches or (), **options})
+        return self._write(text, {"merge": () if branches is None else branches, **options})
 
     def done(
         self, text: str, reason: ev.DoneReason = "complete", **options: Unpack[Options]

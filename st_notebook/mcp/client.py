@@ -25,7 +25,6 @@ from ..engine.arguments import snake_case
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import checked, cut, summary
 from ..files.calls import call_for
-from ..files.logs.reader import is_the_tool
 from ..keys import masked
 from ..ledger import Ledger
 from .transports import Transport, is_url, over_http, over_stdio, token_for
@@ -182,7 +181,7 @@ def _closed(error: BaseException | None) -> bool:
 
 def _thinking_tool(tools: Sequence[types.Tool]) -> types.Tool:
     for tool in tools:
-        if is_the_tool(tool.name):
+        if "sequentialthinking" in re.sub("[-_]", "", tool.name.lower()):
             return tool
     names = summary(", ".join(tool.name for tool in tools), 120) or "none"
     raise ThinkError(f"That server has no sequentialthinking tool. Its tools: {names}.")

@@ -16,7 +16,7 @@ from ..engine.text import checked
 from .speaker import Schema
 
 Answer = dict[str, Any]
-_REASONING = re.compile(r"\A(?!\s*[{`]).*?</think>", re.S)
+_REASONING = re.compile(r"\A(?:(?!\s*[{`]).*?</think>)+", re.S)
 _USED_BY = {"about": ("branch", "revise"), "confidence": ("done",)}  # a step's modes
 _STARTS_TRIED = 50
 

@@ -133,6 +133,12 @@ def test_our_servers_replies_say_which_chain_a_call_is_in():
     assert ["".join(t.text for t in chain.thoughts) for chain in chains] == ["aaa", "bb"]
 
 
+def test_finished_chains_do_not_crowd_out_one_that_goes_on():
+    others = [call(1, more=False, sessionId=f"s{n}") for n in range(12)]
+    calls = [call(1, sessionId="long"), *others, call(2, sessionId="long")]
+    assert [len(chain.thoughts) for chain in load_all(saved(lines(calls)))] == [2] + [1] * 12
+
+
 def test_desktop_writes_each_call_to_two_logs(stats):
     log = desktop(CHAIN)
     saved(log, "mcp-server-thinking.log")

@@ -136,3 +136,7 @@ def test_a_token_skips_the_proxy_and_is_blanked_out_of_replies(shell, chat, monk
         assert "it will say [key]" in said_by_server(shell)[0]
     assert chat.requests == []
     assert "for a URL" in shell.refused(f"%think connect --token-env ST_NOTEBOOK_TOKEN {FAULTY}")
+
+
+def test_the_tool_is_found_under_a_longer_name(shell):
+    assert "Connected" in shell.run(f"%think connect {FAULTY} sequentialthinking_v2")

@@ -36,6 +36,9 @@ RECOVERED = {
     "wrong types": [Says(offer(1, None, {})), GOOD],
     "fenced": [Says(f"Sure {{thing}}!\n```json\n{GOOD.content}\n```\nAnything else?")],
     "reasoning": [Says(f"<think>{offer('X', 'Y', 'Z')}</think>{GOOD.content}")],
+    "reasoning twice": [
+        Says(f"<think>Hm.</think><think>{offer('X', 'Y', 'Z')}</think>{GOOD.content}")
+    ],
     "too few": [Says(offer("A")), Says(offer("B", "C"))],
     "duplicates": [Says(offer("A", "a.", "B")), Says(offer("B", "A", "C"))],
     "no schemas": [Fails(400, "response_format is not supported"), GOOD],

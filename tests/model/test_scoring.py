@@ -78,3 +78,10 @@ def test_the_verb_shows_a_table_and_flags_a_pick_whose_scores_changed(shell):
     shell.names["ms"]["database"] = 3
     assert "changed" in shell.run("%think score where ms")
     assert current()["where.database"].score == 3
+
+
+def test_a_column_can_name_the_lines_to_merge():
+    session = Session()
+    session.think("Why?")
+    session.branch("Or?", "side")
+    assert len(session.merge("Both.", pd.Series(["main", "side"])).parents) == 2

@@ -197,7 +197,9 @@ class Collector:
         chains.append(chain)
 
     def _retire(self, chains: list[Chain]) -> None:
-        over = [c for c in chains if c.tree.finished and not c.session_id] + chains[:-_OPEN_CHAINS]
+        done = [c for c in chains if c.tree.finished]
+        going = [c for c in chains if not c.tree.finished]
+        over = [c for c in done if not c.session_id] + done[:-_OPEN_CHAINS] + going[:-_OPEN_CHAINS]
         for chain in dict.fromkeys(over):
             chains.remove(chain)
             self._deliver(chain)
