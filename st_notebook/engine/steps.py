@@ -188,9 +188,9 @@ def _remarks(tree: Tree, step: Step, spot: Spot, old: Thought | None) -> list[st
     if not old and tree.finished:
         notes.append("The session was done; this thought reopens it.")
     line = tree.lines.get(spot.line)
-    if line and not (old or step.pick or step.pin) and line.turns[-1:] == spot.parents[:1] != []:
+    if line and line.turns and not (old or step.pick or step.pin):
         turn, tip = line.turns[-1], line.tip
-        if tip.question is not turn.thought:
+        if spot.parents[0] is turn and tip.question is not turn.thought:
             notes.append(
                 f"The pick has changed, so this follows {turn.ref}. "
                 f"To go on from thought {tip.ref} instead, add --from {tip.ref}."

@@ -66,7 +66,7 @@ def parse_json(content: str | bytes) -> Any:
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             raise ThinkError("It is empty.") from None
-        rest = error.doc[error.pos : error.pos + 100].rstrip()
+        rest = error.doc[error.pos :].rstrip()
         if error.msg.startswith("Unterminated") or (len(rest) < 6 and not rest.endswith("}")):
             raise ThinkError(f"It is cut off, at line {error.lineno}.") from None
         raise ThinkError(f"It is not valid JSON: {error.msg}, at line {error.lineno}.") from None

@@ -26,7 +26,7 @@ class Endpoint(Speaker):
             import openai
         except ImportError:
             raise missing_extra("A model at an endpoint", "model") from None
-        self._given = (url, key_env, timeout)
+        self._by_prefix, self._timeout = url is None, timeout
         prefix, _, rest = name.partition("/")
         if url is None and prefix in _PREFIXES:
             name, (url, usual_key) = rest, _PREFIXES[prefix]
@@ -54,10 +54,10 @@ class Endpoint(Speaker):
 
     def sibling(self, name: str) -> "Endpoint":
         """Another model: here, unless its name has a prefix that stands for an address."""
-        timeout = self._given[2]
-        if self._given[0] is None and (usual := _PREFIXES.get(name.partition("/")[0])):
-            return Endpoint(name, None, self._key_env if usual[0] == self._url else None, timeout)
-        return Endpoint(name, self._url, self._key_env, timeout)
+        if self._by_prefix and (usual := _PREFIXES.get(name.partition("/")[0])):
+            key_env = self._key_env if usual[0] == self._url else None
+            return Endpoint(name, None, key_env, self._timeout)
+        return Endpoint(name, self._url, self._key_env, self._timeout)
 
     def _vet(self, request: Any) -> None:
         """The SDK adds headers from OPENAI_* variables, which are meant for OpenAI alone."""

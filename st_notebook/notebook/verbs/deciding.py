@@ -28,6 +28,14 @@ def _agent_for(desk: Desk, ref: str) -> Ledger | None:
     return None if desk.ledger.tree.thoughts else desk.watcher.ledger
 
 
+def _is_proposal(ledger: Ledger, ref: str) -> bool:
+    try:
+        find_proposal(ledger.tree, ref)
+    except ThinkError:
+        return False
+    return True
+
+
 def _pick(request: Request) -> None:
     desk, refs = request.desk, request.words(1, MAX_PROPOSALS)
     refs = [ref for word in refs if (ref := word.removesuffix(","))]
@@ -38,14 +46,14 @@ def _pick(request: Request) -> None:
         return
     ledger = desk.ledger
     with ledger.lock:
-        ledger.sync()
-        for at, ref in enumerate(refs):
-            try:
-                find_proposal(ledger.tree, ref)
-            except ThinkError as error:
-                hint = " A reason goes after --reason." * bool(at and not reason)
-                raise ThinkError(f"{error}{hint}") from None
-        question = ledger.pick(refs, reason)
+        try:
+            question = ledger.pick(refs, reason)
+        except ThinkError as error:
+            found = [_is_proposal(ledger, ref) for ref in refs]
+            runs_into_prose = not reason and not all(found) and found[0]
+            raise ThinkError(
+                f"{error}{' A reason goes after --reason.' * runs_into_prose}"
+            ) from None
         notes = desk.sitting.memory.check_references(question, refs)
         if question.choice and question.choice.remembered:
             notes.append("A remembered click changed this pick. Run the cell again to insist.")
