@@ -1,15 +1,19 @@
 """Splits a magic's line into flags, leaving prose such as "it's $5" as it was typed."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from .errors import ThinkError, completion, nearest, quoted, suggest
+from .text import checked
 
 # A quote opens at the start of a word, or after "." or "=", and only if it also closes a word.
-_WORD = re.compile(r"""(?:(?<![^\s.=])(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\S)|\S)+""")
-_QUOTED = re.compile(r"""(?<![^.])(?:"([^"]*)"|'([^']*)'|“([^”]*)”)$""")
+# Plain quotes have no escapes. After a dollar sign they hold a JSON string, which can say anything.
+_EXACT = r'''\$"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'''
+_WORD = re.compile(rf"""(?:(?<![^\s.=])(?:{_EXACT}|"[^"]*"|'[^']*'|“[^”]*”)(?!\S)|\S)+""")
+_QUOTED = re.compile(rf"""(?<![^.])(?:{_EXACT}|"[^"]*"|'[^']*'|“[^”]*”)\Z""")
 _FLAG = re.compile("(--|-|\u2014|\u2013)([A-Za-z][\\w-]*)(=?)")
 
 
@@ -53,7 +57,28 @@ class Parsed:
 
 
 def unquote(word: str) -> str:
-    return _QUOTED.sub(lambda match: match[1] or match[2] or match[3] or "", word)
+    return _QUOTED.sub(lambda match: _inside(match[0]), word)
+
+
+def _inside(quote: str) -> str:
+    if quote.startswith("$"):
+        return checked(json.loads(quote[1:], strict=False), "The value")
+    return quote[1:-1]
+
+
+def literal(value: str, prose: bool = False) -> str:
+    """`value` as it must be written on a magic's line, to read back as exactly `value`.
+
+    It is left bare where nothing in it could be taken for a flag, a quote or IPython's syntax.
+    With `prose`, for a title or a reason, it may then hold spaces.
+    """
+    if value.isprintable() and not re.search(r"""["“”\\]|\'{3}""", value):
+        pieces = value.split(" ") if prose else [value]
+        if all(re.fullmatch(r"(?![-\u2013\u2014'])(?!.*[.=]')\S+", piece) for piece in pieces):
+            return value
+        return f'"{value}"'
+    escaped = (c if c.isprintable() and c not in '"\\' else json.dumps(c)[1:-1] for c in value)
+    return '$"' + "".join(escaped).replace("'''", r"\u0027" * 3) + '"'
 
 
 def words(text: str) -> list[str]:
@@ -66,7 +91,10 @@ def prose(text: str) -> str:
     return unquote(text) if _QUOTED.match(text) else text
 
 
-def parse(line: str, flags: Sequence[Flag], lead_is_prose: bool = False) -> Parsed:
+def parse(
+    line: str, flags: Sequence[Flag], lead_is_prose: bool = False, lead_may_follow: bool = False
+) -> Parsed:
+    """With `lead_may_follow`, the lead may also come after a flag, as in `--chain 2 FILE`."""
     known = {flag.name: flag for flag in flags}
     parsed = Parsed()
     current: Flag | None = None
@@ -78,11 +106,11 @@ def parse(line: str, flags: Sequence[Flag], lead_is_prose: bool = False) -> Pars
             break
         match = _FLAG.match(word[0])
         if match and (flag := _recognise(match, known, in_prose)):
-            _take(parsed, current, line[start : word.start()])
+            _take(parsed, current, line[start : word.start()], lead_may_follow)
             if flag.name in parsed:
                 raise ThinkError(f"--{flag.name} is given twice. Keep one.")
             current, start = flag, word.start() + match.end()
-    _take(parsed, current, line[start:end])
+    _take(parsed, current, line[start:end], lead_may_follow)
     return parsed
 
 
@@ -103,7 +131,7 @@ def _recognise(match: re.Match[str], known: dict[str, Flag], in_prose: bool) -> 
     raise ThinkError(f"There is no flag {quoted('--' + name)}. {advice}")
 
 
-def _take(parsed: Parsed, flag: Flag | None, text: str) -> None:
+def _take(parsed: Parsed, flag: Flag | None, text: str, lead_may_follow: bool) -> None:
     if flag is None:
         parsed.lead = text.strip()
         return
@@ -111,9 +139,11 @@ def _take(parsed: Parsed, flag: Flag | None, text: str) -> None:
     if flag.takes in ("one", "prose") and not (values and values[0]):
         raise ThinkError(f"--{flag.name} needs a value: {flag.usage}.")
     most = {"nothing": 0, "many": len(values)}.get(flag.takes, 1)
-    if len(values) > most:
+    if len(values) > most and lead_may_follow and not parsed.lead:
+        parsed.lead = text[list(_WORD.finditer(text))[most].start() :].strip()
+    elif len(values) > most:
         raise ThinkError(
             f"{quoted(' '.join(values[most:]))} doesn't belong after {flag.usage}. "
             "Quote a value that has spaces; a thought's text goes in the body, or after --."
         )
-    parsed.flags[flag.name] = values
+    parsed.flags[flag.name] = values[:most]

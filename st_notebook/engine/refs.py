@@ -3,16 +3,39 @@
 import re
 
 from .errors import ThinkError, completion, nearest, quoted, suggest
+from .flags import literal
 from .nodes import Line, Node, Proposal, Thought
 from .text import letter_index, summary
 from .tree import PLAIN_REF, Tree
 
 Ref = str | int | Thought | Proposal
+_LONGEST_LABEL = 200
 _LETTERS = re.compile("[a-z]{1,2}")
 
 
 def as_text(ref: Ref) -> str:
     return ref.ref if isinstance(ref, Thought | Proposal) else str(ref).strip()
+
+
+def spelling(node: Node) -> str:
+    """The reference to a node that is least likely to shift: by name and label, where it can."""
+    thought = node.thought
+    head = thought.name or thought.ref
+    if isinstance(node, Thought):
+        return head
+    label = node.label.lower() if node.label.isascii() else node.label
+    if len(label) <= _LONGEST_LABEL and _labelled(thought, label) == [node]:
+        return f"{head}.{label}"
+    letter = node.ref.removeprefix(thought.ref)
+    return f"{head}.{letter}" if thought.name and not _labelled(thought, letter) else node.ref
+
+
+def written(ref: str) -> str:
+    """A reference as it must be typed in a cell."""
+    head, dot, label = ref.partition(".")
+    if dot and literal(head) == head and "." not in label:
+        return f"{head}.{literal(label)}"
+    return literal(ref)
 
 
 def find(tree: Tree, ref: Ref) -> Node:

@@ -1,7 +1,8 @@
 """A session as a notebook whose cells rebuild it.
 
-Each step is drafted as a cell and tried on a scratch tree. One that no cell can say exactly (a
-score, or a thought that was later moved) becomes a line of Python that appends its event.
+Each step is drafted as a cell, with every value written by `literal`, and tried on a scratch tree.
+One that no cell can say exactly (a score, or a thought that was later moved) becomes a line of
+Python that appends its event.
 """
 
 import json
@@ -13,7 +14,7 @@ from typing import Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.flags import words
+from ..engine.flags import literal
 from ..engine.grammar import read_cell
 from ..engine.log import Log
 from ..engine.steps import plan_step
@@ -25,25 +26,31 @@ _SAME = (
     "text",
     "parents",
     "line",
+    "placement",
     "action",
     "proposals",
     "stands_for",
     "picks",
     "revises",
     "layer",
+    "name",
+    "count",
+    "confidence",
+    "done_reason",
+    "strategy",
 )
 
 
 def to_notebook(document: Document) -> str:
-    title = document.title if _is_plain(document.title) else ""
-    sources = [f"%load_ext st_notebook\n%think new {title} --fresh".replace("  ", " ")]
+    title = document.title and f" {literal(document.title, prose=True)}"
+    sources = [f"%load_ext st_notebook\n%think new{title} --fresh"]
     tree = Tree()
     for event in _story(document.log):
         source = _as_magic(tree, event) or _as_python(event)
-        if source.startswith("current()") and "import current" not in sources[0]:
-            sources[0] += "\nfrom st_notebook import current"
         sources.append(source)
         tree.apply(event)
+    if any(source.startswith("current()") for source in sources):
+        sources[0] += "\nfrom st_notebook import current"
     cell: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}}
     notebook = {
         "cells": [
@@ -68,28 +75,17 @@ def _story(log: Log) -> Iterator[ev.Event]:
         if isinstance(event, ev.Wording):
             event = replace(event, text=thoughts[event.number].text, cell=None)
             before, latest[event.number] = latest.get(event.number), event
-            if before and all(
-                getattr(before, key) == getattr(event, key) for key in (*_SAME, "name")
-            ):
+            if before and all(getattr(before, key) == getattr(event, key) for key in _SAME):
                 continue
         if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored):
             yield ev.renumbered(event, numbers)
 
 
-def _is_plain(text: str) -> bool:
-    """Whether a magic's line would hand this text over unchanged."""
-    return (
-        " ".join(words(text)) == text
-        and text.isprintable()
-        and not ("--" in text or text.endswith("\\") or text.startswith("-"))
-    )
-
-
 def _as_magic(tree: Tree, event: ev.Event) -> str | None:
-    if isinstance(event, ev.Picked) and _is_plain(event.reason):
+    if isinstance(event, ev.Picked) and event.reason == event.reason.strip():
         choice = tree.proposal(event.proposals[0]).thought.choice
         if choice is None or tuple(p.ref for p in choice.proposals) != event.proposals:
-            reason = event.reason and f" --reason {event.reason}"
+            reason = event.reason and f" --reason {literal(event.reason, prose=True)}"
             return f"%think pick {' '.join(event.proposals)}{reason}"
     if not isinstance(event, ev.Wrote) or (event.remembered and _has_turn(tree, event.line)):
         return None
@@ -99,7 +95,7 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
         line = " ".join([*placement, *_other_flags(event)])
         with suppress(ThinkError):
             made = plan_step(tree, read_cell(line, body).step, event.author, strict=False).event
-            if line.isprintable() and all(getattr(made, k) == getattr(event, k) for k in _SAME):
+            if all(getattr(made, k) == getattr(event, k) for k in _SAME):
                 return f"%%think {line}".rstrip() + f"\n{body}"
     return None
 
@@ -108,15 +104,11 @@ def _has_turn(tree: Tree, line: str) -> bool:
     return line in tree.lines and bool(tree.lines[line].turns)
 
 
-def _word(text: str) -> str:
-    return text if words(text) == [text] else f'"{text}"'
-
-
 def _placements(tree: Tree, event: ev.Wrote) -> list[list[str]]:
     """Ways to ask for this place, the plainest first."""
     if len(event.parents) > 1:
-        return [["--merge", *(_word(tree.node(ref).thought.branch) for ref in event.parents)]]
-    branch = ["--branch", _word(event.line)]
+        return [["--merge", *(literal(tree.node(ref).thought.branch) for ref in event.parents)]]
+    branch = ["--branch", literal(event.line)]
     if not event.parents:
         return [[]]
     pick, origin = ["--pick", event.parents[0]], ["--from", event.parents[0]]
@@ -133,7 +125,8 @@ def _other_flags(event: ev.Wrote) -> list[str]:
         "layer": event.layer,
         "confidence": event.confidence,
     }
-    return action + [f"--{flag} {value}" for flag, value in values.items() if value is not None]
+    stated = {flag: str(value) for flag, value in values.items() if value is not None}
+    return action + [f"--{flag} {literal(value)}" for flag, value in stated.items()]
 
 
 def _as_python(event: ev.Event) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.nodes import Node, Proposal, Thought, path_up
+from ..engine.refs import spelling, written
 from ..engine.text import plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger, Running
@@ -124,9 +125,7 @@ def _verdict(question: Thought) -> str:
 
 def _detail(node: Node, looking: Viewpoint, with_cells: bool) -> Data:
     thought = node.thought
-    ref = node.ref
-    if thought.name:
-        ref = thought.name + (f".{ref.removeprefix(thought.ref)}" if node is not thought else "")
+    ref = written(spelling(node))
     if isinstance(node, Proposal):
         cells = [["Pick it", f"%%think --pick {ref}"]]
     else:

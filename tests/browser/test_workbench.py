@@ -63,7 +63,7 @@ def test_inspector_copy_slider_legend_and_downloads(story, tmp_path):
     expect(story.button("Network")).to_have_css("border-radius", "9px")
     story.button("Copy a cell to branch").click()
     expect(story.bench.get_by_text("Copied.")).to_be_visible()
-    assert story.page.evaluate("navigator.clipboard.readText()") == "%%think --from where.c\n"
+    assert story.page.evaluate("navigator.clipboard.readText()") == "%%think --from where.runtime\n"
     story.button("Close the inspector").click()
 
     story.bench.get_by_role("slider").press("Home")

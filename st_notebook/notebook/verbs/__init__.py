@@ -53,5 +53,8 @@ def run_line(desk: Desk, names: Names, line: str) -> None:
         return
     name, *rest = line.split(maxsplit=1)
     verb, text = _verb("help" if name in ("-h", "--help") else name), "".join(rest)
-    given = Parsed(text.strip()) if verb.verbatim else parse(text, verb.flags, verb.prose)
+    if verb.verbatim:
+        given = Parsed(text.strip())
+    else:
+        given = parse(text, verb.flags, verb.prose, lead_may_follow=True)
     verb.run(Request(desk, names, given, f"%think {verb.usage}"))
