@@ -147,18 +147,18 @@ class Tree:
             self._staleness.branching_from(parent.thought)
 
     def _settle(self, start: Thought) -> None:
-        """Works out the layer and depth of a thought and of all that hangs from it."""
+        """Works out a thought's layer and depth, and goes on down as far as they change."""
         todo: list[Node] = [start]
         while todo:
             node = todo.pop()
             if isinstance(node, Thought):
-                node.layer = 1
+                before, node.layer = (node.layer, node.depth), 1
                 if node.parents:
                     parent = node.parents[0]
                     node.depth = parent.thought.depth + 1
                     node.layer = parent.thought.layer + isinstance(parent, Proposal)
                 node.layer = node.wording.layer or node.layer
-                if not (node.children or node.proposals):
+                if node is not start and before == (node.layer, node.depth):
                     continue
             todo += below(node)
 
