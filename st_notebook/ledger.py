@@ -21,9 +21,11 @@ from .engine.tool import Judge
 from .engine.tree import Tree
 from .engine.validity import verify
 from .files.session_json import Document
-from .storage.store import Header, Store, Unavailable
+from .storage.database import Unavailable
+from .storage.store import Diverged, Header, Store
 
 Plan = Callable[[Tree], Sequence[ev.Event]]
+StorePlan = Callable[[Sequence[ev.Event]], Sequence[ev.Event]]
 Subscriber = Callable[[Sequence[ev.Event]], None]
 
 
@@ -51,8 +53,12 @@ class Running(Protocol):
     def resume(self, model: Any = None) -> object: ...
 
 
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
 def new_header(title: str = "", strict: bool = False, **where: str) -> Header:
-    return Header(os.urandom(6).hex(), checked(title, "The title", MAX_NAME), strict, **where)
+    return Header(new_id(), checked(title, "The title", MAX_NAME), strict, **where)
 
 
 class Ledger:
@@ -71,13 +77,16 @@ class Ledger:
         self.author = checked(author, "The author", MAX_NAME)
         self.lock = threading.RLock()
         self.subscribers: list[Subscriber] = []
+        self._agreed = 0  # how many of the events have been seen in the store
         self.recall: Recall | None = None
         self.runs: dict[int, Running] = {}  # by the thought handed over; 0 adds options
 
     @classmethod
     def stored(cls, store: Store, prefix: str) -> "Ledger":
         header = store.header(prefix)
-        return cls(header, Log(store.events(header.id)), store)
+        ledger = cls(header, Log(store.events(header.id)), store)
+        ledger._agreed = len(ledger.log.events)
+        return ledger
 
     @classmethod
     def of(cls, document: Document) -> "Ledger":
@@ -105,6 +114,7 @@ class Ledger:
         def checked_plan(unseen: Sequence[ev.Event] = ()) -> Sequence[ev.Event]:
             if unseen:
                 self.log.extend(unseen)
+                self._agreed = len(self.log.events)
             events = plan(self.log.tree)
             self.log.admit(len(events))
             for event in events:
@@ -114,30 +124,61 @@ class Ledger:
         with self.lock:
             known = len(self.log.events)
             try:
-                events = None
-                if self.store:
-                    try:
-                        events = self.store.append(self.header, self.log.events, checked_plan)
-                    except Unavailable:
-                        self.store = None
-                if events is None:
-                    events = checked_plan()
-                for event in events:
-                    self.log.append(event)
+                stored = self._store(self.store, checked_plan) if self.store else None
+                events = checked_plan() if stored is None else stored
+                self.log.append(*events)
+                if stored is not None:
+                    self._agreed = len(self.log.events)
+            except KeyboardInterrupt:
+                self._catch_up()  # the store may have taken the step just before
+                raise
             finally:
                 self._announce(known)
             return events
+
+    def _store(self, store: Store, plan: StorePlan) -> Sequence[ev.Event] | None:
+        """The events that `plan` made, or None if the session must go on in memory for now."""
+        try:
+            return store.append(self.header, self.log.events, self._agreed, plan)
+        except Diverged:
+            store.warn_once(f"Session {self.header.id} went on elsewhere, so this is now a copy.")
+            self.header, self._agreed = replace(self.header, id=new_id()), 0
+            return self._store(store, plan)
+        except Unavailable as error:
+            # An agent and its watchers know only what is stored, so there nothing else counts.
+            if self.header.kind == "agent" and self._agreed:
+                raise Unavailable(f"{error} Nothing has changed; try again.") from None
+            store.warn_once(
+                f"{error} Work goes on in memory, and is stored once that is over. "
+                "To be sure of it, export it."
+            )
+            store.later(self._try_again)
+            return None
+
+    def _try_again(self) -> None:
+        with self.lock, suppress(ThinkError):
+            self.commit(lambda _: [])
+
+    def close(self) -> None:
+        """Goes on in memory alone."""
+        with self.lock:
+            self.store = None
 
     def add(self, event: ev.Event) -> None:
         self.commit(lambda _: [event])
 
     def sync(self) -> None:
         """Takes in what other processes have added."""
-        with self.lock, suppress(Unavailable):
+        with self.lock:
             known = len(self.log.events)
-            if self.store and (unseen := self.store.events(self.header.id, known)):
-                self.log.extend(unseen)
-                self._announce(known)
+            self._catch_up()
+            self._announce(known)
+
+    def _catch_up(self) -> None:
+        if self.store and self._agreed == len(self.log.events):
+            with suppress(Unavailable):
+                self.log.extend(self.store.events(self.header.id, self._agreed))
+                self._agreed = len(self.log.events)
 
     def _announce(self, known: int) -> None:
         if self.subscribers and (events := self.log.events[known:]):

@@ -1,4 +1,8 @@
-"""An append-only list of events, with the tree that they add up to."""
+"""An append-only list of events, with the tree that they add up to.
+
+The list is the truth, and the tree only follows from it. Events join the list in one indivisible
+step, and a tree that an interrupt has left half changed is built again before anyone reads it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
@@ -15,50 +19,46 @@ class Log:
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.events: list[ev.Event] = []
         self._undone: set[int] = set()
-        self.tree = Tree()
+        self._tree = Tree()
+        self._changing = False  # still true after a change means that it was cut short
         self.extend(events)
 
+    @property
+    def tree(self) -> Tree:
+        if self._changing:
+            self._tree, self._undone = _built(self.events)
+            self._changing = False
+        return self._tree
+
     def extend(self, events: Iterable[ev.Event]) -> None:
-        """Checks and adds events from elsewhere. However many undos they hold, it rebuilds once."""
+        """Checks and adds events from elsewhere: all of them, or none."""
         batch = list(events)
         self.admit(len(batch))
-        start = len(self.events)
-        undone = {i for at, e in enumerate(batch, start) for i in self._targets(e, at)}
-        if undone and start:
-            fresh = Log(self.events + batch)
-            self.events, self._undone, self.tree = fresh.events, fresh._undone, fresh.tree
-            return
-        self._undone |= undone
-        for at, event in enumerate(batch, start):
-            if at not in undone:
-                try:
-                    verify(self.tree, event)
-                except ThinkError as error:
-                    raise ThinkError(f"Event {at + 1} is not valid. {error}") from None
-                self.tree.apply(event)
-            elif isinstance(event, ev.Wrote):
-                self.tree.last_number = max(self.tree.last_number, event.number)
-            self.events.append(event)
+        tree = self.tree
+        self._changing = True
+        if any(isinstance(event, ev.Undid) for event in batch):
+            self._tree, self._undone = _built(self.events + batch)
+        else:
+            for at, event in enumerate(batch, len(self.events)):
+                _apply(tree, event, at)
+        self.events += batch
+        self._changing = False
 
     def admit(self, count: int) -> None:
         if len(self.events) + count > MAX_EVENTS:
             raise ThinkError(f"A session holds at most {MAX_EVENTS:,} events. Start a new one.")
 
-    def append(self, event: ev.Event) -> None:
-        """Adds an event that has passed `verify`."""
-        if isinstance(event, ev.Undid):
-            self.extend([event])
-        else:
-            self.tree.apply(event)
-            self.events.append(event)
-
-    @staticmethod
-    def _targets(event: ev.Event, at: int) -> Sequence[int]:
-        if not isinstance(event, ev.Undid):
-            return ()
-        if not all(0 <= index < at for index in event.events):
-            raise ThinkError(f"Event {at + 1} takes back an event that is not before it.")
-        return event.events
+    def append(self, *events: ev.Event) -> None:
+        """Adds events that have passed `verify`."""
+        if any(isinstance(event, ev.Undid) for event in events):
+            self.extend(events)
+            return
+        tree = self.tree
+        self._changing = True
+        for event in events:
+            tree.apply(event)
+        self.events += events
+        self._changing = False
 
     def standing(self, start: int = 0) -> Iterator[tuple[int, ev.Event]]:
         """The events not taken back, with their positions."""
@@ -94,6 +94,31 @@ class Log:
                 except ThinkError:
                     dropped.append(at)
         return dropped
+
+
+def _built(events: Sequence[ev.Event]) -> tuple[Tree, set[int]]:
+    """The tree, and the positions taken back. However many undos there are, it builds once."""
+    undone: set[int] = set()
+    for at, event in enumerate(events):
+        if isinstance(event, ev.Undid):
+            if not all(0 <= index < at for index in event.events):
+                raise ThinkError(f"Event {at + 1} takes back an event that is not before it.")
+            undone.update(event.events)
+    tree = Tree()
+    for at, event in enumerate(events):
+        if at not in undone:
+            _apply(tree, event, at)
+        elif isinstance(event, ev.Wrote):
+            tree.last_number = max(tree.last_number, event.number)
+    return tree, undone
+
+
+def _apply(tree: Tree, event: ev.Event, at: int) -> None:
+    try:
+        verify(tree, event)
+    except ThinkError as error:
+        raise ThinkError(f"Event {at + 1} is not valid. {error}") from None
+    tree.apply(event)
 
 
 def describe(event: ev.Event) -> str:

@@ -14,17 +14,17 @@ _COLON = re.compile("[:\uff1a]")
 
 
 def checked(text: object, what: str, limit: int = MAX_TEXT) -> str:
-    """`text`, if it is within the limit. Half of a cut emoji, which no file can hold, becomes �."""
+    """`text`, mended, if it is within the limit."""
     if not isinstance(text, str):
         raise ThinkError(f"{what} must be text, not {quoted(text)}.")
     if len(text) > limit:
         raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
-    if not text.isascii():
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            return _SURROGATE.sub("\ufffd", text)
-    return text
+    return mended(text)
+
+
+def mended(text: str) -> str:
+    """Half of a cut emoji, which no file can hold, becomes �."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def cut(text: str, length: int) -> str:

@@ -1,7 +1,10 @@
 """Whether an event may join a tree. New steps and events read from files pass the same gate."""
 
 import re
+from dataclasses import fields
+from functools import cache
 from math import isfinite
+from typing import Any
 
 from . import events as ev
 from .errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, MAX_TEXT, ThinkError, quoted
@@ -9,10 +12,12 @@ from .nodes import Proposal, Thought, with_descendants
 from .tree import Tree
 
 MAX_NUMBER = 999_999_999
+_CHECKED_APART = ("author", "line", "name", "parents", "proposals")
 _NAME = re.compile(r"[^\W\d_][^\s.\"']*")
 
 
 def verify(tree: Tree, event: ev.Event) -> None:
+    _length(event.author, "The author", MAX_NAME)
     match event:
         case ev.Wrote() | ev.Edited():
             _wording(tree, event)
@@ -21,7 +26,6 @@ def verify(tree: Tree, event: ev.Event) -> None:
             picks = [tree.proposal(ref) for ref in event.proposals]
             if len({pick.thought for pick in picks}) != 1 or len(set(picks)) != len(picks):
                 raise ThinkError("A pick names different proposals of one thought, as in 2a 2c.")
-            _length(event.reason, "The reason")
         case ev.Offered():
             if not event.proposals:
                 raise ThinkError("There is no option to add.")
@@ -37,6 +41,32 @@ def verify(tree: Tree, event: ev.Event) -> None:
             _text(event.text, "The note")
         case ev.Waived() | ev.Echoed() | ev.Spent():
             tree.thought(event.thought)
+    _bounded(event)
+
+
+def _bounded(record: ev.Record) -> None:
+    """Every text in an event has a limit, so a new field has one from the start."""
+    kind: Any = type(record)
+    for name in _open_ended(kind):
+        if value := getattr(record, name):
+            _within_limits(value, f"The {name}")
+
+
+def _within_limits(value: object, what: str) -> None:
+    if isinstance(value, str):
+        _length(value, what)
+    elif isinstance(value, tuple):
+        for item in value:
+            _within_limits(item, what)
+    elif isinstance(value, ev.Record):
+        _bounded(value)
+
+
+@cache
+def _open_ended(kind: Any) -> tuple[str, ...]:
+    """The fields that can hold free text, but for those whose own checks say more."""
+    names = (field.name for field in fields(kind) if re.search("str|tuple", str(field.type)))
+    return tuple(name for name in names if name not in _CHECKED_APART)
 
 
 def _length(text: str, what: str, limit: int = MAX_TEXT) -> None:

@@ -1,17 +1,21 @@
 """Events to JSON and back. pydantic is imported on the first read, which keeps loading quick."""
 
 import json
+import re
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event, as_data
-from ..engine.text import cut, printable
+from ..engine.text import cut, mended, printable
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 T = TypeVar("T")
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
+"""Turns a document of one version into the same content at the next."""
 
 _encode = json.JSONEncoder(default=as_data, ensure_ascii=False, separators=(",", ":")).encode
 
@@ -50,11 +54,22 @@ def _validate(adapter: "TypeAdapter[Any]", data: object) -> Any:
     from pydantic import ValidationError
 
     try:
-        return adapter.validate_python(data)
+        return adapter.validate_python(_mended(data))
+    except RecursionError:
+        raise ThinkError("It is nested too deeply to read.") from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise ThinkError(printable(cut(f"{where}: {first['msg']}.".lstrip(": "), 200))) from None
+
+
+def _mended(data: object) -> object:
+    """JSON can spell half of a character, which could never be written out again."""
+    if isinstance(data, str):
+        return mended(data)
+    if isinstance(data, Mapping):
+        return {_mended(key): _mended(value) for key, value in data.items()}
+    return [_mended(item) for item in data] if isinstance(data, list | tuple) else data
 
 
 def parse_json(content: str | bytes) -> Any:
@@ -66,6 +81,11 @@ def parse_json(content: str | bytes) -> Any:
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             raise ThinkError("It is empty.") from None
+        if conflict := re.search("^<{7}(?: |\r?$)", error.doc, re.M):
+            line = error.doc.count("\n", 0, conflict.start()) + 1
+            raise ThinkError(
+                f"It holds git conflict markers, from line {line}. Resolve the conflict."
+            ) from None
         rest = error.doc[error.pos :].rstrip()
         if error.msg.startswith("Unterminated") or (len(rest) < 6 and not rest.endswith("}")):
             raise ThinkError(f"It is cut off, at line {error.lineno}.") from None
@@ -78,14 +98,21 @@ def parse_json(content: str | bytes) -> Any:
         raise ThinkError("It holds a number too long to read.") from None
 
 
-def require_version(data: object, name: str, version: int) -> None:
+def upgraded(data: object, name: str, migrations: Sequence[Migration]) -> dict[str, Any]:
+    """A document in the format `name`, brought to its latest version.
+
+    The first of `migrations` leads from version 1 to 2, and so on. The file is not touched.
+    """
     if not isinstance(data, dict) or data.get("format") != name:
         raise ThinkError(f"It is not an {name} file.")
-    found = data.get("version")
-    if isinstance(found, int) and found > version:
+    found, latest = data.get("version"), len(migrations) + 1
+    if type(found) is not int or found < 1:
+        raise ThinkError(f"Its version is {quoted(found)}, and should be from 1 to {latest}.")
+    if found > latest:
         raise ThinkError(
-            f"It is version {found}, newer than the version {version} that this st-notebook "
+            f"It is version {found}, newer than the version {latest} that this st-notebook "
             "reads. Upgrade st-notebook."
         )
-    if found != version:
-        raise ThinkError(f"Its version is {quoted(found)}, and should be {version}.")
+    for version, migrate in enumerate(migrations[found - 1 :], found + 1):
+        data = migrate(data) | {"version": version}
+    return cast(dict[str, Any], data)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ..engine.errors import MAX_FILE_BYTES, ThinkError
 
+_LOCK_SECONDS = 10
+
 
 @contextmanager
 def explained(verb: str, path: Path) -> Iterator[None]:
@@ -42,3 +44,13 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, mode: int = 0o666) -> Iterator[None]:
+    """Keeps out other processes that ask for the same lock, through a hidden file beside it."""
+    from filelock import FileLock
+
+    lock = FileLock(path.with_name(f".{path.name}.lock"), _LOCK_SECONDS, mode)
+    with lock.acquire(poll_interval=0.005):
+        yield

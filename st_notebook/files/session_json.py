@@ -5,14 +5,15 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..engine.errors import MAX_NAME, ThinkError
+from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
 from ..engine.events import Event, Record, as_data
 from ..engine.log import Log
 from ..engine.text import checked
-from .codec import as_event, require_version, validated
+from .codec import Migration, as_event, upgraded, validated
 
 FORMAT = "st-notebook-session"
-VERSION = 1
+MIGRATIONS: list[Migration] = []
+VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -44,11 +45,17 @@ def dumps(document: Document) -> str:
     if document.strict:
         data["strict"] = True
     data["events"] = [as_data(event) for event in document.log.events]
-    return json.dumps(data, default=as_data, indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(data, default=as_data, indent=2, ensure_ascii=False) + "\n"
+    if (size := len(text.encode())) > MAX_FILE_BYTES:
+        raise ThinkError(
+            f"As JSON this session takes {size / 2**20:,.0f} MB, and only files of up to "
+            f"{MAX_FILE_BYTES // 2**20} MB load. Export it as .jsonl, which loads at any size."
+        )
+    return text
 
 
 def from_data(data: dict[str, Any]) -> Document:
-    require_version(data, FORMAT, VERSION)
+    data = upgraded(data, FORMAT, MIGRATIONS)
     items = data.get("events")
     if not isinstance(items, list):
         raise ThinkError("It has no list of events.")

@@ -16,7 +16,8 @@ from ..engine.errors import ThinkError, quoted
 from ..engine.replies import decision_of, feedback_of, proposals_of
 from ..engine.tree import Tree
 from ..ledger import Ledger, new_header
-from ..storage.store import Store, Unavailable
+from ..storage.database import Unavailable
+from ..storage.store import Store
 
 WAIT_SECONDS = 45.0  # the TypeScript client gives up on a call after 60
 _POLL_SECONDS = 0.05
@@ -103,7 +104,10 @@ class Agents:
                 reply["feedback"] = news
             return [ev.Told(author=author, via="tool")] if tree.unheard else []
 
-        ledger.commit(tell)
+        try:
+            ledger.commit(tell)
+        except Unavailable:  # the thought is kept, so reply; the feedback will come once more
+            tell(ledger.tree)
         if reply["decision"]["status"] == "pending":
             reply["decision"]["reason"] += " Call await_decision with this sessionId."
         return reply

@@ -72,7 +72,7 @@ class Desk:
         cell: str | None = None,
     ) -> Sitting:
         key = (title, None if title else cell)
-        shelf = FileShelf(answers) if answers else None
+        shelf = FileShelf(answers, self.store) if answers else None
         author = author and checked(author, "The author", MAX_NAME)
         sitting = None if fresh else self._known.get(key)
         if sitting is None:
@@ -121,7 +121,7 @@ class Desk:
     def forget(self, id: str) -> str:
         header = self.store.header(id)
         if sitting := self._sittings.pop(header.id, None):
-            sitting.ledger.store = None
+            sitting.ledger.close()
             self._known = {key: kept for key, kept in self._known.items() if kept is not sitting}
             if sitting is self._sitting:
                 self._sitting = None
@@ -223,6 +223,7 @@ class Desk:
         for sitting in self._sittings.values():
             for run in sitting.ledger.runs.values():
                 run.stop()
+            sitting.ledger.close()
         self.store.close()
 
 

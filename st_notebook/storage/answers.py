@@ -9,12 +9,14 @@ from typing import Literal, Protocol
 
 from ..engine.errors import ThinkError
 from ..engine.events import Event, Record, Via, as_data
-from ..files.codec import parse_json, require_version, validated
-from ..files.disk import read_whole, write_atomically
-from .store import Store, Unavailable
+from ..files.codec import Migration, parse_json, upgraded, validated
+from ..files.disk import explained, locked, read_whole, write_atomically
+from .database import Unavailable
+from .store import Store
 
 FORMAT = "st-notebook-answers"
-VERSION = 1
+MIGRATIONS: list[Migration] = []
+VERSION = len(MIGRATIONS) + 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,35 +93,52 @@ class StoreShelf:
 
     def save(self, answers: list[Answer]) -> None:
         rows = [(*self._scope, a.key, json.dumps(a, default=as_data)) for a in answers]
-        with suppress(Unavailable), self._store.connection() as db, db:
-            db.execute("BEGIN IMMEDIATE")
+        with suppress(Unavailable), self._store.transaction() as db:
             db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
+
+    def clear(self) -> None:
+        with suppress(Unavailable), self._store.transaction() as db:
+            db.execute("DELETE FROM answers WHERE folder = ? AND title = ?", self._scope)
 
 
 class FileShelf:
-    def __init__(self, path: Path) -> None:
+    """While the file can't be written, answers wait in the store, and join it once it can."""
+
+    def __init__(self, path: Path, store: Store) -> None:
         self.path = path.expanduser().absolute()
+        self._waiting = StoreShelf(store, str(self.path), "")
         self._warned = False
 
     def load(self) -> list[Answer]:
         if not self.path.parent.is_dir():
             raise ThinkError(f"There is no folder {self.path.parent} for the answers. Create it.")
+        answers, waiting = self._read(), self._waiting.load()
+        if waiting:
+            self.save([])
+        return [*answers, *waiting]
+
+    def _read(self) -> list[Answer]:
         if not self.path.exists():
             return []
         try:
-            data = parse_json(read_whole(self.path))
-            require_version(data, FORMAT, VERSION)
+            data = upgraded(parse_json(read_whole(self.path)), FORMAT, MIGRATIONS)
             return list(validated(_Document, data).answers)
         except ThinkError as error:
             raise ThinkError(f"{self.path.name}: {error}") from None
 
     def save(self, answers: list[Answer]) -> None:
         try:
-            merged = {answer.key: answer for answer in (*self.load(), *answers)}
-            data = {"format": FORMAT, "version": VERSION, "answers": list(merged.values())}
-            text = json.dumps(data, default=as_data, indent=1, ensure_ascii=False)
-            write_atomically(self.path, f"{text}\n".encode())
+            with explained("write", self.path), locked(self.path):
+                waiting = self._waiting.load()
+                merged = {answer.key: answer for answer in (*self._read(), *waiting, *answers)}
+                data = {"format": FORMAT, "version": VERSION, "answers": list(merged.values())}
+                text = json.dumps(data, default=as_data, indent=1, ensure_ascii=False)
+                write_atomically(self.path, f"{text}\n".encode())
+                if waiting:
+                    self._waiting.clear()
+            self._warned = False
         except ThinkError as error:
+            self._waiting.save(answers)
             if not self._warned:
                 self._warned = True
-                print(f"Answers are not being saved. {error}", file=sys.stderr)
+                print(f"{error} Until then, answers wait in the store.", file=sys.stderr)

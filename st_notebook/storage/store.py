@@ -1,16 +1,9 @@
-"""One SQLite file that kernels and servers share.
-
-It runs in write-ahead mode, so a commit survives its process being killed, and readers never wait.
-Any failure becomes `Unavailable`, after one warning. The file is never repaired or replaced.
-"""
+"""Sessions and their events, as the store keeps them."""
 
 import os
 import sqlite3
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,34 +11,14 @@ from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event
 from ..engine.text import summary
 from ..files.codec import decode_event, encode_event
+from .database import Database
 
-VERSION = 1
-LOCK_SECONDS = 5.0
 LIST_COLUMNS = ("Id", "Updated", "From", "Events", "About")
-_RETRY_SECONDS = 60.0
-_APPLICATION = int.from_bytes(b"STNB")
-_SCHEMA = (
-    """CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, title TEXT NOT NULL, strict INTEGER NOT NULL, kind TEXT NOT NULL,
-        folder TEXT NOT NULL, notebook TEXT NOT NULL, updated REAL NOT NULL, length INTEGER NOT NULL
-    ) WITHOUT ROWID""",
-    """CREATE TABLE events (
-        session TEXT NOT NULL, position INTEGER NOT NULL, body TEXT NOT NULL,
-        PRIMARY KEY (session, position)
-    )""",
-    """CREATE TABLE answers (
-        folder TEXT NOT NULL, title TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL,
-        PRIMARY KEY (folder, title, key)
-    )""",
-    "CREATE TABLE watchers (id TEXT PRIMARY KEY, folder TEXT NOT NULL, until REAL NOT NULL)",
-    f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
-)
 _COLUMNS = "id, title, strict, kind, folder, notebook"
 
 
-class Unavailable(ThinkError):  # noqa: N818 - reads as a state
-    """The store can't be used just now."""
+class Diverged(Exception):  # noqa: N818 - reads as a state
+    """The stored session and the one in memory each have events that the other lacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,57 +59,26 @@ def default_path() -> Path | None:
     return user_data_path("st-notebook", appauthor=False) / "store.sqlite3"
 
 
-def _to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-class Store:
-    def __init__(self, path: Path | None, warn: Callable[[str], None] = _to_stderr) -> None:
-        self.path = path
-        self._warn = warn
-        self._lock = threading.RLock()
-        self._db: sqlite3.Connection | None = None
-        self._problem = ""
-        self._retry_at = 0.0
-
-    def close(self) -> None:
-        with self._lock:
-            if self._db:
-                self._db.close()
-                self._db = None
-
-    @contextmanager
-    def connection(self) -> Iterator[sqlite3.Connection]:
-        if self.path is None:
-            raise Unavailable("No store is kept here, so there are no stored sessions.")
-        with self._lock:
-            if self._problem and time.monotonic() < self._retry_at:
-                raise Unavailable(self._problem)
-            try:
-                self._db = self._db or _connect(self.path)
-                yield self._db
-            except (sqlite3.Error, OSError) as error:
-                self.close()
-                first = not self._problem
-                self._problem = f"The store {self.path} can't be used: {error}."
-                self._retry_at = time.monotonic() + _RETRY_SECONDS
-                if first:
-                    self._warn(f"{self._problem} Work goes on in memory; export it to keep it.")
-                raise Unavailable(self._problem) from None
-
+class Store(Database):
     def append(
         self,
         header: Header,
         known: Sequence[Event],
+        agreed: int,
         plan: Callable[[list[Event]], Sequence[Event]],
     ) -> Sequence[Event]:
-        """Under the write lock, hands `plan` the events not in `known`, and commits its answer."""
-        with self.connection() as db, db:
-            db.execute("BEGIN IMMEDIATE")
+        """Under the write lock, hands `plan` the events not in `known`, and commits its answer.
+
+        The first `agreed` of `known` were once seen in the store. Any that it lacks go in too.
+        """
+        with self.transaction() as db:
             row = db.execute("SELECT length FROM sessions WHERE id = ?", (header.id,)).fetchone()
             stored = row[0] if row else 0
+            unseen = self._events(db, header.id, agreed) if stored > agreed else []
+            if any(mine != theirs for mine, theirs in zip(known[agreed:], unseen, strict=False)):
+                raise Diverged
             unstored = known[stored:]
-            events = plan(self._events(db, header.id, len(known)) if stored > len(known) else [])
+            events = plan(unseen[len(known) - agreed :])
             rows = [
                 (header.id, position, encode_event(event))
                 for position, event in enumerate((*unstored, *events), stored)
@@ -197,8 +139,7 @@ class Store:
 
     def forget(self, header: Header) -> None:
         """Deletes a session and, with the last of its title in its folder, their answers."""
-        with self.connection() as db, db:
-            db.execute("BEGIN IMMEDIATE")
+        with self.transaction() as db:
             db.execute("DELETE FROM events WHERE session = ?", (header.id,))
             db.execute("DELETE FROM sessions WHERE id = ?", (header.id,))
             db.execute(
@@ -217,7 +158,7 @@ class Store:
     def heartbeat(self, watcher: str, folder: str, seconds: float) -> None:
         """Says that someone watches agents under `folder` ("" for all), for `seconds` more."""
         now = time.time()
-        with self.connection() as db:
+        with self.transaction() as db:
             db.execute("REPLACE INTO watchers VALUES (?, ?, ?)", (watcher, folder, now + seconds))
             db.execute("DELETE FROM watchers WHERE until <= ?", (now,))
 
@@ -233,50 +174,3 @@ def covers(watching: str, folder: str) -> bool:
 
 def _header(row: Sequence[str]) -> Header:
     return Header(row[0], row[1], bool(row[2]), row[3], row[4], row[5])
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    if not path.exists():
-        # Never on a file that exists: closing it would drop this process's SQLite locks.
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    db = sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
-    try:
-        if _is_blank(db):
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                for statement in _SCHEMA if _is_blank(db) else ():
-                    db.execute(statement)
-        _write_ahead(db)
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; each checkpoint waits for the disk
-        db.execute("PRAGMA secure_delete = FAST")
-    except BaseException:
-        db.close()
-        raise
-    return db
-
-
-def _is_blank(db: sqlite3.Connection) -> bool:
-    application, version, tables = db.execute(
-        """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
-        FROM pragma_application_id, pragma_user_version"""
-    ).fetchone()
-    if tables and application != _APPLICATION:
-        raise sqlite3.DatabaseError("it is another program's database")
-    if version > VERSION:
-        raise sqlite3.DatabaseError(f"it is version {version}, from a newer st-notebook")
-    return not tables
-
-
-def _write_ahead(db: sqlite3.Connection) -> None:
-    """Changing the journal mode doesn't wait for a lock as other statements do."""
-    deadline = time.monotonic() + LOCK_SECONDS
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)

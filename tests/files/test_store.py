@@ -101,31 +101,21 @@ def _read_only(path):
         file.write(b"\x03")
 
 
-def _locked(path):
-    db = sqlite3.connect(path)
-    db.execute("BEGIN IMMEDIATE")
-    return db
-
-
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (_corrupt, "not a database"),
         (_read_only, "readonly"),
-        (_locked, "locked"),
         (_changed_by("PRAGMA user_version = 2"), "newer st-notebook"),
         (_changed_by("PRAGMA application_id = 7"), "another program's"),
     ],
 )
-def test_a_spoilt_store_warns_once_and_is_left_alone(shell, store, monkeypatch, spoil, cause):
-    monkeypatch.setattr("st_notebook.storage.store.LOCK_SECONDS", 0.05)
+def test_a_spoilt_store_warns_once_and_is_left_alone(shell, store, spoil, cause):
     shell.run("%%think\nEarlier.")
     shell.restart()
-    holder = spoil(store)
+    spoil(store)
     output = shell.run_all(STORY[1:3])
     shell.click("2b")
-    if holder:
-        holder.close()
     before = store.read_bytes()
     output += shell.run_all(STORY[1:])
     assert (output.count("Work goes on in memory"), cause in output) == (1, True)
