@@ -225,12 +225,17 @@ class Session:
             tree = self._ledger.tree
             return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
 
-    def export(self, path: StrPath) -> None:
-        """Writes the session in the format that the extension names."""
+    def export(self, path: StrPath, *, force: bool = False) -> None:
+        """Writes the session in the format that the extension names.
+
+        It replaces any file of that name but a person's own notebook, which takes `force`.
+        """
         from .files.exports import export
 
+        file = Path(path).expanduser()
+        guarded = file.suffix.lower() == ".ipynb" and not force
         with self._ledger.lock:
-            export(self._ledger.document, Path(path).expanduser())
+            export(self._ledger.document, file, "force=True" if guarded else None)
 
     def _repr_html_(self) -> str:
         from .render.picture import picture

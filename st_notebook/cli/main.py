@@ -49,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("export", sessions.export, "Write a session in another format")
     add("source", metavar="SOURCE", help=_SOURCE)
     add("out", metavar="OUT", type=Path, help=f"a file ending in {', '.join(EXTENSIONS)}")
+    add("--force", action="store_true", help="replace OUT, even if that loses work")
     add("--chain", type=int, metavar="N", help=_CHAIN)
     add = command("check", audit.check, "Report broken rules (exit 1) and hints")
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")

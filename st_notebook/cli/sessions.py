@@ -1,7 +1,6 @@
 """The commands that serve, list, show and export sessions."""
 
 import asyncio
-import gc
 import os
 import re
 from importlib.util import find_spec
@@ -16,7 +15,8 @@ from ..ledger import Ledger
 from ..mcp.agents import Agents
 from ..render.outline import to_text
 from ..render.view import whole_view
-from ..storage.store import LIST_COLUMNS, Store, Unavailable, default_path
+from ..storage.database import Unavailable
+from ..storage.store import LIST_COLUMNS, Store, default_path
 from .terminal import print_table, warn
 
 
@@ -26,11 +26,6 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
     from ..mcp.server import make_server, serve_stdio
 
     server = make_server(Agents(Store(None if no_store else default_path()), strict, wait))
-    # A dropped tree is cyclic garbage, and Python lets thousands pile up between full sweeps.
-    # With the SDK's modules set aside, a sweep is cheap enough to make often.
-    gc.freeze()
-    gc.collect()
-    gc.set_threshold(2000, 5, 0)
     if http is None:
         asyncio.run(serve_stdio(server))
     else:
@@ -40,7 +35,7 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
 
 
 def _store() -> Store:
-    return Store(default_path(), warn=lambda _: None)  # the error that follows says it
+    return Store(default_path())
 
 
 def list_stored() -> None:
@@ -79,9 +74,9 @@ def show(source: str, chain: int | None) -> None:
         print(to_text(whole_view(tree, limit=None)))
 
 
-def export(source: str, out: Path, chain: int | None) -> None:
+def export(source: str, out: Path, chain: int | None, force: bool) -> None:
     (document,) = _documents(source, chain, one=True)
     if os.path.exists(source) and os.path.exists(out) and out.samefile(source):
         raise ThinkError("OUT is the file being read. Choose another name.")
-    if notice := exports.export(document, out.expanduser()):
+    if notice := exports.export(document, out.expanduser(), None if force else "--force"):
         warn(notice)

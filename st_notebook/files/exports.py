@@ -11,6 +11,7 @@ from . import session_json
 from .calls import to_calls
 from .disk import write_atomically
 from .ipynb import to_notebook
+from .overwriting import loss_by_replacing
 from .page import to_page
 from .record import to_record
 from .session_json import Document
@@ -55,7 +56,10 @@ def rendered(document: Document, extension: str) -> tuple[bytes, str]:
     return content.encode(errors="replace") if isinstance(content, str) else content, notice
 
 
-def export(document: Document, path: Path) -> str:
+def export(document: Document, path: Path, insist: str | None = None) -> str:
+    """With `insist`, which says how to override it, replacing somebody's work is refused."""
     content, notice = rendered(document, path.suffix.lower())
+    if insist and (loss := loss_by_replacing(path, content, not document.log.tree.thoughts)):
+        raise ThinkError(f"{loss} To replace it all the same, add {insist}.")
     write_atomically(path, content)
     return notice

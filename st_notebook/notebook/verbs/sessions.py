@@ -68,7 +68,8 @@ def _subject(desk: Desk) -> Ledger:
 def _export(request: Request) -> None:
     name, ledger = request.required_text(), _subject(request.desk)
     with ledger.lock:
-        notice = export(ledger.document, Path(name).expanduser())
+        insist = None if "force" in request.given else "--force"
+        notice = export(ledger.document, Path(name).expanduser(), insist)
     say(f"Wrote {name}. {notice}".rstrip())
 
 
@@ -124,7 +125,13 @@ VERBS = (
     Verb("list", "", "List the stored sessions", _list),
     Verb("open", "ID", "Carry on a stored session; the start of its id will do", _open),
     Verb("forget", "ID", "Delete a stored session", _forget),
-    Verb("export", "PATH", f"Write the session as {', '.join(EXTENSIONS)}", _export),
+    Verb(
+        "export",
+        "PATH",
+        f"Write the session as {', '.join(EXTENSIONS)}",
+        _export,
+        (Flag("force", "nothing", "", "Replace the file, even if that loses work"),),
+    ),
     Verb(
         "load",
         "PATH",
