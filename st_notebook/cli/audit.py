@@ -32,12 +32,17 @@ _EACH = {
 }
 
 
+def _skipped_folder(error: OSError) -> None:
+    warn(f"Skipped {error.filename}: {error.strerror}.")
+
+
 def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
     """Each file, and whether it was named. Jupyter's checkpoints would count a hand-in twice."""
     for path in paths:
         if not os.path.isdir(path):
             yield path, True
-        for folder, folders, names in os.walk(path):
+            continue
+        for folder, folders, names in os.walk(path, onerror=_skipped_folder):
             folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git"})
             found = (Path(folder, name) for name in sorted(names))
             yield from ((file, False) for file in found if os.path.isfile(file))
@@ -56,7 +61,7 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
         (p, named, os.path.getsize(p) if os.path.isfile(p) else 0) for p, named in unique.values()
     ]
     total, done = sum(size for _, _, size in files), 0
-    sink, unknown, broken = Collector(deliver), 0, []
+    sink, unknown, broken = Collector(deliver), [], []
     with progress_bar("Reading") as progress:
         for path, named, size in files:
             try:
@@ -65,7 +70,7 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
                 if named:
                     raise
                 if isinstance(error, UnknownFormatError):
-                    unknown += 1
+                    unknown.append(path)
                 else:
                     broken.append(f"Skipped {path.parent}{os.sep}{error}")
             done += size
@@ -74,7 +79,9 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
     for problem in (*sink.problems(), *broken):
         warn(problem)
     if unknown:
-        warn(f"Skipped {plural(unknown, 'file')} in no format that st-notebook reads.")
+        warn(f"Skipped {plural(len(unknown), 'file')} in no format that st-notebook reads:")
+        for path in unknown:
+            warn(f"  {path}")
     return sink, len(broken)
 
 
@@ -111,7 +118,7 @@ def _row(chain: Chain) -> dict[str, Any]:
         "file": str(chain.path),
         "chain": chain.number,
         "title": chain.document.title,
-        "author": ", ".join(author for author, _ in authors.most_common(3)),
+        "author": ", ".join(author for author, _ in authors.most_common()),
         **{key: figures[key] for key in (*_EACH, "alternatives") if key in figures},
         "ending": tree.newest.wording.done_reason if tree.newest else None,
     }

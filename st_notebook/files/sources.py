@@ -29,8 +29,7 @@ def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | No
     try:
         with explained("read", path), path.open("rb") as raw:
             encoding = json.detect_encoding(raw.peek(4)[:4])
-            # Only "\n" ends a line: U+2028 is ordinary text inside JSON.
-            with io.TextIOWrapper(raw, encoding, errors="replace", newline="\n") as file:
+            with io.TextIOWrapper(raw, encoding, errors="replace") as file:
                 sink.begin(path)
                 _read(_records(path, file, advance), sink)
     except UnknownFormatError as error:

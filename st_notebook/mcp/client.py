@@ -164,8 +164,18 @@ class Remote:
 async def _hold(transport: Transport, ready: Future[tuple[Client, Sequence[types.Tool]]]) -> None:
     """One task enters and leaves the client, as its cancel scopes require."""
     async with Client(transport, validate_tool_results=False) as client:
-        ready.set_result((client, (await client.list_tools()).tools))
+        ready.set_result((client, await _all_tools(client)))
         await anyio.sleep_forever()
+
+
+async def _all_tools(client: Client) -> list[types.Tool]:
+    """Every page of the listing. The time-out for connecting ends one that never does."""
+    page = await client.list_tools()
+    tools = list(page.tools)
+    while page.next_cursor:
+        page = await client.list_tools(cursor=page.next_cursor)
+        tools += page.tools
+    return tools
 
 
 def _cause(error: BaseException | None) -> BaseException | None:

@@ -46,7 +46,8 @@ def stats(capsys):
 
 @pytest.mark.parametrize("envelope", FORMATS)
 @pytest.mark.parametrize(
-    "saving", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}, {"encoding": "utf-16"}]
+    "saving",
+    [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}, {"encoding": "utf-16"}, {"newline": "\r"}],
 )
 def test_each_format_is_known_by_its_content(envelope, saving):
     session = load(saved("\n" + envelope(CHAIN).replace("\n", "\n\n"), **saving))
@@ -68,6 +69,25 @@ def test_a_damaged_line_is_skipped_and_reported(envelope):
     rows.insert(2, rows[2][:-9])
     with pytest.warns(UserWarning, match=r"skipped 1 damaged line \(3\)"):
         assert parents(load(saved("\n".join(rows))).to_records()) == PARENTS
+
+
+@pytest.mark.parametrize("envelope", FORMATS)
+@pytest.mark.parametrize(
+    "spoilt", [call("n/a"), call(4) | {"thought": None}, {"thoughtNumber": 4}], ids=str
+)
+def test_a_call_that_cannot_be_read_is_reported(envelope, spoilt):
+    with pytest.warns(UserWarning, match="skipped 1 call that can't be read. The first.*thought"):
+        assert len(load(saved(envelope([*CHAIN[:3], spoilt]))).thoughts) == 3
+
+
+@pytest.mark.parametrize(
+    "garble", [lambda row: f"\x1b[32m{row}", lambda row: row.replace(" ", "\xa0")]
+)
+def test_a_garbled_desktop_message_is_reported_and_a_servers_chatter_is_not(garble):
+    rows = desktop(CHAIN).split("\n")
+    rows[7:8] = ["Server running on stdio", garble(rows[7])]
+    with pytest.warns(UserWarning, match=r"skipped 1 damaged line \(9\)"):
+        assert len(load(saved("\n".join(rows))).thoughts) == 3
 
 
 def test_a_messy_transcript(stats):
@@ -115,7 +135,8 @@ def test_a_folder_with_a_resumed_transcript_an_idle_one_and_a_stranger(stats):
     keys = ("conversations", "conversations_using_tool", "chains", "thoughts", "branch_thoughts")
     assert [figures[key] for key in keys] == [2, 1, 1, 4, 1]
     table = command("stats", ".")
-    assert "Skipped 1 file" in table.stderr
+    assert table.stderr == "Skipped 1 file in no format that st-notebook reads:\n  list.txt\n"
+    assert command("check", ".").stderr == table.stderr
     assert "25.0% of thoughts" in table.stdout
     assert load_all("c.jsonl") == []
 

@@ -70,6 +70,13 @@ def test_only_listed_arguments_are_sent_in_the_servers_spelling(shell):
     assert json.loads(said_by_server(shell)[0]).keys() == {"thought", "thought_number", "pid"}
 
 
+def test_every_page_of_a_servers_tools_is_read(shell):
+    assert "Its tools: sun, rain, snow." in shell.refused(f"%think connect {FAULTY} sun rain snow")
+    shell.run(f"%think connect {FAULTY} sun rain sequential_thinking")
+    shell.run("%%think\nHello.")
+    assert json.loads(said_by_server(shell)[0])["thought"] == "Hello."
+
+
 def test_a_server_that_cannot_be_reached_is_one_line(shell):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

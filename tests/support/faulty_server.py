@@ -14,8 +14,12 @@ FIELDS = {"thought": {"type": "string"}, "thought_number": {"type": "integer"}}
 
 async def list_tools(context, params):
     schema = {"type": "object", "properties": FIELDS}
-    name = sys.argv[1] if sys.argv[1:] else "sequential_thinking"
-    return types.ListToolsResult(tools=[types.Tool(name=name, input_schema=schema)])
+    names = sys.argv[1:] or ["sequential_thinking"]  # one to a page
+    at = int(params.cursor if params and params.cursor else 0)
+    return types.ListToolsResult(
+        tools=[types.Tool(name=names[at], input_schema=schema)],
+        next_cursor=str(at + 1) if names[at + 1 :] else None,
+    )
 
 
 async def call_tool(context, call):

@@ -114,6 +114,7 @@ class ClaudeDesktop(Reader):
     name = "Claude Desktop MCP logs"
     _LINE = re.compile(r"(\d{4}-\d\d-\d\dT\S+) (\[[^]\n]*\]) (\[[^]\n]*\]) ")
     _MESSAGE = re.compile(r"Message from (client|server): ")
+    _GARBLED = re.compile(r"Message\s+from\s+(client|server):")  # other lines are a server's own
 
     def __init__(self, sink: Collector) -> None:
         super().__init__(sink)
@@ -134,6 +135,8 @@ class ClaudeDesktop(Reader):
     def text(self, line: str) -> None:
         head = self._LINE.match(line)
         if not (head and (found := self._MESSAGE.match(line, head.end()))):
+            if self._GARBLED.search(line) and line.endswith("\n"):
+                self.sink.damaged()
             return
         try:
             message, _ = json.JSONDecoder().raw_decode(line, found.end())

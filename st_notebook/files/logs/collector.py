@@ -52,6 +52,7 @@ class _Pending:
     failed: bool | None = None
     speech: bool = False
     reply: object = None
+    line: int = 0
 
 
 @dataclass(slots=True)
@@ -67,6 +68,7 @@ class Collector:
         self.conversations: dict[Hashable, bool] = {}  # and whether each used the tool
         self.failed_calls = 0
         self.damage: dict[Path, Damage] = {}
+        self._unread: dict[Path, tuple[int, str]] = {}  # how many calls, and the first one's fault
         self._deliver = deliver
         self._count = 0
         self._queue: deque[_Pending] = deque()
@@ -86,11 +88,16 @@ class Collector:
                 self._deliver(chain)
 
     def problems(self) -> list[str]:
-        return [
+        lines = [
             f"{path}: skipped {plural(damage.count, 'damaged line')} "
             f"({', '.join(map(str, damage.lines))}{', …' * (damage.count > len(damage.lines))})."
             for path, damage in self.damage.items()
         ]
+        calls = [
+            f"{path}: skipped {plural(count, 'call')} that can't be read. {fault}"
+            for path, (count, fault) in self._unread.items()
+        ]
+        return lines + calls
 
     # What readers report
 
@@ -115,7 +122,7 @@ class Collector:
         self.conversations[stream[0]] = True
         key = id if isinstance(id, str | int) else None
         verdict = failed if key is not None else bool(failed)
-        self._queue.append(_Pending(stream, arguments, key, verdict, reply=reply))
+        self._queue.append(_Pending(stream, arguments, key, verdict, reply=reply, line=self.line))
         self._drain(_AWAITED_RESULTS)
 
     def result(self, id: object, failed: bool, reply: object) -> None:
@@ -151,8 +158,16 @@ class Collector:
             elif not self._is_repeat(pending, stream):
                 try:
                     self._take(pending, stream)
-                except ThinkError:
+                except ThinkError as error:
                     self.failed_calls += 1
+                    if not pending.failed:
+                        self._note_unread(pending, error)
+
+    def _note_unread(self, pending: _Pending, error: ThinkError) -> None:
+        """The log doesn't say that this call failed, so its reader expects to see the thought."""
+        where = f", on line {pending.line}" * (pending.line > 1)  # a whole document is line 1
+        count, fault = self._unread.get(self.path, (0, f"The first{where}: {error}"))
+        self._unread[self.path] = count + 1, fault
 
     def _mark_spoken(self, stream: Stream, spoken: bool) -> None:
         for chain in self._streams.get(stream, ()):

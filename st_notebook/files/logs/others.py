@@ -128,6 +128,8 @@ class PlainCalls(_Grouped):
     def record(self, record: dict[str, Any]) -> None:
         if (arguments := _arguments(record)) is not None:
             self.sink.call(self.stream, arguments)
+        elif "thoughtNumber" in record and "thoughtHistoryLength" not in record:  # not a reply
+            self.sink.call(self.stream, record)
 
 
 def _arguments(record: Any) -> object:
