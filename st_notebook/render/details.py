@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
-from ..engine.text import figure, printable
+from ..engine.text import figure, plural, printable
 from .look import scale, tags
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+_WORDINGS = 20
 
 
 @cache
@@ -75,7 +77,9 @@ def _about_thought(thought: Thought) -> list[str]:
         parts.append(_section(title, f"<p>{plain(finding.message)}</p>", "stn-warn"))
     if echo := thought.echo:
         parts.append(_section(f"Reply from {plain(echo.author)}", f"<pre>{plain(echo.text)}</pre>"))
-    for old in reversed(thought.history[-20:]):
+    for old in reversed(thought.history[-_WORDINGS:]):
         text = "\n".join([old.text, *(f"- {proposal}" for proposal in old.proposals)])
         parts.append(_section("Earlier wording", markdown(text)))
+    if (older := len(thought.history) - _WORDINGS) > 0:
+        parts.append(_section(f"And {plural(older, 'older wording')}, in the JSON export", ""))
     return parts

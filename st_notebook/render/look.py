@@ -31,6 +31,7 @@ TONES = {
 }
 DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark])"  # a host's dark theme
 DASHES = {"open": "5 3", "stale": "2 3"}
+_HEADING_REFS = 12  # a heading is one line of a picture
 
 
 def tone(item: Item, view: View) -> str:
@@ -47,8 +48,8 @@ def tone(item: Item, view: View) -> str:
     return "chosen" if item in view.chosen else "plain" if item.branch == MAIN else "branch"
 
 
-def tags(node: Thought | Proposal) -> list[str]:
-    """Everything that colour says about a node, in words."""
+def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
+    """Everything that colour says about a node, in words. Refs past `most_refs` are counted."""
     if isinstance(node, Proposal):
         words = [] if node.state == "open" else [node.state]
         choice = node.thought.choice
@@ -62,7 +63,9 @@ def tags(node: Thought | Proposal) -> list[str]:
     elif wording.action:
         words.append(wording.action)
     if len(node.parents) > 1:
-        words.append("merges " + ", ".join(parent.ref for parent in node.parents[:6]))
+        refs = [parent.ref for parent in node.parents[:most_refs]]
+        rest = len(node.parents) - len(refs)
+        words.append(f"merges {', '.join(refs)}" + f" and {rest:,} more" * bool(rest))
     if node.revises:
         words.append(f"revises {node.revises.ref}")
     if node.branch != MAIN:
@@ -74,7 +77,7 @@ def tags(node: Thought | Proposal) -> list[str]:
 
 def heading(node: Thought | Proposal) -> str:
     name = [summary(node.name, 20)] if isinstance(node, Thought) and node.name else []
-    return " · ".join([node.ref, *name, *tags(node)])
+    return " · ".join([node.ref, *name, *tags(node, _HEADING_REFS)])
 
 
 def corner(node: Thought | Proposal) -> str:

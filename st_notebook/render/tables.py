@@ -85,4 +85,6 @@ def stats_table(figures: dict[str, Any]) -> Table:
         [[f"{row[key]:,}" for key in ("layer", "thoughts", "alternatives")] for row in layers],
         [layer["alternatives"] / widest for layer in layers],
     )
+    if len(layers) < len(figures["layers"]):
+        lines.append(f"The table has the first {len(layers)} of {len(figures['layers']):,} layers.")
     return Table(f"<p>{'<br>'.join(lines)}</p>{table.html}", "\n".join([*lines, table.text]))
