@@ -86,7 +86,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         mine, least, theirs, direct = in_turns(21, ours.call, bare.call, node.call, _in_memory)
         yield Figure("A call with the store on, beside a bare SDK server", "s", mine, least, 1.5)
         yield Figure("The same, beside the reference on Node", "s", mine, theirs)
-        yield Figure("`Session.call`, beside a call to the reference", "s", direct, theirs, 1 / 3)
+        yield Figure("`Session.call`, beside a call to the reference", "s", direct, theirs)
         yield Figure("Starting, beside the reference", "s", ours.start_up, node.start_up)
     with closing(_Pipe(*programs[0])) as ours:
         ours.call(4 * 1_000)

@@ -1,12 +1,9 @@
 """The tools and prompts, wired to the official SDK."""
 
 import json
-import sys
-from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import Any
 
-from anyio import AsyncFile
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -72,15 +69,6 @@ async def _get_prompt(context: Context, ask: types.GetPromptRequestParams) -> ty
     return types.GetPromptResult(description=guide.description, messages=[message])
 
 
-class _LineBuffered(AsyncFile[str]):
-    async def flush(self) -> None:
-        """Each message ends a line, so it has gone: a second trip to a thread would be waste."""
-
-
 async def serve_stdio(server: Server[Any]) -> None:
-    with (
-        open(1, "w", buffering=1, encoding="utf-8", newline="\n", closefd=False) as wire,
-        redirect_stdout(sys.stderr),
-    ):
-        async with stdio_server(stdout=_LineBuffered(wire)) as (read, write):
-            await server.run(read, write, server.create_initialization_options())
+    async with stdio_server() as (read, write):
+        await server.run(read, write, server.create_initialization_options())

@@ -1,6 +1,7 @@
 import json
 import socket
 import subprocess
+import sys
 from urllib.parse import urlsplit
 
 import httpx2
@@ -100,6 +101,30 @@ def test_only_protocol_goes_to_stdout_even_when_the_store_is_broken(store):
         rest, errors = server.communicate(timeout=60)
     assert (rest, server.returncode) == (b"", 0)
     assert errors.count(b"\n") == 1 and b"memory" in errors
+
+
+NOISY_SERVER = """
+import gc, os
+from st_notebook.cli import main
+from st_notebook.mcp import server
+
+async def noisy(context, params):
+    os.write(1, f"stray: {(gc.get_threshold(), gc.get_freeze_count()) == before}".encode())
+    return server.types.ListToolsResult(tools=[])
+
+before = gc.get_threshold(), gc.get_freeze_count()
+server._list_tools = noisy
+main(["serve"])
+"""
+
+
+def test_stray_output_misses_the_wire_and_the_garbage_collector_is_left_alone():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", NOISY_SERVER], text=True, **pipes) as server:
+        for message in (HELLO, {"jsonrpc": "2.0", "id": 2, "method": "tools/list"}):
+            print(json.dumps(message), file=server.stdin, flush=True)
+            assert "result" in json.loads(server.stdout.readline())
+        assert server.communicate(timeout=60) == ("", "stray: True")
 
 
 def test_chains_never_share_history():
