@@ -1,32 +1,74 @@
 """A decision record in Markdown: the answer first, then each choice, then the reasoning."""
 
 import re
+from contextlib import suppress
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import figure, printable, summary
 from ..render.look import scale, tags
+from ..render.prose import TangledError, flattened, parse, parser
 from .session_json import Document
 
-_CODE_OR_MARKUP = re.compile(
-    r"(^(```|~~~)[^`\n]*\n.*?(?:^\2|\Z)|\\.|(?<!`)`[^`\n|]+`(?!`))|(<|!(?=\[))", re.M | re.S
-)
+# What starts a tag or an image, and what defines a link for every thought in the file.
+_ESCAPES = {"<": "&lt;", "\\<": "&lt;", "![": "\\![", "]:": "]\\:"}
+_MARKUP = re.compile(r"\\?<|!\[|\]:|\\[\\!]")  # the last are escapes already, to step over
+_MARK = "\uffff"  # in no printable text
+_CODE = ("fence", "code_block", "code_inline")
+_LIVE = ("html_block", "html_inline", "image")
 
 
-def _safe(text: str) -> str:
-    """The author's Markdown, with raw HTML and images made inert outside code."""
-    return _CODE_OR_MARKUP.sub(
-        lambda match: match[1] or {"<": "&lt;", "!": "\\!"}[match[3]], printable(text)
-    )
+def _inert(block: str) -> str:
+    """A finished block of the record, with markup escaped everywhere but in code.
+
+    It takes whole blocks because what is code depends on context: a backtick in one field can
+    pair with one in the next. Where that can't be settled, the block is shown as it was typed.
+    """
+    block = printable(block)
+    if not any(markup in block for markup in _ESCAPES):
+        return block
+    with suppress(TangledError):
+        in_code = _markup_in_code(block)
+        escaped = _MARKUP.sub(lambda m: m[0] if m.start() in in_code else _escape(m[0]), block)
+        if not (in_code and _is_live(escaped)):
+            return escaped
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", block)), default=0))
+    return f"{fence}\n{block}\n{fence}"
+
+
+def _escape(markup: str) -> str:
+    return _ESCAPES.get(markup, markup)
+
+
+def _markup_in_code(block: str) -> set[int]:
+    """The parser gives no offsets, so each piece of markup carries its own through the parse."""
+    marked = _MARKUP.sub(lambda m: f"{_escape(m[0])}{_MARK}{m.start()}{_MARK}", block)
+    code = (t.content for t in flattened(parse(parser(), marked)) if t.type in _CODE)
+    return {int(offset) for text in code for offset in text.split(_MARK)[1::2]}
+
+
+def _is_live(block: str) -> bool:
+    """Markup left in code may end that code, and viewers with and without tables may disagree."""
+    for tables in (True, False):
+        references: dict[str, object] = {}
+        tokens = flattened(parse(parser(html=True, tables=tables), block, references))
+        if references or any(token.type in _LIVE for token in tokens):
+            return True
+    return False
 
 
 def _inline(text: str) -> str:
-    """For a heading or a table cell."""
-    return re.sub(r"(\\.)|\|", lambda m: m[1] or r"\|", _safe(" ".join(text.split())))
+    return " ".join(text.split())
+
+
+def _cell(text: str) -> str:
+    return re.sub(r"(\\.)|\|", lambda m: m[1] or r"\|", _inline(text))
 
 
 def _quoted(text: str) -> str:
     """In a block quote, an unclosed fence or a heading can't spill into what follows."""
-    return "\n".join(f"> {line}".rstrip() for line in _safe(text.strip()).split("\n"))
+    lines = re.sub(r"\A\s*\n", "", printable(text).rstrip()).split("\n")
+    margin = "  > " if "\t" in text else "> "  # four columns leave the tab stops where they were
+    return "\n".join(margin + line if line else margin.rstrip() for line in lines)
 
 
 def to_record(document: Document) -> str:
@@ -34,7 +76,7 @@ def to_record(document: Document) -> str:
     root, last = tree.root, tree.newest
     parts = [f"# {_inline(document.title or (summary(root.text) if root else 'Untitled'))}"]
     if root is None or last is None:
-        return f"{parts[0]}\n\nNo thoughts yet.\n"
+        return f"{_inert(parts[0])}\n\nNo thoughts yet.\n"
     if _inline(root.text) != parts[0][2:]:
         parts += ["## Question", _quoted(root.text)]
     parts.append("## Conclusion")
@@ -50,18 +92,18 @@ def to_record(document: Document) -> str:
         parts += [part for question in questions for part in _decision(question)]
     parts.append("## Reasoning")
     parts += [part for thought in thoughts for part in _step(thought)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(map(_inert, parts)) + "\n"
 
 
 def _decision(question: Thought) -> list[str]:
     proposals = question.proposals
     columns = {
         "Ref": [p.ref for p in proposals],
-        "Option": [_inline(p.text) for p in proposals],
-        f"Score ({_inline(scale(question))})": [
+        "Option": [p.text for p in proposals],
+        f"Score ({scale(question)})": [
             "" if p.score is None else figure(p.score) for p in proposals
         ],
-        "Evidence": [_inline(p.evidence or p.error) for p in proposals],
+        "Evidence": [p.evidence or p.error for p in proposals],
         "Outcome": [_outcome(p) for p in proposals],
     }
     used = {title: cells for title, cells in columns.items() if any(cells)}
@@ -75,7 +117,7 @@ def _decision(question: Thought) -> list[str]:
         if dropped := dict.fromkeys(p.label for p in before if p not in choice.proposals):
             verdict += f"\n\nPicked earlier: {', '.join(map(_inline, map(summary, dropped)))}"
         verdict += "\n\nThe scores have changed since this pick." if choice.outdated else ""
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    table = "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in rows)
     return [f"### {_inline(summary(question.text, 120))}", table, verdict]
 
 
