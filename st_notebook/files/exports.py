@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..engine.errors import ThinkError, quoted
+from ..engine.tree import Tree
 from ..render import diagrams
 from ..render.svg import Drawing, draw
 from ..render.view import View, whole_view
@@ -32,6 +33,7 @@ _PICTURES: dict[str, Callable[[View], str | bytes]] = {
     ".dot": lambda view: str(diagrams.to_digraph(view).source),
     ".mmd": diagrams.to_mermaid,
 }
+_VIEWS: dict[str, Callable[[Tree], View]] = {".mmd": diagrams.mermaid_view}
 _DOCUMENTS: dict[str, Callable[[Document], str]] = {
     ".json": session_json.dumps,
     ".md": to_record,
@@ -46,7 +48,7 @@ def rendered(document: Document, extension: str) -> tuple[bytes, str]:
     """The file's content, and a notice if it leaves something out."""
     notice = ""
     if extension in _PICTURES:
-        view = whole_view(document.log.tree)
+        view = _VIEWS.get(extension, whole_view)(document.log.tree)
         content, notice = _PICTURES[extension](view), diagrams.fold_notice(view)
     elif extension in _DOCUMENTS:
         content = _DOCUMENTS[extension](document)

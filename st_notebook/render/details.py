@@ -1,30 +1,22 @@
 """All there is to say about one node, as HTML. The inspector and the HTML export share it."""
 
-from functools import cache
 from html import escape
-from typing import TYPE_CHECKING
 
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import figure, plural, printable
 from .look import scale, tags
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from .prose import TangledError, parse, parser
 
 _WORDINGS = 20
 
 
-@cache
-def _markdown() -> "MarkdownIt":
-    """Raw HTML stays text, and images stay links, so showing a thought makes no request."""
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("js-default", {"breaks": True}).disable("image")
-
-
 def markdown(text: str) -> str:
-    html = _markdown().render(printable(text))
+    reader = parser()
+    try:
+        html = reader.renderer.render(parse(reader, printable(text)), reader.options, {})
+    except TangledError:
+        html = f"<pre>{plain(text)}</pre>"
     links = html.replace("<a href=", '<a target="_blank" rel="noopener noreferrer" href=')
     return f'<div class="stn-prose" dir="auto">{links}</div>'
 

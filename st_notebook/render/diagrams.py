@@ -3,15 +3,20 @@
 import re
 from typing import TYPE_CHECKING
 
-from .graphviz_run import run_dot
+from ..engine.errors import ThinkError
+from ..engine.tree import Tree
+from .graphviz_run import Edge, draw_png
 from .look import DASHES, TONES, corner, heading, tone
 from .measure import wrapped
-from .view import Fold, Item, View
+from .view import Fold, Item, View, whole_view
 
 if TYPE_CHECKING:
     from graphviz import Digraph
 
 _PNG_INCHES = 160  # at 96 dots an inch, well inside what the rasteriser can make
+_ROUTED_RANKS = 500  # crossed by all links together; the time to route them grows steeply
+_LONGEST_REVISION = 20  # longer links make layout take minutes, and each label names its target
+_MERMAID_CHARACTERS, _MERMAID_EDGES = 50_000, 500  # its maxTextSize and maxEdges, as they come
 
 
 def _ids(view: View) -> dict[Item, str]:
@@ -40,6 +45,13 @@ def _dot_label(lines: list[str]) -> str:
 
 
 def to_digraph(view: View) -> "Digraph":
+    graph = _tree(view)
+    for _, (tail, head, style) in _links(view):
+        graph.edge(tail, head, **style)
+    return graph
+
+
+def _tree(view: View) -> "Digraph":
     from graphviz import Digraph, nohtml
 
     graph = Digraph(
@@ -60,30 +72,70 @@ def to_digraph(view: View) -> "Digraph":
             graph.edge(ids[parent], ids[item], color=TONES["chosen"][0].stroke, penwidth="2.2")
         elif parent:
             graph.edge(ids[parent], ids[item], color=stroke)
-    for tip, merge in view.merges():
-        graph.edge(ids[tip], ids[merge], color=TONES["branch"][0].stroke, constraint="false")
-    for target, revision in view.revisions():
-        if abs(revision.depth - target.depth) <= 20:  # longer links make layout take minutes
-            colour = TONES["revision"][0].stroke
-            graph.edge(ids[revision], ids[target], color=colour, style="dashed", constraint="false")
     return graph
 
 
+def _links(view: View) -> list[tuple[int, Edge]]:
+    """The edges of merges and revisions, each with the number of ranks that it touches."""
+    ids = _ids(view)
+    ranks: dict[Item | None, int] = {None: 0}
+    for item, parent in view.parents.items():
+        ranks[item] = ranks[parent] + 1
+    merging = {"color": TONES["branch"][0].stroke, "constraint": "false"}
+    revising = {"color": TONES["revision"][0].stroke, "style": "dashed", "constraint": "false"}
+    links = [(tip, merge, merging) for tip, merge in view.merges()]
+    links += [
+        (new, old, revising)
+        for old, new in view.revisions()
+        if abs(new.depth - old.depth) <= _LONGEST_REVISION
+    ]
+    return [(abs(ranks[a] - ranks[b]) + 1, (ids[a], ids[b], style)) for a, b, style in links]
+
+
 def to_png(view: View) -> bytes:
-    graph = to_digraph(view)
-    graph.attr(size=f"{_PNG_INCHES},{_PNG_INCHES}", pad="0.15")
-    return run_dot(graph.source, "png")
+    """The shortest links go around the nodes. Any others go straight, behind them."""
+    graph = _tree(view)
+    graph.attr(size=f"{_PNG_INCHES},{_PNG_INCHES}", pad="0.15", outputorder="edgesfirst")
+    crossed, loose = 0, []
+    for length, (tail, head, style) in sorted(_links(view), key=lambda link: link[0]):
+        if (crossed := crossed + length) <= _ROUTED_RANKS:
+            graph.edge(tail, head, **style)
+        else:
+            loose.append((tail, head, style))
+    return draw_png(graph.source, loose)
 
 
 def _mermaid_text(line: str) -> str:
-    return re.sub(r"[^\w ,.?!·…'-]|_", lambda match: f"#{ord(match[0])};", line)
+    """Mermaid takes any line that holds "direction TB" for that statement, even within quotes."""
+    return re.sub(r"[^\w ,.?!·…'-]|_|(?<=direction) ", lambda match: f"#{ord(match[0])};", line)
+
+
+def mermaid_view(tree: Tree) -> View:
+    """As much of the tree as Mermaid will draw."""
+    view = whole_view(tree)
+    limit = len(view.parents)
+    while (load := _mermaid_load(view)) > 1:
+        if limit == 1:
+            raise ThinkError(
+                "Even folded, this is more than Mermaid draws. Export to .svg instead."
+            )
+        limit = max(1, int(limit / load))
+        view = whole_view(tree, limit)
+    return view
+
+
+def _mermaid_load(view: View) -> float:
+    """The share of Mermaid's limits that this takes. JavaScript measures text in UTF-16 units."""
+    characters = len(to_mermaid(view).encode("utf-16-le", "replace")) // 2
+    edges = len(view.parents) - 1 + len([*view.merges(), *view.revisions()])
+    return max(characters / _MERMAID_CHARACTERS, edges / _MERMAID_EDGES)
 
 
 def to_mermaid(view: View) -> str:
     ids = _ids(view)
     lines = ["flowchart TD"]
     if notice := fold_notice(view):
-        lines.append(f"  %% {notice}")
+        lines.append(f'  notice["{_mermaid_text(notice)}"]:::fold')
     for item, parent in view.parents.items():
         label = "<br>".join(map(_mermaid_text, _lines(item)))
         lines.append(f'  {ids[item]}("{label}"):::{tone(item, view)}')

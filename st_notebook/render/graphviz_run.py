@@ -1,33 +1,39 @@
-"""The one place where Graphviz runs. Its library is not safe to enter from two threads."""
+"""The one place that runs Graphviz. Its library is not safe to enter from two threads."""
 
-import os
+import json
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from typing import Literal
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..engine.errors import ThinkError
+from ..engine.text import summary
+
+Edge = tuple[str, str, dict[str, str]]  # tail, head and attributes
 
 _LOCK = threading.Lock()
 
 
-def run_dot(source: str, output: Literal["plain", "png"]) -> bytes:
+def run_dot(source: str) -> bytes:
+    """The layout, in Graphviz's plain format."""
     import pygraphviz
 
-    with _LOCK, _hushed() if output == "png" else nullcontext():
+    with _LOCK:
         graph = pygraphviz.AGraph(string=source)
         try:
-            return bytes(graph.draw(format=output, prog="dot"))
+            return bytes(graph.draw(format="plain", prog="dot"))
         finally:
             graph.close()
 
 
-@contextmanager
-def _hushed() -> Iterator[None]:
-    """Drawing text loads Fontconfig, which grumbles straight to file descriptor 2."""
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+def draw_png(source: str, loose: Sequence[Edge] = ()) -> bytes:
+    """`loose` edges take no part in the layout, and are drawn straight. Ctrl-C stops the work."""
+    import subprocess
+
+    program = [sys.executable, "-P", str(Path(__file__).with_name("graphviz_png.py"))]
+    done = subprocess.run(program, input=json.dumps([source, loose]).encode(), capture_output=True)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        why = summary(said, 160) or f"status {done.returncode}"
+        raise ThinkError(f"Graphviz could not draw the PNG ({why}). Export to .svg instead.")
+    return done.stdout

@@ -73,7 +73,7 @@ def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Li
 @lru_cache(maxsize=4)
 def _solved(source: str) -> list[list[str]]:
     """A cell's picture and its live view often have the same shape."""
-    return [line.split() for line in run_dot(source, "plain").decode().splitlines()]
+    return [line.split() for line in run_dot(source).decode().splitlines()]
 
 
 def _point(x: str, y: str, layout: Layout) -> Point:
