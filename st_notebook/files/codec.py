@@ -87,7 +87,8 @@ def parse_json(content: str | bytes) -> Any:
                 f"It holds git conflict markers, from line {line}. Resolve the conflict."
             ) from None
         rest = error.doc[error.pos :].rstrip()
-        if error.msg.startswith("Unterminated") or (len(rest) < 6 and not rest.endswith("}")):
+        is_open = len(rest) < 6 and not rest.endswith(("}", "]"))
+        if error.msg.startswith("Unterminated") or is_open:
             raise ThinkError(f"It is cut off, at line {error.lineno}.") from None
         raise ThinkError(f"It is not valid JSON: {error.msg}, at line {error.lineno}.") from None
     except UnicodeDecodeError as error:

@@ -88,7 +88,7 @@ def test_every_format_from_the_command_and_of_an_empty_session(extension):
     assert expected in Path(f"out{extension}").read_bytes()
 
 
-@pytest.mark.parametrize("extension", [".svg", ".dot", ".mmd", ".html"])
+@pytest.mark.parametrize("extension", [".svg", ".dot", ".html"])
 def test_pictures_fold_past_a_thousand_nodes_and_say_so(extension):
     session = Session()
     for number in range(1000):

@@ -61,6 +61,7 @@ def test_a_file_loads_the_same_however_it_was_saved(encoding, newline):
     [
         ("", "empty"),
         (SAMPLE[:900], "cut off"),
+        ('[{"thought": "One."},]', "not valid JSON"),
         (json.dumps(json.loads(SAMPLE))[:900], "cut off"),
         (SAMPLE.replace('"events": [', '"events": ' + "[" * 100_000), "too deeply"),
         (changed(lambda d: d.update(version=2)), "version 2, newer"),
