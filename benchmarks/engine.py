@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from st_notebook import Session
-from st_notebook.notebook.controls import Host
-from st_notebook.notebook.painter import Painter
 from st_notebook.render import layout
 from st_notebook.session import ledger_of
+from st_notebook.workbench.controls import Host
+from st_notebook.workbench.painter import Painter
 
 from .figures import Figure, afresh, pair, peak_memory, timed
 from .trees import SHAPES, Call, calls, grown

@@ -114,7 +114,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield from _steering(browser, server)
         size = _saved_size(browser, server)
     yield Figure("A saved notebook of 50 `--explore` cells", "B", size, most=1e6)
-    bundle = sum(path.stat().st_size for path in (ROOT / "st_notebook/render/static").iterdir())
+    bundle = sum(path.stat().st_size for path in (ROOT / "st_notebook/workbench/static").iterdir())
     yield Figure("The widget's script and styles", "B", bundle, most=150e3)
     extension = partial(afresh, _SHELL, "shell.run_line_magic('load_ext', 'st_notebook')")
     starts = pair(9, extension, partial(afresh, _SHELL, "import anywidget"))

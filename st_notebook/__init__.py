@@ -8,12 +8,12 @@ from .session import Session, load, load_all
 
 if TYPE_CHECKING:
     from .model import Model
-    from .notebook.desk import current
-    from .notebook.workbench import Workbench
+    from .notebook.state import current
+    from .workbench.widget import Workbench
 
 __all__ = ["Model", "Session", "ThinkError", "Workbench", "current", "load", "load_all"]
 
-_LAZY = {"Model": ".model", "Workbench": ".notebook.workbench", "current": ".notebook.desk"}
+_LAZY = {"Model": ".model", "Workbench": ".workbench.widget", "current": ".notebook.state"}
 
 
 def __getattr__(name: str) -> Any:

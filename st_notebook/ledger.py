@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from .engine import events as ev
-from .engine.arguments import Call
 from .engine.errors import MAX_NAME, ThinkError
 from .engine.log import Log, describe
 from .engine.nodes import Proposal, Thought
 from .engine.placement import Pin
 from .engine.refs import Ref, find_proposal, find_question
-from .engine.replies import feedback_of, reply_to
 from .engine.steps import Outcome, Step, known_as, plan_step
 from .engine.text import checked, summary
-from .engine.tool import Judge
+from .engine.tool.arguments import Call
+from .engine.tool.judge import Judge
+from .engine.tool.replies import feedback_of, reply_to
 from .engine.tree import Tree
 from .engine.validity import verify
 from .files.session_json import Document

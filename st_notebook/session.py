@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from . import scoring
 from .engine import events as ev
-from .engine.arguments import read_call
 from .engine.context import window_named
 from .engine.errors import ThinkError, quoted, suggest
 from .engine.findings import Finding, findings_of
 from .engine.nodes import Node, Thought
 from .engine.records import nodes_of, record_of
 from .engine.refs import Ref, as_text, find
-from .engine.replies import context_of
 from .engine.stats import session_figures
 from .engine.steps import Step
 from .engine.text import plural
+from .engine.tool.arguments import read_call
+from .engine.tool.replies import context_of
 from .files.codec import as_event
 from .ledger import Ledger, new_header
 from .render.view import view_of, whole_view

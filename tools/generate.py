@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from st_notebook.engine.grammar import CELL_FLAGS
+from st_notebook.engine.grammar.cells import CELL_FLAGS
 from st_notebook.files.session_json import schema
 from st_notebook.notebook.verbs import VERBS
 

@@ -1,4 +1,4 @@
-/** The one file that knows the kernel. `st_notebook/notebook/frames.py` makes these shapes. */
+/** The one file that knows the kernel. `st_notebook/workbench/frames.py` makes these shapes. */
 
 import type { AnyModel } from "@anywidget/types";
 

@@ -3,7 +3,6 @@
 import re
 
 from .errors import ThinkError, completion, nearest, quoted, suggest
-from .flags import literal
 from .nodes import Line, Node, Proposal, Thought
 from .text import letter_index, summary
 from .tree import PLAIN_REF, Tree
@@ -28,14 +27,6 @@ def spelling(node: Node) -> str:
         return f"{head}.{label}"
     letter = node.ref.removeprefix(thought.ref)
     return f"{head}.{letter}" if thought.name and not _labelled(thought, letter) else node.ref
-
-
-def written(ref: str) -> str:
-    """A reference as it must be typed in a cell."""
-    head, dot, label = ref.partition(".")
-    if dot and literal(head) == head and "." not in label:
-        return f"{head}.{literal(label)}"
-    return literal(ref)
 
 
 def find(tree: Tree, ref: Ref) -> Node:

@@ -14,8 +14,8 @@ from typing import Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.flags import literal
-from ..engine.grammar import read_cell
+from ..engine.grammar.cells import read_cell
+from ..engine.grammar.flags import literal
 from ..engine.log import Log
 from ..engine.steps import plan_step
 from ..engine.tree import Tree

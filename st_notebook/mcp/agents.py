@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..engine import events as ev
-from ..engine.arguments import read_call
-from ..engine.chains import chain_for
 from ..engine.errors import ThinkError, quoted
-from ..engine.replies import decision_of, feedback_of, proposals_of
+from ..engine.tool.arguments import read_call
+from ..engine.tool.chains import chain_for
+from ..engine.tool.replies import decision_of, feedback_of, proposals_of
 from ..engine.tree import Tree
 from ..ledger import Ledger, new_header
 from ..storage.database import Unavailable

@@ -21,9 +21,9 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, types
 
 from ..engine import events as ev
-from ..engine.arguments import snake_case
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import checked, cut, summary
+from ..engine.tool.arguments import snake_case
 from ..files.calls import call_for
 from ..keys import masked
 from ..ledger import Ledger

@@ -3,8 +3,8 @@
 from typing import Any, get_args
 
 from ..engine import events as ev
-from ..engine.arguments import MODES
 from ..engine.errors import MAX_EXPLORE_COUNT
+from ..engine.tool.arguments import MODES
 
 _DESCRIPTION = """\
 Think through a problem as a tree, one step a call. Go wide before you go deep.

@@ -14,7 +14,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ..engine.errors import ThinkError, quoted
-from ..engine.flags import words
+from ..engine.grammar.flags import words
 from ..keys import is_loopback, past_proxies, read_key
 
 Transport = AbstractAsyncContextManager[Any]

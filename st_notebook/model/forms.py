@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..engine.arguments import read_confidence
 from ..engine.errors import MAX_PROPOSALS, MAX_TEXT
 from ..engine.text import checked
+from ..engine.tool.arguments import read_confidence
 from .speaker import Schema
 
 Answer = dict[str, Any]

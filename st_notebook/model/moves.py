@@ -6,44 +6,44 @@ from typing import Any
 
 from ..engine.events import MAIN
 from ..engine.nodes import Node, Proposal
-from ..engine.replies import caller_ref
 from ..engine.text import summary
-from ..engine.tool import next_stated
+from ..engine.tool.judge import next_stated
+from ..engine.tool.replies import caller_ref
 from ..engine.tree import Tree
 from .forms import Answer
-from .plans import Survey, Task
+from .plans import Planner, Task
 
 Arguments = dict[str, Any]
 _MODES = {"proposals": "delegate", "thought": "continue", "merge": "merge", "conclusion": "done"}
 
 
-def call_for(tree: Tree, survey: Survey, task: Task, answer: Answer) -> Arguments:
+def call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Arguments:
     mode = answer.get("mode") or _MODES[task.kind]
     if mode == "merge":
-        place: Arguments = _merging(survey)
+        place: Arguments = _merging(planner)
     elif mode == "revise":
         target = caller_ref(tree, tree.node(answer["about"]))
         mode, place = "continue", {"isRevision": True, "revisesThought": target}
     elif mode == "branch":
-        place = _after(tree, survey, tree.node(answer["about"]), fork=True)
+        place = _after(tree, planner, tree.node(answer["about"]), fork=True)
     else:
-        place = _after(tree, survey, tree.node(task.at), task.fork)
+        place = _after(tree, planner, tree.node(task.at), task.fork)
     if "proposals" in answer:
-        place |= {"proposals": answer["proposals"], "exploreCount": survey.root.wording.count}
+        place |= {"proposals": answer["proposals"], "exploreCount": planner.root.wording.count}
     confidence = answer["confidence"] if mode == "done" else None
     return _call(tree, answer["thought"], mode) | place | {"confidence": confidence}
 
 
-def giving_up(tree: Tree, survey: Survey, why: str) -> Arguments:
-    place = _after(tree, survey, survey.last, fork=False)
-    if survey.must_merge:
-        place = _merging(survey)
+def giving_up(tree: Tree, planner: Planner, why: str) -> Arguments:
+    place = _after(tree, planner, planner.last, fork=False)
+    if planner.must_merge:
+        place = _merging(planner)
     return _call(tree, why, "done") | place | {"doneReason": "blocked"}
 
 
-def _merging(survey: Survey) -> Arguments:
+def _merging(planner: Planner) -> Arguments:
     """With the run's own line named, one merge also closes branches of branches."""
-    return {"mergeBranches": [survey.root.branch, *survey.open_lines]}
+    return {"mergeBranches": [planner.root.branch, *planner.open_lines]}
 
 
 def _call(tree: Tree, text: str, mode: str) -> Arguments:
@@ -57,7 +57,7 @@ def _call(tree: Tree, text: str, mode: str) -> Arguments:
     }
 
 
-def _after(tree: Tree, survey: Survey, node: Node, fork: bool) -> Arguments:
+def _after(tree: Tree, planner: Planner, node: Node, fork: bool) -> Arguments:
     """Goes on along the node's line where that leads on from it, and else starts another."""
     line = tree.lines[node.thought.branch]
     siblings = tree.fork_of(line)
@@ -74,5 +74,5 @@ def _after(tree: Tree, survey: Survey, node: Node, fork: bool) -> Arguments:
     return {
         "branchId": next(name for name in names if name not in tree.lines),
         "branchFromThought": caller_ref(tree, node),
-        "branchStrategy": survey.strategy,
+        "branchStrategy": planner.strategy,
     }

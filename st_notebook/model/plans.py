@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..engine.errors import ThinkError, quoted, suggest
-from ..engine.grammar import PLANS
+from ..engine.grammar.cells import PLANS
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
 
@@ -40,7 +40,7 @@ class Task(NamedTuple):
     fork: bool = False
 
 
-class Survey:
+class Planner:
     """`tasks` can be done at once. With none, the run is over, unless it `awaits` a person."""
 
     def __init__(self, tree: Tree, root: Thought, brief: Brief, keep: int, human: bool) -> None:

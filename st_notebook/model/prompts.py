@@ -10,7 +10,7 @@ from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import cut, figure
 from ..engine.tree import Tree
 from . import forms
-from .plans import Brief, Survey, Task
+from .plans import Brief, Planner, Task
 from .speaker import Messages, Schema
 
 _SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
@@ -38,8 +38,8 @@ class Prompt(NamedTuple):
 
 
 class Prompter:
-    def __init__(self, tree: Tree, survey: Survey, brief: Brief, window: Window) -> None:
-        self._tree, self._survey, self._brief, self._window = tree, survey, brief, window
+    def __init__(self, tree: Tree, planner: Planner, brief: Brief, window: Window) -> None:
+        self._tree, self._planner, self._brief, self._window = tree, planner, brief, window
 
     def prompt(self, task: Task, keep: int) -> Prompt:
         node = self._tree.node(task.at)
@@ -55,7 +55,7 @@ class Prompter:
         return ask._replace(text=f"{self._situation(node, others)}\n\n{ask.text}")
 
     def _situation(self, node: Node, others: list[Thought]) -> str:
-        tree, root = self._tree, self._survey.root
+        tree, root = self._tree, self._planner.root
         opening = tree.root or root
         parts = [f"Question: {cut(opening.text, _QUESTION_ROOM)}"]
         if root is not opening:
@@ -78,7 +78,7 @@ class Prompter:
             fresh = set([at.thought] if isinstance(at, Proposal) else at.parents) - above
             above |= fresh
             todo += fresh
-        root, picks = self._survey.root, []
+        root, picks = self._planner.root, []
         for question in sorted(
             (n for n in above if isinstance(n, Thought)), key=lambda t: t.number
         ):
@@ -88,7 +88,7 @@ class Prompter:
         return picks
 
     def _proposals(self, under: Thought | None) -> Prompt:
-        count = self._survey.root.wording.count or DEFAULT_COUNT
+        count = self._planner.root.wording.count or DEFAULT_COUNT
         known = tuple(proposal.text for proposal in under.proposals) if under else ()
         parts = [
             _listed("Options already listed", [cut(text, 200) for text in known]),
@@ -102,10 +102,10 @@ class Prompter:
 
     def _step(self, node: Node) -> Prompt:
         """Offers only the modes and targets that keep the rules from here."""
-        survey, thought = self._survey, node.thought
+        planner, thought = self._planner, node.thought
         seen = visible_from(self._tree, thought, "normal")
         about = [other.ref for other in seen if other.branch == thought.branch]
-        barred = {"merge": not survey.open_lines, "done": survey.must_merge}
+        barred = {"merge": not planner.open_lines, "done": planner.must_merge}
         if isinstance(node, Proposal):
             barred |= dict.fromkeys(("branch", "revise", "merge"), True)
         modes = [mode for mode in _MODES if not barred.get(mode)]

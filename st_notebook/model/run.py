@@ -12,15 +12,15 @@ from functools import partial
 
 from .. import scoring
 from ..engine import events as ev
-from ..engine.arguments import read_call
 from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import plural, summary
+from ..engine.tool.arguments import read_call
 from ..ledger import Ledger
 from . import moves
 from .asking import ask
 from .forms import Answer
-from .plans import Brief, Survey, Task
+from .plans import Brief, Planner, Task
 from .prompts import Prompter
 from .settings import Model, name_of, voices
 from .speaker import Speaker
@@ -119,26 +119,26 @@ class Run:
     def review(self) -> "Run":
         """Takes its state from the tree as it stands, and asks the model nothing."""
         with self._ledger.lock:
-            survey = self._survey()
-            if survey and survey.tasks:
+            planner = self._planner()
+            if planner and planner.tasks:
                 self._rest("stopped", "This run is unfinished.")
-            elif survey and survey.awaits:
-                refs = ", ".join(question.ref for question in survey.awaits)
+            elif planner and planner.awaits:
+                refs = ", ".join(question.ref for question in planner.awaits)
                 self._rest("waiting", f"Waiting for your pick on thought {refs}.")
             else:
                 self._rest("done", f"{self._model.name} is done.")
         return self
 
-    def _survey(self) -> Survey | None:
+    def _planner(self) -> Planner | None:
         tree = self._ledger.tree
         if self._number not in tree.thoughts:
             return None
         human = voices(self._model)[1] is None
-        survey = Survey(tree, tree.thoughts[self._number], self._brief, self._model.keep, human)
+        planner = Planner(tree, tree.thoughts[self._number], self._brief, self._model.keep, human)
         if self._brief.hint is not None:
-            survey.awaits = []
-            survey.tasks = [] if self._offered else [Task("offer", survey.root.ref)]
-        return survey
+            planner.awaits = []
+            planner.tasks = [] if self._offered else [Task("offer", planner.root.ref)]
+        return planner
 
     # The loop
 
@@ -163,18 +163,18 @@ class Run:
         with self._ledger.lock:
             if cancelled.is_set():
                 return []
-            survey, model = self._survey(), self._model
-            if not (survey and survey.tasks):
+            planner, model = self._planner(), self._model
+            if not (planner and planner.tasks):
                 self.review()
                 return []
             if spent := self._spent_budget():
-                self._write(moves.giving_up(self._ledger.tree, survey, spent))
+                self._write(moves.giving_up(self._ledger.tree, planner, spent))
                 self._rest("blocked", spent)
                 return []
-            tasks = survey.tasks[: model.max_steps - self._steps]
+            tasks = planner.tasks[: model.max_steps - self._steps]
             who = name_of(self._asked(tasks[0]))
             self._show("running", f"{who} is {_DOING.get(tasks[0].kind, 'thinking')}…")
-            return [(task, _in_background(self._job(survey, task, cancelled))) for task in tasks]
+            return [(task, _in_background(self._job(planner, task, cancelled))) for task in tasks]
 
     def _spent_budget(self) -> str:
         model = self._model
@@ -191,13 +191,15 @@ class Run:
         )
         return chooser if task.kind == "choice" and chooser and not own_choice else speaker
 
-    def _job(self, survey: Survey, task: Task, cancelled: threading.Event) -> Callable[[], Answer]:
+    def _job(
+        self, planner: Planner, task: Task, cancelled: threading.Event
+    ) -> Callable[[], Answer]:
         """Reads all that it needs from the tree now, and leaves the slow part to be called."""
         who = self._asked(task)
         keep = self._model.keep if self._brief.plan != "free" else 1
         if not isinstance(who, Speaker):
             return partial(self._score, task, who, keep)
-        prompter = Prompter(self._ledger.tree, survey, self._brief, self._model.context)
+        prompter = Prompter(self._ledger.tree, planner, self._brief, self._model.context)
         prompt = prompter.prompt(task, keep)
         widening = (
             prompter.prompt(task._replace(kind="proposals"), keep)
@@ -247,8 +249,8 @@ class Run:
 
     def _finish(self, task: Task, answer: Answer, cancelled: threading.Event) -> None:
         with self._ledger.lock:
-            survey, tree = self._survey(), self._ledger.tree
-            if cancelled.is_set() or not survey or task not in survey.tasks:
+            planner, tree = self._planner(), self._ledger.tree
+            if cancelled.is_set() or not planner or task not in planner.tasks:
                 return
             if task.kind == "choice":
                 picks = [tree.proposal(ref) for ref in answer["picks"]]
@@ -263,7 +265,7 @@ class Run:
                 )
                 self._offered = True
             else:
-                self._write(moves.call_for(tree, survey, task, answer))
+                self._write(moves.call_for(tree, planner, task, answer))
                 self._steps += 1
 
     def _write(self, arguments: moves.Arguments) -> None:

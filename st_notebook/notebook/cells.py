@@ -5,11 +5,11 @@ from typing import Any
 
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.findings import findings_of
-from ..engine.grammar import Auto, read_cell
+from ..engine.grammar.cells import Auto, read_cell
 from ..engine.steps import Step, known_as
 from ..engine.text import summary
 from ..ledger import Running
-from .desk import Desk
+from .state import KernelState
 
 Names = Mapping[str, Any]
 _HINTS_SHOWN = ("rethinking", "undecided")
@@ -26,16 +26,16 @@ def variable(names: Names, name: str) -> Any:
     return names[name]
 
 
-def run_cell(desk: Desk, names: Names, line: str, body: str, cell_id: str | None) -> None:
+def run_cell(state: KernelState, names: Names, line: str, body: str, cell_id: str | None) -> None:
     cell = read_cell(line, body, cell_id, lambda text: _filled(text, names))
-    with desk.home_of(cell_id) as away:
+    with state.home_of(cell_id) as away:
         if cell.auto:
-            _hand_over(desk, names, cell.step, cell.auto, away)
+            _hand_over(state, names, cell.step, cell.auto, away)
             return
-        thought, notes = desk.ledger.write(cell.step)
+        thought, notes = state.ledger.write(cell.step)
         findings = [f for f in findings_of(thought) if f.kind == "rule" or f.code in _HINTS_SHOWN]
-        notes += [*cell.notes, *(finding.message for finding in findings), *desk.greeting(thought)]
-        show(desk, thought.number, away + notes)
+        notes += [*cell.notes, *(finding.message for finding in findings), *state.greeting(thought)]
+        show(state, thought.number, away + notes)
 
 
 def _filled(text: str, names: Names) -> str:
@@ -52,31 +52,31 @@ def _filled(text: str, names: Names) -> str:
         ) from None
 
 
-def _hand_over(desk: Desk, names: Names, step: Step, auto: Auto, away: list[str]) -> None:
+def _hand_over(state: KernelState, names: Names, step: Step, auto: Auto, away: list[str]) -> None:
     from ..model.handover import hand_over
     from ..model.plans import Brief
 
-    ledger = desk.ledger
+    ledger = state.ledger
     old = known_as(ledger.tree, step)
     before = old.wording if old else None
-    if desk.model is None and not old and desk.sitting.memory.has_run(step):
+    if state.model is None and not old and state.sitting.memory.has_run(step):
         thought, notes = ledger.write(step)
-        show(desk, None, [*notes, "The model's answers are remembered; no model is connected."])
+        show(state, None, [*notes, "The model's answers are remembered; no model is connected."])
         return
-    model = desk.require_model()
+    model = state.require_model()
     brief = Brief(auto.plan, auto.rounds, {name: variable(names, name) for name in auto.variables})
     thought, notes = ledger.write(step)
-    notes += desk.greeting(thought)
+    notes += state.greeting(thought)
     run, more = hand_over(ledger, thought, before, model, brief)
-    attend(desk, [run], away + notes + more)
+    attend(state, [run], away + notes + more)
 
 
-def attend(desk: Desk, runs: Sequence[Running], notes: Sequence[str] = ()) -> None:
+def attend(state: KernelState, runs: Sequence[Running], notes: Sequence[str] = ()) -> None:
     """Draws live until the runs rest. A failure or an interrupt stops Run All, in one line."""
     interrupted = False
     try:
-        desk.blocking = True
-        desk.sitting.screen.go_live()
+        state.blocking = True
+        state.sitting.output.go_live()
         for run in runs:
             run.wait()
     except KeyboardInterrupt:
@@ -84,24 +84,24 @@ def attend(desk: Desk, runs: Sequence[Running], notes: Sequence[str] = ()) -> No
         for run in runs:
             run.stop()
     finally:
-        desk.blocking = False
+        state.blocking = False
     halted = [run for run in runs if run.state == "failed" or interrupted]
     lines = [
         run.message + " %think resume goes on." * (run.state in ("stopped", "blocked"))
         for run in runs
         if run not in halted and run.state != "done"
     ]
-    show(desk, None, [*notes, *lines])
+    show(state, None, [*notes, *lines])
     if halted:
         raise ThinkError(f"{halted[0].message} The tree is kept, and %think resume goes on.")
 
 
-def show(desk: Desk, focus: int | None = None, notes: Sequence[str] = ()) -> None:
+def show(state: KernelState, focus: int | None = None, notes: Sequence[str] = ()) -> None:
     lines = list(notes)
     try:
-        lines += desk.remote.settle() if desk.remote else []
+        lines += state.remote.settle() if state.remote else []
     except KeyboardInterrupt:
         raise ThinkError("Interrupted. The thought is kept, and so is the connection.") from None
-    if desk.remote and not desk.remote.alive:
-        desk.remote = None
-    desk.sitting.screen.show(focus, lines)
+    if state.remote and not state.remote.alive:
+        state.remote = None
+    state.sitting.output.show(focus, lines)

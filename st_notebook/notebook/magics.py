@@ -11,7 +11,7 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from ..engine.errors import ThinkError
 from ..engine.text import printable
 from .cells import run_cell
-from .desk import the_desk
+from .state import kernel_state
 from .verbs import run_line
 
 _CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")
@@ -31,15 +31,15 @@ class ThinkMagics(Magics):
         """%%think writes a thought, and %think VERB does all else. See %think help."""
         try:
             if cell is None:
-                run_line(the_desk(), self._names, line)
+                run_line(kernel_state(), self._names, line)
             else:
-                run_cell(the_desk(), self._names, line, cell, self._own_cell)
+                run_cell(kernel_state(), self._names, line, cell, self._own_cell)
         except ThinkError as error:
             raise UsageError(printable(str(error))) from None
 
     def before_cell(self, info: Any) -> None:
         """Only a `%%think` cell is known by its id; a loop that calls the magic writes many."""
-        the_desk().cell = info.cell_id
+        kernel_state().cell = info.cell_id
         self._own_cell = info.cell_id if _CELL.match(info.raw_cell or "") else None
 
 
@@ -78,5 +78,5 @@ def uninstall(shell: Any) -> None:
         shell.input_transformers_cleanup.remove(keep_text)
     for table in shell.magics_manager.magics.values():
         table.pop("think", None)
-    the_desk().close()
-    the_desk.cache_clear()
+    kernel_state().close()
+    kernel_state.cache_clear()

@@ -11,9 +11,9 @@ from ..engine.nodes import Thought
 from ..engine.text import summary
 from ..ledger import Ledger, new_header
 from ..storage.store import Listed, Store, covers
-from .controls import Host
-from .frames import Data
-from .screen import Screen
+from ..workbench.controls import Host
+from ..workbench.frames import Data
+from .output import CellOutput
 
 _POLL_SECONDS = 0.1
 _BEAT_SECONDS = 5.0
@@ -38,7 +38,7 @@ class Watcher:
         self._ledgers: dict[str, Ledger] = {}
         self._pinned = ""
         self.ledger = Ledger(new_header(kind="agent"))
-        self.screen = Screen(self.ledger, Host(panel=self._panel, switch=self._switch))
+        self.output = CellOutput(self.ledger, Host(panel=self._panel, switch=self._switch))
         store.heartbeat(self._id, folder, _LAPSE_SECONDS)
         self.refresh()
         self._thread = threading.Thread(target=self._poll, daemon=True)
@@ -83,7 +83,7 @@ class Watcher:
             wanted = self._wanted()
             if wanted is not self.ledger:
                 self.ledger = wanted
-                self.screen.attach(wanted)
+                self.output.attach(wanted)
             else:
                 self._repaint()
 
@@ -111,8 +111,8 @@ class Watcher:
         self.refresh()
 
     def _repaint(self) -> None:
-        if self.screen.painter:
-            self.screen.painter.request()
+        if self.output.painter:
+            self.output.painter.request()
 
     def _panel(self) -> Data:
         ledgers = self._ledgers

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from st_notebook import Session, ThinkError
-from st_notebook.engine.arguments import NAMES, snake_case
+from st_notebook.engine.tool.arguments import NAMES, snake_case
 
 from ..support.stories import parents
 

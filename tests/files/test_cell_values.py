@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from st_notebook import Session, ThinkError, current, load
-from st_notebook.engine.flags import literal, words
-from st_notebook.engine.refs import spelling, written
+from st_notebook.engine.grammar.flags import literal, words, written
+from st_notebook.engine.refs import spelling
 
 MARKER = "{open('MARKER','w')}"
 PIECES = [

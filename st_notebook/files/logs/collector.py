@@ -12,12 +12,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from ...engine import events as ev
-from ...engine.arguments import Call, read_call
-from ...engine.chains import chain_for
 from ...engine.errors import ThinkError
 from ...engine.log import Log
 from ...engine.text import plural
-from ...engine.tool import Judge
+from ...engine.tool.arguments import Call, read_call
+from ...engine.tool.chains import chain_for
+from ...engine.tool.judge import Judge
 from ...engine.tree import Tree
 from ...engine.validity import verify
 from ..session_json import Document

@@ -1,13 +1,13 @@
 """The table of `%think` verbs. The help and the manual's page both come from it."""
 
 from ...engine.errors import ThinkError, nearest, quoted
-from ...engine.flags import Parsed, parse
-from ...engine.grammar import CELL_FLAGS
+from ...engine.grammar.cells import CELL_FLAGS
+from ...engine.grammar.flags import Parsed, parse
 from ...engine.text import checked
 from ...render.tables import simple_table
 from ..cells import Names, show
-from ..desk import Desk
-from ..screen import tabulate
+from ..output import tabulate
+from ..state import KernelState
 from . import agents, deciding, models, sessions
 from .verb import Request, Verb
 
@@ -47,9 +47,9 @@ def _verb(name: str) -> Verb:
     )
 
 
-def run_line(desk: Desk, names: Names, line: str) -> None:
+def run_line(state: KernelState, names: Names, line: str) -> None:
     if not checked(line, "The line").strip():
-        show(desk)
+        show(state)
         return
     name, *rest = line.split(maxsplit=1)
     verb, text = _verb("help" if name in ("-h", "--help") else name), "".join(rest)
@@ -57,4 +57,4 @@ def run_line(desk: Desk, names: Names, line: str) -> None:
         given = Parsed(text.strip())
     else:
         given = parse(text, verb.flags, verb.prose, lead_may_follow=True)
-    verb.run(Request(desk, names, given, f"%think {verb.usage}"))
+    verb.run(Request(state, names, given, f"%think {verb.usage}"))

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ...engine.errors import ThinkError, missing_extra
-from ...engine.flags import Flag, parse
-from ..screen import say
+from ...engine.grammar.flags import Flag, parse
+from ..output import say
 from ..watch import Watcher
 from .verb import Request, Verb
 
@@ -17,23 +17,23 @@ _CONNECT_FLAGS = (
 
 
 def _watch(request: Request) -> None:
-    desk = request.desk
+    state = request.state
     if request.text == "off":
-        desk.stop_watching()
+        state.stop_watching()
         say("No longer watching. Agents will choose for themselves.")
         return
     folder = Path(request.text).expanduser().resolve()
     if not folder.is_dir():
         raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
     # The new heartbeat starts before the old one ends, or a waiting agent would give up.
-    watcher = Watcher(desk.store, str(folder) if request.text else "", desk.ledger.author)
-    desk.stop_watching()
-    desk.watcher = watcher
-    watcher.screen.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
+    watcher = Watcher(state.store, str(folder) if request.text else "", state.ledger.author)
+    state.stop_watching()
+    state.watcher = watcher
+    watcher.output.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
 
 
 def _say(request: Request) -> None:
-    watcher = request.desk.watcher
+    watcher = request.state.watcher
     if watcher is None:
         raise ThinkError("A note goes to an agent that you watch. Run %think watch first.")
     watcher.refresh()
@@ -64,15 +64,15 @@ def _connect(request: Request) -> None:
         remote = Remote(given.lead or target, given.get("token-env"), given.number("timeout"))
     except KeyboardInterrupt:
         raise ThinkError("Interrupted before the server answered.") from None
-    request.desk.disconnect()
-    request.desk.remote = remote
+    request.state.disconnect()
+    request.state.remote = remote
     say(f"Connected to {remote.name}. New thoughts go there too.")
 
 
 def _disconnect(request: Request) -> None:
     request.words(0, 0)
-    connected = request.desk.remote is not None
-    request.desk.disconnect()
+    connected = request.state.remote is not None
+    request.state.disconnect()
     say("Disconnected." if connected else "No server is connected.")
 
 

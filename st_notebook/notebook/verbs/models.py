@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...engine.errors import ThinkError
-from ...engine.flags import Flag, prose, words
+from ...engine.grammar.flags import Flag, prose, words
 from ...engine.refs import find
 from ..cells import attend, show, variable
-from ..screen import say
+from ..output import say
 from .verb import Request, Verb
 
 
@@ -14,7 +14,7 @@ def _model(request: Request) -> None:
     from ...model import Model
     from ...model.run import swap_model
 
-    given, desk = request.given, request.desk
+    given, state = request.given, request.state
     name = "".join(request.words(0, 1))
     if name or given.flags:
         function, chooser = given.get("callable"), given.get("chooser") or "human"
@@ -31,15 +31,15 @@ def _model(request: Request) -> None:
             "timeout": given.number("timeout"),
         }
         model = Model(name, **{k: v for k, v in options.items() if v is not None})
-        if desk.model:
-            swap_model(desk.ledger, desk.model, model)
-        desk.model = model
-    say(f"Model: {desk.require_model()}.")
+        if state.model:
+            swap_model(state.ledger, state.model, model)
+        state.model = model
+    say(f"Model: {state.require_model()}.")
 
 
 def _stop(request: Request) -> None:
     request.words(0, 0)
-    runs = [run for run in request.desk.ledger.runs.values() if run.state == "running"]
+    runs = [run for run in request.state.ledger.runs.values() if run.state == "running"]
     for run in runs:
         run.stop()
     say("Stopped. %think resume goes on." if runs else "No run is going.")
@@ -47,21 +47,21 @@ def _stop(request: Request) -> None:
 
 def _resume(request: Request) -> None:
     request.words(0, 0)
-    attend(request.desk, [request.desk.resume(request.desk.ledger)])
+    attend(request.state, [request.state.resume(request.state.ledger)])
 
 
 def _retry(request: Request) -> None:
-    desk, text = request.desk, request.required_text()
+    state, text = request.state, request.required_text()
     ref, *hint = text.split(maxsplit=1)
     if words(text)[0] != ref:
         raise ThinkError("Name the thought by its number or name, then give any hint.")
-    ledger, memory = desk.ledger, desk.sitting.memory
+    ledger, memory = state.ledger, state.sitting.memory
     question = find(ledger.tree, ref).thought.question
     if memory.already_done("retry"):
-        show(desk, question.number, ["The added options are remembered. Run this again for more."])
+        show(state, question.number, ["The added options are remembered. Run this again for more."])
         return
-    run = desk.more_options(ledger, ref, prose("".join(hint)))
-    attend(desk, [run])
+    run = state.more_options(ledger, ref, prose("".join(hint)))
+    attend(state, [run])
     if run.state == "done":
         with ledger.lock:
             memory.did(question, "retry")

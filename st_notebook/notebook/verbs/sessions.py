@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...engine.flags import Flag
+from ...engine.grammar.flags import Flag
 from ...engine.text import plural, summary
 from ...files.exports import EXTENSIONS, export
 from ...files.sources import choose_chain, read_chains
@@ -11,23 +11,23 @@ from ...render.tables import simple_table, stats_table
 from ...session import session_of
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
-from ..desk import Desk
-from ..screen import say, tabulate
+from ..output import say, tabulate
+from ..state import KernelState
 from .verb import Request, Verb
 
 _LISTED = 50
 
 
 def _new(request: Request) -> None:
-    given, desk = request.given, request.desk
+    given, state = request.given, request.state
     answers = given.get("answers")
-    sitting = desk.begin(
+    sitting = state.begin(
         request.text,
         given.get("author"),
         Path(answers) if answers else None,
         "fresh" in given,
         "strict" in given,
-        desk.cell,
+        state.cell,
     )
     title = f" “{summary(request.text)}”" if request.text else ""
     count = len(sitting.ledger.tree.thoughts)
@@ -36,7 +36,7 @@ def _new(request: Request) -> None:
 
 def _list(request: Request) -> None:
     request.words(0, 0)
-    listed = request.desk.store.sessions(most=_LISTED + 1)
+    listed = request.state.store.sessions(most=_LISTED + 1)
     if not listed:
         say("No sessions are stored yet.")
         return
@@ -46,27 +46,27 @@ def _list(request: Request) -> None:
 
 
 def _open(request: Request) -> None:
-    request.desk.open(*request.words(1, 1))
-    show(request.desk)
+    request.state.open(*request.words(1, 1))
+    show(request.state)
 
 
 def _forget(request: Request) -> None:
-    say(f"Forgot session {request.desk.forget(*request.words(1, 1))}.")
+    say(f"Forgot session {request.state.forget(*request.words(1, 1))}.")
 
 
-def _subject(desk: Desk) -> Ledger:
+def _subject(state: KernelState) -> Ledger:
     """The notebook's session or, while that is empty, the agent's that is on show."""
-    if desk.watcher is None:
-        return desk.ledger
-    if desk.ledger.tree.thoughts:
+    if state.watcher is None:
+        return state.ledger
+    if state.ledger.tree.thoughts:
         say("This is the notebook's own session. The agent's has Download in its workbench.")
-        return desk.ledger
-    desk.watcher.refresh()
-    return desk.watcher.ledger
+        return state.ledger
+    state.watcher.refresh()
+    return state.watcher.ledger
 
 
 def _export(request: Request) -> None:
-    name, ledger = request.required_text(), _subject(request.desk)
+    name, ledger = request.required_text(), _subject(request.state)
     with ledger.lock:
         insist = None if "force" in request.given else "--force"
         notice = export(ledger.document, Path(name).expanduser(), insist)
@@ -85,13 +85,13 @@ def _load(request: Request) -> None:
         say("\n".join([*report.problems(), f"{len(chains)} chains. Add --chain N to open one."]))
         tabulate(simple_table(("Chain", "Thoughts", "About"), rows))
     else:
-        request.desk.load(choose_chain(path, chains, number).document)
-        show(request.desk, None, report.problems())
+        request.state.load(choose_chain(path, chains, number).document)
+        show(request.state, None, report.problems())
 
 
 def _check(request: Request) -> None:
     request.words(0, 0)
-    if found := session_of(_subject(request.desk)).check():
+    if found := session_of(_subject(request.state)).check():
         rows = ((f.thought, f.kind, f.code, f.message) for f in found)
         tabulate(simple_table(("Thought", "Kind", "Code", "What to do"), rows))
     else:
@@ -100,11 +100,11 @@ def _check(request: Request) -> None:
 
 def _stats(request: Request) -> None:
     request.words(0, 0)
-    tabulate(stats_table(session_of(_subject(request.desk)).stats()))
+    tabulate(stats_table(session_of(_subject(request.state)).stats()))
 
 
 def _context(request: Request) -> None:
-    seen = session_of(_subject(request.desk)).context(*request.words(0, 1))
+    seen = session_of(_subject(request.state)).context(*request.words(0, 1))
     say("\n".join(f"{item['ref']}  {item['text']}" for item in seen) or "No thoughts yet.")
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...engine.errors import ThinkError, quoted
-from ...engine.flags import Flag, Parsed, prose, words
+from ...engine.grammar.flags import Flag, Parsed, prose, words
 from ..cells import Names
-from ..desk import Desk
+from ..state import KernelState
 
 
 class Request(NamedTuple):
-    desk: Desk
+    state: KernelState
     names: Names
     given: Parsed
     usage: str

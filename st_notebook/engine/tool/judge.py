@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from . import events as ev
+from .. import events as ev
+from ..errors import ThinkError, quoted
+from ..findings import refuse, strategy_breaches
+from ..nodes import Node, Proposal, Thought
+from ..placement import Pin, Placer, Spot
+from ..refs import find, find_line, find_proposal
+from ..text import summary
+from ..tree import PLAIN_REF, Tree
 from .arguments import REQUIRED_BY_WORKFLOW, Call
-from .errors import ThinkError, quoted
-from .findings import refuse, strategy_breaches
-from .nodes import Node, Proposal, Thought
-from .placement import Pin, Placer, Spot
-from .refs import find, find_line, find_proposal
 from .replies import caller_ref
-from .text import summary
-from .tree import PLAIN_REF, Tree
 
 
 def next_stated(tree: Tree) -> int:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 
-from . import events as ev
-from .arguments import read_confidence
-from .errors import ThinkError, quoted
+from .. import events as ev
+from ..errors import ThinkError, quoted
+from ..steps import Step
+from ..text import checked, label_of, summary
+from ..tool.arguments import read_confidence
 from .flags import Flag, Parsed, parse
 from .lists import split_last_list
-from .steps import Step
-from .text import checked, label_of, summary
 
 PLANS = ("layered", "propose", "free")
 CELL_FLAGS = (

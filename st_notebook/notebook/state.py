@@ -19,9 +19,9 @@ from ..memory import Memory
 from ..session import Session, session_of
 from ..storage.answers import FileShelf, StoreShelf
 from ..storage.store import Store, default_path
-from .controls import Host
-from .frames import Data, shown_run
-from .screen import Screen
+from ..workbench.controls import Host
+from ..workbench.frames import Data, shown_run
+from .output import CellOutput
 from .watch import Watcher
 
 if TYPE_CHECKING:
@@ -36,10 +36,10 @@ class Sitting:
     session: Session
     ledger: Ledger
     memory: Memory
-    screen: Screen
+    output: CellOutput
 
 
-class Desk:
+class KernelState:
     def __init__(self) -> None:
         self.store = Store(default_path())
         self.model: Model | None = None
@@ -93,7 +93,7 @@ class Desk:
         memory = Memory(ledger, shelf or usual, fresh, lambda: self.cell)
         ledger.subscribers.append(partial(self._forward, ledger))
         host = Host(panel=self._panel, more=self.more_options, resume=self.resume)
-        sitting = Sitting(session_of(ledger), ledger, memory, Screen(ledger, host))
+        sitting = Sitting(session_of(ledger), ledger, memory, CellOutput(ledger, host))
         self._sittings[ledger.header.id] = sitting
         return sitting
 
@@ -130,7 +130,7 @@ class Desk:
 
     @contextmanager
     def home_of(self, cell: str | None) -> Iterator[list[str]]:
-        """Lends the desk to the session that `cell` wrote to before, and gives a note if so.
+        """Lends the state to the session that `cell` wrote to before, and gives a note if so.
 
         A session that is empty, has the same title or shares a cell is that one begun again.
         """
@@ -240,10 +240,10 @@ def _opens_with(events: Sequence[ev.Event], thought: Thought) -> bool:
 
 
 @cache
-def the_desk() -> Desk:
-    return Desk()
+def kernel_state() -> KernelState:
+    return KernelState()
 
 
 def current() -> Session:
     """The session that this notebook's `%%think` cells write to."""
-    return the_desk().sitting.session
+    return kernel_state().sitting.session

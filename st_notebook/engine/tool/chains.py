@@ -3,9 +3,9 @@
 from collections.abc import Reversible
 from typing import Protocol, TypeVar
 
+from ..tree import Tree
 from .arguments import Call
-from .tool import next_stated
-from .tree import Tree
+from .judge import next_stated
 
 
 class HasTree(Protocol):

@@ -15,7 +15,7 @@ from .controls import Host
 from .frames import Data
 from .painter import Painter
 
-_STATIC = Path(__file__).parents[1] / "render" / "static"
+_STATIC = Path(__file__).with_name("static")
 
 
 class Workbench(AnyWidget):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from . import events as ev
-from .context import visible_from
-from .findings import hints
-from .nodes import Choice, Node, Thought
-from .text import cut, summary
-from .tree import Tree
+from .. import events as ev
+from ..context import visible_from
+from ..findings import hints
+from ..nodes import Choice, Node, Thought
+from ..text import cut, summary
+from ..tree import Tree
 
 CONTEXT_CHARACTERS = 160
 

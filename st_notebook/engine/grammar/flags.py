@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .errors import ThinkError, completion, nearest, quoted, suggest
-from .text import checked
+from ..errors import ThinkError, completion, nearest, quoted, suggest
+from ..text import checked
 
 # A quote opens at the start of a word, or after "." or "=", and only if it also closes a word.
 # Plain quotes have no escapes. After a dollar sign they hold a JSON string, which can say anything.
@@ -79,6 +79,14 @@ def literal(value: str, prose: bool = False) -> str:
         return f'"{value}"'
     escaped = (c if c.isprintable() and c not in '"\\' else json.dumps(c)[1:-1] for c in value)
     return '$"' + "".join(escaped).replace("'''", r"\u0027" * 3) + '"'
+
+
+def written(ref: str) -> str:
+    """A reference as it must be typed in a cell."""
+    head, dot, label = ref.partition(".")
+    if dot and literal(head) == head and "." not in label:
+        return f"{head}.{literal(label)}"
+    return literal(ref)
 
 
 def words(text: str) -> list[str]:

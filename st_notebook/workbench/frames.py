@@ -4,8 +4,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..engine.grammar.flags import written
 from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.refs import spelling, written
+from ..engine.refs import spelling
 from ..engine.text import plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger, Running

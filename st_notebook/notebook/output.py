@@ -22,11 +22,11 @@ from ..render.picture import picture
 from ..render.tables import Table
 from ..render.view import view_of
 from ..session import session_of
-from .controls import Host
-from .painter import Painter
+from ..workbench.controls import Host
+from ..workbench.painter import Painter
 
 if TYPE_CHECKING:
-    from .workbench import Workbench
+    from ..workbench.widget import Workbench
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _BLANK = {"text/plain": ""}
@@ -71,7 +71,7 @@ def _snapshot(ledger: Ledger, focus: int | None, notes: Sequence[str]) -> dict[s
     return bundle
 
 
-class Screen:
+class CellOutput:
     """One session's workbench, and the cell that it is under."""
 
     def __init__(self, ledger: Ledger, host: Host) -> None:
@@ -105,7 +105,7 @@ class Screen:
     def go_live(self, focus: int | None = None) -> None:
         if not in_notebook():
             return
-        from .workbench import Workbench  # a terminal never needs the widget libraries
+        from ..workbench.widget import Workbench  # a terminal never needs the widget libraries
 
         self._picture = ""
         if self._live:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from . import events as ev
-from .errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, ThinkError, nearest, quoted
-from .text import checked
-from .validity import MAX_NUMBER
+from .. import events as ev
+from ..errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, ThinkError, nearest, quoted
+from ..text import checked
+from ..validity import MAX_NUMBER
 
 MODES = ("continue", "explore", "delegate", "branch", "merge", "done")
 REQUIRED_BY_WORKFLOW = ("thoughtNumber", "totalThoughts", "nextThoughtNeeded")

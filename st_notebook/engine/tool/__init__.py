@@ -1,0 +1,1 @@
+"""The `sequentialthinking` tool's contract: its arguments, its rules and its replies."""

@@ -1,0 +1,1 @@
+"""The live view of a session. It knows nothing of IPython, so any host can show it."""
