@@ -48,13 +48,25 @@ class Mark(Record):
     error: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Plan(Record):
+    """How a model is to work on a thought."""
+
+    name: Literal["layered", "propose", "free"] = "layered"
+    rounds: int = 2
+    keep: int = 1
+    chooser: str = ""  # "model", a scoring function's name, or nothing for the person
+    topic: str = ""  # stands for the question, and stays the same when its spelling is corrected
+    variables: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Act(Record):
-    """Who did it, through which door, and whether it is an earlier answer applied again."""
+    """Who did it, and through which door."""
 
     author: str
     via: Via = "user"
-    remembered: bool = False
+    remembered: bool = False  # only in version 1: it came from before a restart
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -183,7 +195,43 @@ class Undid(Act):
     events: tuple[int, ...]
 
 
-Event = Wrote | Edited | Picked | Offered | Scored | Noted | Waived | Told | Echoed | Spent | Undid
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Handed(Act):
+    """A thought goes to a model. How far its run has come can be read from the tree."""
+
+    type: Literal["handover"] = "handover"
+    thought: int
+    plan: Plan
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replaced(Act):
+    """The next `count` events take the place of those that stand from `start` up to `stop`.
+
+    Those two count the standing events only, from 0, and leave out usage and echoes.
+    """
+
+    type: Literal["replace"] = "replace"
+    start: int
+    stop: int
+    count: int
+
+
+Event = (
+    Wrote
+    | Edited
+    | Picked
+    | Offered
+    | Scored
+    | Noted
+    | Waived
+    | Told
+    | Echoed
+    | Spent
+    | Undid
+    | Handed
+    | Replaced
+)
 
 
 @cache
@@ -224,7 +272,7 @@ def renumbered(event: Event, numbers: Mapping[int, int]) -> Event:
         case Scored():
             marks = tuple(replace(mark, proposal=ref(mark.proposal)) for mark in event.marks)
             return replace(event, thought=numbers[event.thought], marks=marks)
-        case Offered() | Waived() | Echoed() | Spent():
+        case Offered() | Waived() | Echoed() | Spent() | Handed():
             return replace(event, thought=numbers[event.thought])
         case _:
             return event
@@ -237,7 +285,7 @@ def subject(event: Event) -> int | None:
             return event.number
         case Picked():
             return int(event.proposals[0].rstrip(ascii_lowercase))
-        case Noted() | Told() | Undid():
+        case Noted() | Told() | Undid() | Replaced():
             return None
         case _:
             return event.thought

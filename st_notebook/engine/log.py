@@ -2,6 +2,9 @@
 
 The list is the truth, and the tree only follows from it. Events join the list in one indivisible
 step, and a tree that an interrupt has left half changed is built again before anyone reads it.
+
+The tree comes from the events that *stand*: those that no later one has undone or replaced. Tokens
+spent and a server's replies are facts beside the tree, which neither of those two takes away.
 """
 
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -13,12 +16,14 @@ from .tree import Tree
 from .validity import verify
 
 _UNDOABLE = (ev.Wrote, ev.Edited, ev.Picked, ev.Offered, ev.Scored, ev.Waived)
+_TAKING_BACK = (ev.Undid, ev.Replaced)
+_BESIDE = (ev.Spent, ev.Echoed)
 
 
 class Log:
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.events: list[ev.Event] = []
-        self._undone: set[int] = set()
+        self._standing: list[int] = []  # positions in `events`, in the order that they apply
         self._tree = Tree()
         self._changing = False  # still true after a change means that it was cut short
         self.extend(events)
@@ -26,21 +31,26 @@ class Log:
     @property
     def tree(self) -> Tree:
         if self._changing:
-            self._tree, self._undone = _built(self.events)
+            self._tree, self._standing = _built(self.events)
             self._changing = False
         return self._tree
 
-    def extend(self, events: Iterable[ev.Event]) -> None:
-        """Checks and adds events from elsewhere: all of them, or none."""
+    def extend(self, events: Iterable[ev.Event], checked: bool = False) -> None:
+        """Adds all of these events, or none. They are verified, unless `check` has seen them."""
         batch = list(events)
         self.admit(len(batch))
         tree = self.tree
         self._changing = True
-        if any(isinstance(event, ev.Undid) for event in batch):
-            self._tree, self._undone = _built(self.events + batch)
+        if any(isinstance(event, _TAKING_BACK) for event in batch):
+            self._tree, self._standing = _built(self.events + batch)
         else:
             for at, event in enumerate(batch, len(self.events)):
-                _apply(tree, event, at)
+                if checked:
+                    tree.apply(event)
+                else:
+                    _apply(tree, event, at)
+                if not isinstance(event, _BESIDE):
+                    self._standing.append(at)
         self.events += batch
         self._changing = False
 
@@ -48,43 +58,56 @@ class Log:
         if len(self.events) + count > MAX_EVENTS:
             raise ThinkError(f"A session holds at most {MAX_EVENTS:,} events. Start a new one.")
 
-    def append(self, *events: ev.Event) -> None:
-        """Adds events that have passed `verify`."""
-        if any(isinstance(event, ev.Undid) for event in events):
-            self.extend(events)
-            return
+    def check(self, events: Sequence[ev.Event]) -> None:
+        """Refuses one step's events before anything has changed, in words fit for its author."""
         tree = self.tree
-        self._changing = True
+        self.admit(len(events))
         for event in events:
-            tree.apply(event)
-        self.events += events
-        self._changing = False
+            # A handover may be of the thought that comes just before it.
+            if not (isinstance(event, ev.Handed) and event.thought > tree.last_number):
+                verify(tree, event)
 
-    def standing(self, start: int = 0) -> Iterator[tuple[int, ev.Event]]:
-        """The events not taken back, with their positions."""
-        for at in range(start, len(self.events)):
-            if at not in self._undone and not isinstance(self.events[at], ev.Undid):
-                yield at, self.events[at]
+    def standing(self) -> Iterator[tuple[int, ev.Event]]:
+        """The events that make the tree, in order, with their positions."""
+        _ = self.tree
+        return ((at, self.events[at]) for at in self._standing)
+
+    def changes_to(self, wanted: Sequence[ev.Event], author: str) -> list[ev.Event]:
+        """The fewest events to add, so that just those `wanted` stand."""
+        now = [event for _, event in self.standing()]
+        start = _in_common(now, wanted)
+        if start == len(now) and not self._skips_numbers(wanted[start:]):
+            return list(wanted[start:])
+        end = _in_common(now[start:][::-1], wanted[start:][::-1])
+        fresh = wanted[start : len(wanted) - end]
+        change = ev.Replaced(start=start, stop=len(now) - end, count=len(fresh), author=author)
+        return [change, *fresh]
+
+    def _skips_numbers(self, events: Sequence[ev.Event]) -> bool:
+        """Whether one of these takes a number that an undo has retired."""
+        return any(isinstance(e, ev.Wrote) and e.number <= self.tree.last_number for e in events)
 
     def last_step(self) -> int | None:
         """The position of the latest step that a person took and has not taken back."""
-        for at in reversed(range(len(self.events))):
-            event = self.events[at]
-            if event.via in ev.PERSON and isinstance(event, _UNDOABLE) and at not in self._undone:
+        _ = self.tree
+        for at in reversed(self._standing):
+            if self.events[at].via in ev.PERSON and isinstance(self.events[at], _UNDOABLE):
                 return at
         return None
 
     def undo(self, author: str, via: ev.Via) -> ev.Undid:
-        """Takes back the person's last step, and whatever others built on it that can't stand."""
+        """Takes back the person's last step, what a model did next, and what then can't stand."""
         target = self.last_step()
         if target is None:
             raise ThinkError("There is nothing of yours to undo.")
-        return ev.Undid(events=(target, *self.dependents({target})), author=author, via=via)
+        later = self._standing[self._standing.index(target) :]
+        taken = [target, *(at for at in later if self.events[at].via == "model")]
+        return ev.Undid(events=(*taken, *self.dependents(set(taken))), author=author, via=via)
 
     def dependents(self, targets: Set[int]) -> list[int]:
         """The positions of events that can't stand without those at `targets`."""
         dropped = []
-        if any(at not in targets for at, _ in self.standing(min(targets))):
+        if set(self._standing[-len(targets) :]) != targets:
             trial = Tree()
             for at, event in self.standing():
                 try:
@@ -96,21 +119,73 @@ class Log:
         return dropped
 
 
-def _built(events: Sequence[ev.Event]) -> tuple[Tree, set[int]]:
-    """The tree, and the positions taken back. However many undos there are, it builds once."""
-    undone: set[int] = set()
-    for at, event in enumerate(events):
-        if isinstance(event, ev.Undid):
-            if not all(0 <= index < at for index in event.events):
-                raise ThinkError(f"Event {at + 1} takes back an event that is not before it.")
-            undone.update(event.events)
+def _in_common(a: Sequence[ev.Event], b: Sequence[ev.Event]) -> int:
+    differing = (at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y and x != y)
+    return next(differing, min(len(a), len(b)))
+
+
+def _built(events: Sequence[ev.Event]) -> tuple[Tree, list[int]]:
+    """The tree, and the positions that stand. However much was taken back, it builds once."""
+    standing, retired = _standing(events)
     tree = Tree()
+    for at in standing:
+        _apply(tree, events[at], at)
+    tree.last_number = max(tree.last_number, retired)
+    _add_facts(tree, events)
+    return tree, standing
+
+
+def _standing(events: Sequence[ev.Event]) -> tuple[list[int], int]:
+    """Also gives the highest number that an undo has retired since the last replacement."""
+    standing: list[int] = []
+    undone: set[int] = set()
+    at = 0
+    while at < len(events):
+        event = events[at]
+        at += 1
+        if isinstance(event, ev.Undid):
+            if not all(0 <= index < at - 1 for index in event.events):
+                raise ThinkError(f"Event {at} takes back an event that is not before it.")
+            undone.update(event.events)
+        elif isinstance(event, ev.Replaced):
+            if undone:
+                standing, undone = [index for index in standing if index not in undone], set()
+            fresh = events[at : at + event.count]
+            if (
+                not 0 <= event.start <= event.stop <= len(standing)
+                or len(fresh) != event.count
+                or any(isinstance(other, _TAKING_BACK + _BESIDE) for other in fresh)
+            ):
+                raise ThinkError(f"Event {at} replaces events that are not there.")
+            standing[event.start : event.stop] = range(at, at + event.count)
+            at += event.count
+        elif not isinstance(event, _BESIDE):
+            standing.append(at - 1)
+    numbers = (e.number for index in undone if isinstance(e := events[index], ev.Wrote))
+    return [index for index in standing if index not in undone], max(numbers, default=0)
+
+
+def _add_facts(tree: Tree, events: Sequence[ev.Event]) -> None:
+    """Adds usage, and each thought's echo and replaced wordings. Its cell outlasts its number."""
+    cells: dict[int, str | int] = {}
+    wordings: dict[str | int, list[ev.Wording]] = {}
+    echoes: dict[str | int, ev.Echoed] = {}
     for at, event in enumerate(events):
-        if at not in undone:
+        if isinstance(event, ev.Wrote):
+            cell = cells[event.number] = event.cell or event.number
+            said = wordings.setdefault(cell, [])
+            if not said or (said[-1].text, said[-1].proposals) != (event.text, event.proposals):
+                said.append(event)
+        elif isinstance(event, ev.Echoed):
+            echoes[cells.get(event.thought, 0)] = event
+        elif isinstance(event, ev.Spent):
             _apply(tree, event, at)
-        elif isinstance(event, ev.Wrote):
-            tree.last_number = max(tree.last_number, event.number)
-    return tree, undone
+    for cell, thought in tree.cells.items():
+        thought.history = (*wordings.get(cell, ())[:-1], *thought.history)
+    for key, echo in echoes.items():
+        about = tree.cells.get(key) if isinstance(key, str) else tree.thoughts.get(key)
+        if about:
+            about.echo = echo
 
 
 def _apply(tree: Tree, event: ev.Event, at: int) -> None:
@@ -140,5 +215,9 @@ def describe(event: ev.Event) -> str:
             return f"leaving thought {event.thought} to the agent"
         case ev.Undid():
             return "an undo"
+        case ev.Replaced():
+            return "a change to the page"
+        case ev.Handed():
+            return f"handing thought {event.thought} to a model"
         case _:
             return "a reply"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .events import PERSON, Echoed, Strategy, Via, Wording
+from .events import PERSON, Echoed, Plan, Strategy, Via, Wording
 from .text import label_of, letters, summary
 
 
@@ -50,7 +50,6 @@ class Choice:
     author: str
     via: Via
     reason: str = ""
-    remembered: bool = False
     seen: tuple[tuple[str, float], ...] = ()
 
     @property
@@ -90,6 +89,7 @@ class Thought:
     scored_by: str = ""
     history: tuple[Wording, ...] = ()
     echo: Echoed | None = None
+    plan: Plan | None = None  # if it was handed to a model
 
     @property
     def thought(self) -> Thought:

@@ -1,6 +1,5 @@
 """Where a thought goes, once its references are resolved. Cells, Python and the tool share it."""
 
-from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
@@ -8,15 +7,6 @@ from .errors import ThinkError
 from .events import MAIN, Placement
 from .nodes import Line, Node, Proposal, Thought, with_descendants
 from .tree import Tree
-
-
-@dataclass(frozen=True, slots=True)
-class Pin:
-    """Where a thought stood before a later pick: under this proposal, or else at its line's tip."""
-
-    under: Proposal | None = None
-    stands_for: Thought | None = None
-    early: bool = True  # written before that pick, so the line has yet to follow it
 
 
 class Spot(NamedTuple):
@@ -28,10 +18,9 @@ class Spot(NamedTuple):
 class Placer:
     """Places a new thought or, given `moving`, one that exists, as if it were being written now."""
 
-    def __init__(self, tree: Tree, moving: Thought | None = None, pin: Pin | None = None) -> None:
+    def __init__(self, tree: Tree, moving: Thought | None = None) -> None:
         self._tree = tree
         self._moving = moving
-        self._pin = pin
         self._inside = with_descendants(moving) if moving else set()
 
     def _earlier(self, thought: Thought) -> bool:
@@ -71,8 +60,6 @@ class Placer:
             return Spot([], MAIN, "continue")
         if pick:
             head: Node = pick
-        elif self._pin:
-            head = self._pin.under or tip
         elif not self._moving and (turns := self._tree.lines[name].turns):
             head = turns[-1]
         else:
@@ -115,8 +102,6 @@ class Placer:
 
     def open_question(self, line: str, picking: Proposal | None) -> Thought | None:
         """What a delegate with no proposals of its own stands for."""
-        if self._pin and self._pin.stands_for:
-            return self._pin.stands_for
         for question in reversed(self._tree.undecided):
             decided_now = picking is not None and picking.thought is question
             if question.branch == line and self._earlier(question) and not decided_now:

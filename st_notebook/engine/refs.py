@@ -8,6 +8,7 @@ from .text import letter_index, summary
 from .tree import PLAIN_REF, Tree
 
 Ref = str | int | Thought | Proposal
+MISSING = "missing:"  # put before a reference that would otherwise come to mean something else
 _LONGEST_LABEL = 200
 _LETTERS = re.compile("[a-z]{1,2}")
 
@@ -66,7 +67,8 @@ def find_proposal(tree: Tree, ref: Ref) -> Proposal:
     """A proposal by reference, or by its label or letter alone under the latest it can mean."""
     text = as_text(ref)
     head = text.partition(".")[0]
-    if head not in tree.names and not PLAIN_REF.fullmatch(head.removeprefix("#").lower()):
+    numbered = PLAIN_REF.fullmatch(head.removeprefix("#").lower())
+    if not (numbered or head in tree.names or head.startswith(MISSING)):
         questions = (t for t in reversed(tree.thoughts.values()) if _labelled(t, text))
         latest = next(reversed(tree.undecided), None) or latest_question(tree)
         if question := next(questions, None if "." in text else latest):
@@ -134,12 +136,15 @@ def _numbered(tree: Tree, number: int) -> Thought:
     if not tree.thoughts:
         raise ThinkError(f"There is no thought {number}: the session is empty.")
     closest = min(tree.thoughts, key=lambda other: abs(other - number))
-    raise ThinkError(f"There is no thought {number}. The nearest is {closest}.")
+    raise ThinkError(f"There is no thought {number} before this step. The nearest is {closest}.")
 
 
 def _named(tree: Tree, name: str) -> Thought:
     if name in tree.names:
         return tree.names[name]
+    if name.startswith(MISSING):
+        was = name.removeprefix(MISSING)
+        raise ThinkError(f"What {was} referred to is no longer above this cell. Name another.")
     if name in tree.lines:
         advice = f"{name} is a branch, whose tip is {tree.lines[name].tip.number}."
     elif tree.names:

@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 
 from . import events as ev
 from .errors import ThinkError, quoted
+from .likeness import counterparts
 from .nodes import Choice, Fork, Line, Node, Proposal, Thought, below, path_up
 from .staleness import Staleness
-from .text import label_of, letter_index
+from .text import letter_index
 
 PLAIN_REF = re.compile(r"([0-9]{1,9})([a-z]{0,2})")
 
@@ -42,6 +43,7 @@ class Tree:
         self.open_lines: dict[str, Line] = {}
         self.forks: dict[Thought, Fork] = {}
         self.undecided: dict[Thought, None] = {}  # a set that keeps its order
+        self.handed: dict[Thought, None] = {}  # those that a model works on
         self.last_decided: Thought | None = None
         self.unheard: list[ev.Noted | Choice] = []
         self.steered = False  # a person has picked since the newest thought
@@ -102,6 +104,9 @@ class Tree:
                 self.thoughts[event.thought].waived = True
             case ev.Echoed():
                 self.thoughts[event.thought].echo = event
+            case ev.Handed():
+                self.thoughts[event.thought].plan = event.plan
+                self.handed[self.thoughts[event.thought]] = None
             case ev.Spent():
                 self.usage.requests += 1
                 self.usage.prompt += event.prompt
@@ -129,7 +134,7 @@ class Tree:
         self._link(thought)
         line = self._join_line(thought)
         if line.turns:
-            # A remembered thought was written before the pick changed, so it leaves the turn.
+            # In version 1, a remembered thought was written before the pick changed.
             line.turns = [p for p in line.turns if event.remembered and p not in parents]
         self.thoughts[event.number] = self.stated[thought.stated] = self.newest = thought
         self.root = self.root or thought
@@ -259,15 +264,10 @@ class Tree:
 
     def _relist(self, thought: Thought) -> None:
         """Gives a thought its edited proposals. Those that keep their label keep all else."""
-        wording, spare = thought.wording, list(thought.proposals)
-        kept: dict[int, Proposal] = {}
-        for key in (str, lambda text: label_of(text).casefold()):
-            keys = {proposal: key(proposal.text) for proposal in spare}
-            for index, wanted in enumerate(map(key, wording.proposals)):
-                match = next((p for p in spare if keys[p] == wanted), None)
-                if match and index not in kept:
-                    kept[index] = match
-                    spare.remove(match)
+        wording, before = thought.wording, thought.proposals
+        places = counterparts([proposal.text for proposal in before], wording.proposals)
+        kept = {index: before[was] for index, was in places.items()}
+        spare = [proposal for proposal in before if proposal.index not in places.values()]
         listed = []
         for index, text in enumerate(wording.proposals):
             proposal = kept.get(index) or Proposal(thought, index, text, wording.author)
@@ -310,7 +310,7 @@ class Tree:
     ) -> None:
         first, question = picks[0], picks[0].thought
         before = question.choice
-        question.choice = Choice(picks, act.author, act.via, reason, act.remembered, seen)
+        question.choice = Choice(picks, act.author, act.via, reason, seen)
         question.choices += (question.choice,)
         self.undecided.pop(question, None)
         self.last_decided = question

@@ -39,8 +39,12 @@ def verify(tree: Tree, event: ev.Event) -> None:
                     raise ThinkError(f"The score of {mark.proposal} is not a finite number.")
         case ev.Noted():
             _text(event.text, "The note")
-        case ev.Waived() | ev.Echoed() | ev.Spent():
+        case ev.Waived() | ev.Echoed():
             tree.thought(event.thought)
+        case ev.Handed():
+            tree.thought(event.thought)
+            if event.plan.rounds < 1 or event.plan.keep < 1:
+                raise ThinkError("A plan's rounds and keep are whole numbers from 1.")
     _bounded(event)
 
 
@@ -65,7 +69,7 @@ def _within_limits(value: object, what: str) -> None:
 @cache
 def _open_ended(kind: Any) -> tuple[str, ...]:
     """The fields that can hold free text, but for those whose own checks say more."""
-    names = (field.name for field in fields(kind) if re.search("str|tuple", str(field.type)))
+    names = (field.name for field in fields(kind) if re.search("str|tuple|Plan", str(field.type)))
     return tuple(name for name in names if name not in _CHECKED_APART)
 
 

@@ -17,8 +17,8 @@ from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.grammar.flags import literal
 from ..engine.log import Log
-from ..engine.steps import plan_step
 from ..engine.tree import Tree
+from ..engine.writing import plan_thought
 from .codec import encode_event
 from .session_json import Document
 
@@ -94,7 +94,7 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
     for placement in _placements(tree, event):
         line = " ".join([*placement, *_other_flags(event)])
         with suppress(ThinkError):
-            made = plan_step(tree, read_cell(line, body).step, event.author, strict=False).event
+            _, made, _ = plan_thought(tree, read_cell(line, body).step, None, None, "", False)
             if all(getattr(made, k) == getattr(event, k) for k in _SAME):
                 return f"%%think {line}".rstrip() + f"\n{body}"
     return None

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
-from ..engine.events import Event, Record, as_data
+from ..engine.events import Event, Handed, Record, Replaced, as_data
 from ..engine.log import Log
 from ..engine.text import checked
 from .codec import Migration, as_event, upgraded, validated
 
 FORMAT = "st-notebook-session"
-MIGRATIONS: list[Migration] = []
+MIGRATIONS: list[Migration] = [dict]  # version 2 only adds two kinds of event
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -32,7 +32,7 @@ class SessionFile(Record):
     """A thought tree, as the log of the events that built it."""
 
     format: Literal["st-notebook-session"]
-    version: Literal[1]
+    version: Literal[1, 2]
     id: str
     title: str
     events: tuple[Event, ...]
@@ -40,7 +40,9 @@ class SessionFile(Record):
 
 
 def dumps(document: Document) -> str:
-    data: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    """In the oldest version that can hold it, so that more releases can read it."""
+    newer = any(isinstance(event, Handed | Replaced) for event in document.log.events)
+    data: dict[str, Any] = {"format": FORMAT, "version": VERSION if newer else 1}
     data |= {"id": document.id, "title": document.title}
     if document.strict:
         data["strict"] = True

@@ -31,8 +31,6 @@ def _section(title: str, html: str, kind: str = "") -> str:
 
 def details(node: Node) -> str:
     facts = [*tags(node), f"layer {node.thought.layer}", f"by {node.author}"]
-    if isinstance(node, Thought) and node.wording.run and node.wording.remembered:
-        facts.append("remembered")
     title = f"Proposal {node.ref}" if isinstance(node, Proposal) else f"Thought {node.ref}"
     name = f" · {plain(node.name)}" if isinstance(node, Thought) and node.name else ""
     head = f'<p class="stn-facts"><b>{title}{name}</b> <span>{plain(" · ".join(facts))}</span></p>'

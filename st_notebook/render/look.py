@@ -54,7 +54,7 @@ def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
         words = [] if node.state == "open" else [node.state]
         choice = node.thought.choice
         if choice and node.state == "picked":
-            words += ["remembered"] * choice.remembered + ["scores changed"] * choice.outdated
+            words += ["scores changed"] * choice.outdated
         return words
     wording = node.wording
     words = [] if node.state == "active" else [node.state]

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-
 from st_notebook.engine.lists import split_last_list
 
 MARKERS = ["- ", "* ", "+ ", "• ", "1. ", "2) ", "10. ", "-\t", "•\xa0"]

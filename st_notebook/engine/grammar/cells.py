@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 
 from .. import events as ev
 from ..errors import ThinkError, quoted
-from ..steps import Step
+from ..steps import Write
 from ..text import checked, label_of, summary
 from ..tool.arguments import read_confidence
 from .flags import Flag, Parsed, parse
@@ -37,22 +37,12 @@ _DASH = re.compile("[-\u2013\u2014]")
 
 
 @dataclass(frozen=True, slots=True)
-class Auto:
-    plan: str = "layered"
-    rounds: int = 2
-    variables: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Cell:
-    step: Step
-    auto: Auto | None
+    step: Write
     notes: tuple[str, ...]
 
 
-def read_cell(
-    line: str, body: str, cell: str | None = None, fill: Callable[[str], str] = str
-) -> Cell:
+def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
     """`fill` is what `--format` does to the text."""
     flags, source = _flags_and_text(line.strip(), body)
     text = checked(fill(source) if "format" in flags else source, "The cell")
@@ -69,9 +59,9 @@ def read_cell(
     if "strategy" in flags and not (auto or proposals or "branch" in flags or "from" in flags):
         raise ThinkError("--strategy describes a fork. Add --branch ID or --from REF.")
     merge = flags.flags.get("merge")
-    step = Step(
+    step = Write(
         text=text,
-        action=action or ("delegate" if auto and auto.plan == "propose" else None),
+        action=action or ("delegate" if auto and auto.name == "propose" else None),
         proposals=proposals,
         count=flags.number("explore"),
         done_reason=cast(Any, flags.choice("done", get_args(ev.DoneReason))),
@@ -82,13 +72,12 @@ def read_cell(
         merge=None if merge is None else tuple(filter(None, (id.strip(",") for id in merge))),
         revise=flags.get("revise"),
         name=flags.get("name"),
-        cell=cell,
         layer=flags.number("layer"),
         confidence=_confidence(flags.get("confidence")),
         source=source if "format" in flags else None,
-        model_proposes=auto is not None,
+        plan=auto,
     )
-    return Cell(step, auto, tuple(notes))
+    return Cell(step, tuple(notes))
 
 
 def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
@@ -117,7 +106,7 @@ def _action(flags: Parsed) -> ev.Action | None:
     return actions[0] if actions else None
 
 
-def _auto(flags: Parsed) -> Auto | None:
+def _auto(flags: Parsed) -> ev.Plan | None:
     if "auto" not in flags:
         if stray := next((name for name in ("rounds", "with") if name in flags), None):
             raise ThinkError(f"--{stray} is for a model's run. Add --auto.")
@@ -127,7 +116,8 @@ def _auto(flags: Parsed) -> Auto | None:
     variables = tuple(" ".join(flags.flags.get("with", ())).replace(",", " ").split())
     if "with" in flags and not variables:
         raise ThinkError("--with needs the names of variables: --with VAR...")
-    return Auto(flags.choice("auto", PLANS) or "layered", flags.number("rounds") or 2, variables)
+    name = cast(Any, flags.choice("auto", PLANS) or "layered")
+    return ev.Plan(name, flags.number("rounds") or 2, variables=variables)
 
 
 def _confidence(word: str | None) -> float | None:

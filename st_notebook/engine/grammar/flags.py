@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -90,7 +90,12 @@ def written(ref: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return [unquote(word) for word in _WORD.findall(text)]
+    return [word for word, _, _ in spans(text)]
+
+
+def spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each word without its quotes, and where it starts and ends with them."""
+    return ((unquote(match[0]), *match.span()) for match in _WORD.finditer(text))
 
 
 def prose(text: str) -> str:

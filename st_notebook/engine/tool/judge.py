@@ -6,7 +6,7 @@ from .. import events as ev
 from ..errors import ThinkError, quoted
 from ..findings import refuse, strategy_breaches
 from ..nodes import Node, Proposal, Thought
-from ..placement import Pin, Placer, Spot
+from ..placement import Placer, Spot
 from ..refs import find, find_line, find_proposal
 from ..text import summary
 from ..tree import PLAIN_REF, Tree
@@ -30,16 +30,17 @@ def action_of(given: dict[str, Any]) -> ev.Action | None:
 class Judge:
     """Places one call as sensibly as it can, noting each rule broken on the way."""
 
-    def __init__(self, tree: Tree, call: Call, pin: Pin | None = None) -> None:
+    def __init__(self, tree: Tree, call: Call) -> None:
         self._tree = tree
         self._call = call
         self._given = call.given
-        self._pin = pin
-        self._placer = Placer(tree, pin=pin)
+        self._placer = Placer(tree)
         self._number: int = call.given.get("thoughtNumber") or next_stated(tree)
         self._breaches: list[ev.Breach] = []
 
-    def plan(self, author: str, strict: bool, run: int | None = None) -> ev.Wrote:
+    def plan(
+        self, author: str, strict: bool, run: int | None = None, cell: str | None = None
+    ) -> ev.Wrote:
         tree, given = self._tree, self._given
         self._judge_sequence(strict)
         pick = self._pick()
@@ -61,7 +62,6 @@ class Judge:
             text=self._call.text,
             author=author,
             via="model" if run else "tool",
-            remembered=bool(self._pin and self._pin.early),
             parents=tuple([parent.ref for parent in spot.parents]),
             line=spot.line,
             placement=spot.placement,
@@ -76,6 +76,7 @@ class Judge:
             done_reason=given.get("doneReason", "complete") if action == "done" else None,
             strategy=given.get("branchStrategy") if forks else None,
             run=run,
+            cell=cell,
             stated=None if self._number == number else self._number,
             estimate=max(given.get("totalThoughts", tree.estimate), self._number),
             needs_more=given.get("needsMoreThoughts", False),
@@ -126,7 +127,7 @@ class Judge:
         if not isinstance(pick, Proposal):
             return None
         choice = pick.thought.choice
-        if choice and choice.by_person and pick not in choice.proposals and not self._pin:
+        if choice and choice.by_person and pick not in choice.proposals:
             chosen = choice.proposals[0]
             ref = caller_ref(self._tree, chosen)
             raise ThinkError(

@@ -6,7 +6,7 @@ A *stream* is one agent within one conversation. Memory holds only the chains th
 import json
 import re
 from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -19,7 +19,6 @@ from ...engine.tool.arguments import Call, read_call
 from ...engine.tool.chains import chain_for
 from ...engine.tool.judge import Judge
 from ...engine.tree import Tree
-from ...engine.validity import verify
 from ..session_json import Document
 
 _OPEN_STREAMS = 200
@@ -69,6 +68,7 @@ class Collector:
         self.failed_calls = 0
         self.damage: dict[Path, Damage] = {}
         self._unread: dict[Path, tuple[int, str]] = {}  # how many calls, and the first one's fault
+        self.notes: list[str] = []
         self._deliver = deliver
         self._count = 0
         self._queue: deque[_Pending] = deque()
@@ -97,9 +97,12 @@ class Collector:
             f"{path}: skipped {plural(count, 'call')} that can't be read. {fault}"
             for path, (count, fault) in self._unread.items()
         ]
-        return lines + calls
+        return lines + calls + self.notes
 
     # What readers report
+
+    def note(self, notes: Iterable[str]) -> None:
+        self.notes += [f"{self.path}, {note}" for note in notes]
 
     def damaged(self) -> None:
         damage = self.damage.setdefault(self.path, Damage())
@@ -197,9 +200,7 @@ class Collector:
         chain = _chain_of(call, replied, chains)
         log = chain.document.log if chain else Log()
         event: ev.Event = Judge(log.tree, call).plan("agent", strict=False)
-        log.admit(1)
-        verify(log.tree, event)
-        log.append(event)
+        log.extend([event])
         if chain:
             chains.remove(chain)
         else:

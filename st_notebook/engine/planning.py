@@ -1,0 +1,159 @@
+"""Works out the events that a step comes to on a given log, and changes nothing."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from . import events as ev
+from . import steps
+from .errors import ThinkError
+from .likeness import counterparts
+from .log import Log, describe
+from .nodes import Proposal, Thought
+from .refs import find_proposal, find_question, find_thought
+from .text import checked, summary
+from .tool.arguments import read_call
+from .tool.judge import Judge
+from .tool.replies import feedback_of
+from .tree import Tree
+from .writing import known_as, plan_thought
+
+
+@dataclass(frozen=True, slots=True)
+class Taker:
+    """Who takes a step, and on what terms."""
+
+    author: str
+    via: ev.Via = "user"
+    strict: bool = False
+    cell: str | None = None  # what the thought that it writes will be known by
+
+
+@dataclass(slots=True)
+class Outcome:
+    """`number` is the thought that the step is about. With no events, it changes nothing."""
+
+    number: int | None
+    events: list[ev.Event]
+    notes: list[str] = field(default_factory=list)
+    thought: Thought | None = None  # where a page took it back at once, so the tree lacks it
+    warnings: list[ev.Breach] = field(default_factory=list)  # these two go in the tool's reply
+    feedback: list[dict[str, str]] = field(default_factory=list)
+
+
+def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
+    tree = log.tree
+    match step:
+        case steps.Write():
+            return _write(log, step, taker)
+        case steps.Pick():
+            return _pick(tree, step, taker)
+        case steps.Add():
+            return _add(tree, step, taker)
+        case steps.Score():
+            return _score(tree, step, taker)
+        case steps.Hand():
+            number = find_thought(tree, step.ref).number
+            return Outcome(number, [ev.Handed(thought=number, plan=step.plan, author=taker.author)])
+        case steps.Call():
+            return _call(tree, step.arguments, taker)
+        case steps.Append():
+            if isinstance(step.event, ev.Undid | ev.Replaced):
+                raise ThinkError("To take a step back, use undo().")
+            return Outcome(None, [step.event])
+        case steps.Undo():
+            undid = log.undo(taker.author, taker.via)
+            return Outcome(None, [undid], [f"Took back {describe(log.events[undid.events[0]])}"])
+
+
+def _write(log: Log, step: steps.Write, taker: Taker) -> Outcome:
+    old = known_as(log.tree, step.name, taker.cell)
+    number, event, notes = plan_thought(log.tree, step, old, taker.cell, taker.author, taker.strict)
+    events: list[ev.Event] = [event] if event else []
+    if old and old.choice and event and (lost := _lost_picks(old, step)):
+        notes.append(f"The pick, {summary(lost[0].label, 40)}, is no longer listed.")
+    if step.plan and step.plan != (old and old.plan):
+        if old and old.plan and old.plan.topic != step.plan.topic:
+            events[:0] = _start_again(log, old, notes)
+        events.append(ev.Handed(thought=number, plan=step.plan, author=taker.author))
+    return Outcome(number, events, notes)
+
+
+def _lost_picks(old: Thought, step: steps.Write) -> list[Proposal]:
+    kept = counterparts([proposal.text for proposal in old.proposals], step.proposals).values()
+    return [pick for pick in old.picks if not pick.added and pick.index not in kept]
+
+
+def _start_again(log: Log, root: Thought, notes: list[str]) -> list[ev.Event]:
+    """Takes back what a model made of a question that has since changed."""
+    work = {
+        at
+        for at, event in log.standing()
+        if (isinstance(event, ev.Wrote) and event.run == root.number)
+        or (event.via == "model" and ev.subject(event) == root.number)
+    }
+    resting = log.dependents(work) if work else []
+    if any(isinstance(log.events[at], ev.Wording) for at in resting):
+        notes.append("Your later thoughts build on the model's earlier work, so it stays.")
+    elif work:
+        notes.append("The question changed, so the model starts again.")
+        return [ev.Undid(events=tuple(sorted([*work, *resting])), author=root.author, via="model")]
+    return []
+
+
+def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
+    if not step.refs:
+        raise ThinkError("Say what to pick: a proposal such as 2b or where.database.")
+    picks = tuple(find_proposal(tree, ref) for ref in step.refs)
+    question, now = picks[0].thought, picks[0].thought.choice
+    event = ev.Picked(
+        proposals=tuple(pick.ref for pick in picks),
+        reason=checked(step.reason, "The reason").strip(),
+        seen=question.scores() if step.seen is None else step.seen,
+        author=taker.author,
+        via=taker.via,
+    )
+    if now is None:
+        return Outcome(question.number, [event])
+    if now.proposals != picks:
+        labels = ", ".join(summary(pick.label, 40) for pick in now.proposals)
+        return Outcome(question.number, [event], [f"This replaces the pick of {labels}."])
+    if event.reason not in ("", now.reason) or not now.by_person:
+        return Outcome(question.number, [event])
+    again: list[ev.Event] = [replace(event, reason=now.reason)]
+    return Outcome(question.number, again if now.outdated else [])
+
+
+def _add(tree: Tree, step: steps.Add, taker: Taker) -> Outcome:
+    question, text = find_question(tree, step.ref), checked(step.text, "The option").strip()
+    if any(proposal.text == text for proposal in question.proposals):
+        return Outcome(question.number, [])
+    event = ev.Offered(
+        thought=question.number, proposals=(text,), author=taker.author, via=taker.via
+    )
+    return Outcome(question.number, [event])
+
+
+def _score(tree: Tree, step: steps.Score, taker: Taker) -> Outcome:
+    question = find_question(tree, step.ref)
+    proposals = question.proposals
+    scored = counterparts([mark.proposal for mark in step.marks], [p.text for p in proposals])
+    marks = tuple(replace(step.marks[scored[at]], proposal=proposals[at].ref) for at in scored)
+    now = tuple(ev.Mark(p.ref, p.score, p.evidence, p.error) for p in proposals)
+    if (now, question.lower_is_better, question.scored_by) == (marks, step.lower, step.by):
+        return Outcome(question.number, [])
+    event = ev.Scored(
+        thought=question.number, marks=marks, lower=step.lower, by=step.by, author=taker.author
+    )
+    return Outcome(question.number, [event])
+
+
+def _call(tree: Tree, arguments: dict[str, Any], taker: Taker) -> Outcome:
+    call = read_call(arguments)
+    if known := known_as(tree, None, taker.cell):
+        return Outcome(known.number, [])
+    wrote = Judge(tree, call).plan(taker.author, taker.strict, cell=taker.cell)
+    outcome = Outcome(wrote.number, [wrote], warnings=call.warnings)
+    if tree.unheard:
+        outcome.feedback = feedback_of(tree)
+        outcome.events.append(ev.Told(author=taker.author, via="tool"))
+    return outcome
