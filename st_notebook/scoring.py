@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from math import isfinite
@@ -11,9 +11,9 @@ from typing import Any
 from .engine import events as ev
 from .engine.errors import MAX_TEXT, ThinkError, completion, nearest, quoted, suggest
 from .engine.nodes import Thought
-from .engine.refs import Ref, find_question
+from .engine.refs import Ref, as_text
+from .engine.steps import Score
 from .engine.text import checked, cut, figure, summary
-from .engine.tree import Tree
 from .ledger import Ledger
 
 Progress = Callable[[int, int], None]
@@ -28,6 +28,10 @@ class Candidate:
     text: str
 
 
+def candidates_of(question: Thought) -> list[Candidate]:
+    return [Candidate(p.ref, p.label, p.text) for p in question.proposals]
+
+
 def score(
     ledger: Ledger,
     source: Any,
@@ -36,46 +40,32 @@ def score(
     lower: bool = False,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    author: str | None = None,
 ) -> Thought:
-    """Scores without holding the lock, so a slow function stalls nothing. `author` is a run's."""
+    """Scores without holding the lock, so a slow function stalls nothing."""
+    step = Score(
+        ref=None if ref is None else as_text(ref), lower=lower, by="" if by is None else _text(by)
+    )
     with ledger.lock:
-        question = find_question(ledger.tree, ref)
-        number = question.number
-        candidates = [Candidate(p.ref, p.label, p.text) for p in question.proposals]
-    column = "" if by is None else _text(by)
-    if callable(source):
-        if by is not None:
-            raise ThinkError(
-                "'by' names a column of a table, and this is a function. Leave it out."
-            )
-        marks = _run(source, candidates, executor, progress)
-    else:
-        marks = _run(_lookup(source, by, candidates), candidates, None, None)
-
-    def plan(tree: Tree) -> list[ev.Event]:
-        thought = tree.thought(number)
-        if [p.text for p in thought.proposals[: len(marks)]] != [c.text for c in candidates]:
+        candidates = candidates_of(ledger.question_for(step))
+    if not callable(source):
+        source, executor, progress = _lookup(source, by, candidates), None, None
+    elif by is not None:
+        raise ThinkError("'by' names a column of a table, and this is a function. Leave it out.")
+    marks = marks_of(source, candidates, executor, progress)
+    with ledger.lock:
+        if candidates_of(ledger.question_for(step))[: len(marks)] != candidates:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
-        now = tuple(ev.Mark(p.ref, p.score, p.evidence, p.error) for p in thought.proposals)
-        if (now, thought.lower_is_better, thought.scored_by) == (marks, lower, column):
-            return []
-        via: ev.Via = "model" if author else "user"
-        author_ = author or ledger.author
-        return [
-            ev.Scored(thought=number, marks=marks, lower=lower, by=column, author=author_, via=via)
-        ]
-
-    ledger.commit(plan)
-    return ledger.tree.thought(number)
+        outcome = ledger.take(replace(step, marks=marks))
+        return outcome.thought or ledger.tree.thought(outcome.number or 0)
 
 
-def _run(
+def marks_of(
     function: Callable[[Candidate], Any],
     candidates: Sequence[Candidate],
-    executor: Executor | None,
-    progress: Progress | None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
 ) -> tuple[ev.Mark, ...]:
+    """Each mark names its proposal by text."""
     futures = [executor.submit(function, c) for c in candidates] if executor else []
     results = [f.result for f in futures] or [partial(function, c) for c in candidates]
     marks: list[ev.Mark] = []
@@ -83,7 +73,7 @@ def _run(
         for candidate, result in zip(candidates, results, strict=True):
             if progress:
                 progress(len(marks), len(candidates))
-            marks.append(_mark(candidate.ref, result))
+            marks.append(_mark(candidate.text, result))
     finally:
         for future in futures:
             future.cancel()
@@ -92,17 +82,17 @@ def _run(
     return tuple(marks)
 
 
-def _mark(ref: str, result: Callable[[], Any]) -> ev.Mark:
+def _mark(proposal: str, result: Callable[[], Any]) -> ev.Mark:
     try:
         value = result()
         value, evidence = value if isinstance(value, tuple | list) else (value, "")
         if isinstance(value, str | None) or not isfinite(number := float(value)):
             raise ThinkError(f"{quoted(value)} is not a finite number")
-        return ev.Mark(ref, number, _text("" if evidence is None else evidence))
+        return ev.Mark(proposal, number, _text("" if evidence is None else evidence))
     except ThinkError as error:
-        return ev.Mark(ref, error=_text(error))
+        return ev.Mark(proposal, error=_text(error))
     except Exception as error:  # the user's own code: any failure marks this proposal alone
-        return ev.Mark(ref, error=_text(f"{type(error).__name__}: {error}"))
+        return ev.Mark(proposal, error=_text(f"{type(error).__name__}: {error}"))
 
 
 def _text(value: object) -> str:

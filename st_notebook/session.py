@@ -4,19 +4,20 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 from . import scoring
 from .engine import events as ev
 from .engine.context import window_named
 from .engine.errors import ThinkError, quoted, suggest
 from .engine.findings import Finding, findings_of
+from .engine.grammar.cells import PLANS
 from .engine.nodes import Node, Thought
 from .engine.records import nodes_of, record_of
 from .engine.refs import Ref, as_text, find
 from .engine.stats import session_figures
-from .engine.steps import Step
-from .engine.text import plural
+from .engine.steps import Append, Pick, Undo, Write
+from .engine.text import checked, plural
 from .engine.tool.arguments import read_call
 from .engine.tool.replies import context_of
 from .files.codec import as_event
@@ -117,6 +118,14 @@ class Session:
         return self._write(text, options, action="done", done_reason=reason)
 
     def _write(self, text: str, options: Mapping[str, Any], **fields: Any) -> Thought:
+        return self._take(self._step(text, options, **fields))
+
+    def _take(self, step: Write | Pick) -> Thought:
+        with self._ledger.lock:
+            outcome = self._ledger.take(step)
+            return outcome.thought or self._ledger.tree.thought(outcome.number or 0)
+
+    def _step(self, text: str, options: Mapping[str, Any], **fields: Any) -> Write:
         for key, value in options.items():
             if key not in Options.__annotations__:
                 advice = suggest(key, Options.__annotations__)
@@ -128,15 +137,17 @@ class Session:
                     raise ThinkError("merge takes a list of branch ids, or [] for all open lines.")
                 value = (value,) if isinstance(value, str) else tuple(map(str, value))
             fields[key] = value
-        return self._ledger.write(Step(text=text, **fields))[0]
+        return Write(text=checked(text, "The thought"), **fields)
 
     def pick(self, *refs: Ref, reason: str = "") -> Thought:
         """Picks proposals of one thought, best first, and returns that thought."""
-        return self._ledger.pick(refs, reason)
+        return self._take(
+            Pick(refs=tuple(map(as_text, refs)), reason=checked(reason, "The reason"))
+        )
 
     def undo(self) -> None:
         """Takes back your last step. Thoughts fetched before it no longer follow the tree."""
-        self._ledger.undo()
+        self._ledger.take(Undo())
 
     def call(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The `sequentialthinking` tool."""
@@ -147,10 +158,7 @@ class Session:
 
     def append(self, event: Mapping[str, Any]) -> None:
         """Adds one event, written as in session JSON."""
-        parsed = as_event(event)
-        if isinstance(parsed, ev.Undid):
-            raise ThinkError("To take a step back, use undo().")
-        self._ledger.add(parsed)
+        self._ledger.take(Append(event=as_event(event)))
 
     def score(
         self,
@@ -182,18 +190,25 @@ class Session:
         **options: Unpack[Options],
     ) -> "Run":
         """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
-        from .model import Model
-        from .model.handover import hand_over
-        from .model.plans import Brief
+        from .model import Model, Run
+        from .model.settings import plan_for
+        from .page.work import with_topic, work_on
 
         if not isinstance(model, Model):
             raise ThinkError(f"Give a Model, such as Model(function=f), not {quoted(model)}.")
-        brief = Brief(plan, rounds, dict(variables or {}))
-        action = "delegate" if plan == "propose" else None
-        known = self._ledger.tree.names.get(options.get("name", ""))
-        before = known.wording if known else None
-        thought = self._write(text, options, action=action, count=count, model_proposes=True)
-        return hand_over(self._ledger, thought, before, model, brief)[0].wait()
+        if plan not in PLANS:
+            raise ThinkError(f"{quoted(plan)} is not a plan. {suggest(str(plan), PLANS)}")
+        if not isinstance(rounds, int) or rounds < 1:
+            raise ThinkError(f"rounds is a whole number from 1, not {quoted(rounds)}.")
+        shown, ledger = dict(variables or {}), self._ledger
+        asked = ev.Plan(cast(Any, plan), rounds, variables=tuple(map(str, shown)))
+        step = self._step(
+            text, options, action="delegate" if plan == "propose" else None, count=count
+        )
+        with ledger.lock:
+            step, _ = with_topic(ledger, step, plan_for(model, asked), shown)
+            run = Run(work_on(ledger, self._take(step)), model, shown).resume()
+        return run.wait()
 
     # Looking
 
@@ -263,7 +278,7 @@ def session_of(ledger: Ledger) -> Session:
 def _read(path: StrPath) -> list[Session]:
     import warnings
 
-    from .files.sources import read_chains
+    from .sources import read_chains
 
     chains, report = read_chains(Path(path).expanduser())
     for problem in report.problems():
@@ -272,7 +287,7 @@ def _read(path: StrPath) -> list[Session]:
 
 
 def load_all(path: StrPath) -> list[Session]:
-    """A session for each chain in a session file or a log. Damaged lines draw a warning."""
+    """A session for each chain in a session file, notebook or log. Any gap draws a warning."""
     return _read(path)
 
 

@@ -61,7 +61,7 @@ class Agents:
         if id in self._ledgers:
             return self._ledgers[id]
         with suppress(ThinkError):
-            header = self._store.header(id)
+            header = self._store.find(id).header
             if header.id == id and header.kind == "agent":
                 return Ledger.stored(self._store, id)
         raise ThinkError(

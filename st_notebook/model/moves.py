@@ -1,40 +1,127 @@
-"""Turns a model's answer into the one tool call that it amounts to."""
+"""A model's answer as plain data, and the events that it comes to.
+
+An answer names no thought by its number, so it still fits after cells have been inserted above it.
+"""
 
 import re
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any
 
-from ..engine.events import MAIN
-from ..engine.nodes import Node, Proposal
+from ..engine import events as ev
+from ..engine.context import visible_from
+from ..engine.likeness import digest
+from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import summary
-from ..engine.tool.judge import next_stated
+from ..engine.tool.arguments import read_call
+from ..engine.tool.judge import Judge, next_stated
 from ..engine.tool.replies import caller_ref
 from ..engine.tree import Tree
-from .forms import Answer
 from .plans import Planner, Task
 
 Arguments = dict[str, Any]
 _MODES = {"proposals": "delegate", "thought": "continue", "merge": "merge", "conclusion": "done"}
 
 
-def call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Arguments:
-    mode = answer.get("mode") or _MODES[task.kind]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer(ev.Record):
+    author: str
+    text: str = ""  # the thought, or the reason for a choice
+    mode: str | None = None  # where the model chose it; "blocked" is giving up
+    proposals: tuple[str, ...] = ()
+    targets: tuple[int, ...] = ()  # what it picks, or branches from: positions in `targets_of`
+    marks: tuple[ev.Mark, ...] = ()  # a scoring function's, in the same order
+    confidence: float | None = None
+
+
+def targets_of(tree: Tree, task: Task) -> list[Node]:
+    """The nodes that an answer to this task can name."""
+    if task.kind == "choice":
+        return [p for ref in task.others for p in tree.node(ref).thought.proposals]
+    return [*reversed(visible_from(tree, tree.node(task.at).thought, "normal"))]
+
+
+def gist_of(planner: Planner, task: Task) -> str:
+    """What a task asks: the question, the plan, and the picks and thoughts that led to it.
+
+    The wording of the prompt is no part of it, and nor are the numbers.
+    """
+    root, plan = planner.root, planner.plan
+    parts = [plan.topic, plan.name, str(root.wording.count), task.kind]
+    for node in path_up(planner.tree.node(task.at)):
+        if isinstance(node, Proposal):
+            parts.append(node.label.casefold())
+        elif node.wording.run == root.number:
+            parts.append(node.text)
+    others = [planner.tree.node(ref).thought for ref in task.others]
+    parts += [thought.text for thought in others if thought is not root]
+    if task.kind == "choice":
+        parts += [str(plan.keep), plan.chooser, *(p.text for t in others for p in t.proposals)]
+    return digest(*parts)
+
+
+def events_for(
+    planner: Planner, task: Task, answer: Answer, strict: bool, cell: str | None = None
+) -> list[ev.Event]:
+    tree, root = planner.tree, planner.root
+    if answer.mode == "blocked":
+        arguments = _giving_up(tree, planner, answer.text)
+    elif task.kind == "choice":
+        return _choice(targets_of(tree, task), answer)
+    elif task.kind == "offer":
+        return [offer_for(root, answer)]
+    else:
+        arguments = _call_for(tree, planner, task, answer)
+    return [Judge(tree, read_call(arguments)).plan(answer.author, strict, root.number, cell)]
+
+
+def offer_for(question: Thought, answer: Answer) -> ev.Offered:
+    return ev.Offered(
+        thought=question.number, proposals=answer.proposals, author=answer.author, via="model"
+    )
+
+
+def _choice(options: list[Node], answer: Answer) -> list[ev.Event]:
+    by: dict[str, Any] = {"author": answer.author, "via": "model"}
+    marks: dict[Thought, list[ev.Mark]] = {}
+    for option, mark in zip(options, answer.marks, strict=False):
+        marks.setdefault(option.thought, []).append(replace(mark, proposal=option.ref))
+    picks: dict[Thought, list[str]] = {}
+    for option in (options[at] for at in answer.targets):
+        picks.setdefault(option.thought, []).append(option.ref)
+    events: list[ev.Event] = [
+        ev.Scored(thought=question.number, marks=tuple(its), **by)
+        for question, its in marks.items()
+    ]
+    for question, refs in picks.items():
+        scored = zip(question.proposals, marks.get(question, ()), strict=False)
+        seen = tuple((p.label, m.score) for p, m in scored if m.score is not None)
+        seen = seen if marks else question.scores()
+        events.append(ev.Picked(proposals=tuple(refs), reason=answer.text, seen=seen, **by))
+    return events
+
+
+def _call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Arguments:
+    mode = answer.mode or _MODES[task.kind]
     if mode == "merge":
         place: Arguments = _merging(planner)
-    elif mode == "revise":
-        target = caller_ref(tree, tree.node(answer["about"]))
-        mode, place = "continue", {"isRevision": True, "revisesThought": target}
-    elif mode == "branch":
-        place = _after(tree, planner, tree.node(answer["about"]), fork=True)
+    elif mode in ("revise", "branch"):
+        targets = targets_of(tree, task)
+        about = targets[min([*answer.targets, len(targets) - 1])]
+        if mode == "branch":
+            place = _after(tree, planner, about, fork=True)
+        else:
+            place = {"isRevision": True, "revisesThought": caller_ref(tree, about)}
+            mode = "continue"
     else:
         place = _after(tree, planner, tree.node(task.at), task.fork)
-    if "proposals" in answer:
-        place |= {"proposals": answer["proposals"], "exploreCount": planner.root.wording.count}
-    confidence = answer["confidence"] if mode == "done" else None
-    return _call(tree, answer["thought"], mode) | place | {"confidence": confidence}
+    if answer.proposals:
+        place |= {"proposals": answer.proposals, "exploreCount": planner.root.wording.count}
+    confidence = answer.confidence if mode == "done" else None
+    return _call(tree, answer.text, mode) | place | {"confidence": confidence}
 
 
-def giving_up(tree: Tree, planner: Planner, why: str) -> Arguments:
+def _giving_up(tree: Tree, planner: Planner, why: str) -> Arguments:
     place = _after(tree, planner, planner.last, fork=False)
     if planner.must_merge:
         place = _merging(planner)
@@ -66,7 +153,7 @@ def _after(tree: Tree, planner: Planner, node: Node, fork: bool) -> Arguments:
         if isinstance(node, Proposal):
             return {"selectProposal": caller_ref(tree, node)}
         if line.tip is node and not line.turns:
-            return {} if line.name == MAIN else {"branchId": line.name}
+            return {} if line.name == ev.MAIN else {"branchId": line.name}
     label = node.label if isinstance(node, Proposal) else "alt"
     stem = re.sub(r"\W+", "-", summary(label, 14).lower()).strip("-")
     stem = stem if re.match(r"(?!null$)[^\W\d]", stem) else f"alt-{stem}".rstrip("-")

@@ -3,32 +3,14 @@
 Nothing else is state, so stopping, resuming, replaying and a changed pick are all the same case.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from ..engine.errors import ThinkError, quoted, suggest
-from ..engine.grammar.cells import PLANS
+from ..engine.events import Plan
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
 
 Kind = Literal["proposals", "offer", "choice", "thought", "merge", "conclusion", "step"]
-
-
-@dataclass(frozen=True, slots=True)
-class Brief:
-    plan: str = "layered"
-    rounds: int = 2
-    variables: Mapping[str, object] = field(default_factory=dict)
-    hint: str | None = None  # asks for more options, whatever the plan
-
-    def __post_init__(self) -> None:
-        if self.plan not in PLANS:
-            advice = suggest(str(self.plan), PLANS)
-            raise ThinkError(f"{quoted(self.plan)} is not a plan. {advice}")
-        if not isinstance(self.rounds, int) or self.rounds < 1:
-            raise ThinkError(f"rounds is a whole number from 1, not {quoted(self.rounds)}.")
 
 
 class Task(NamedTuple):
@@ -43,9 +25,9 @@ class Task(NamedTuple):
 class Planner:
     """`tasks` can be done at once. With none, the run is over, unless it `awaits` a person."""
 
-    def __init__(self, tree: Tree, root: Thought, brief: Brief, keep: int, human: bool) -> None:
-        self.root = root
-        self._tree, self._keep, self._human = tree, keep, human
+    def __init__(self, tree: Tree, root: Thought, plan: Plan) -> None:
+        self.tree, self.root, self.plan = tree, root, plan
+        self._keep, self._human = plan.keep, not plan.chooser
         later = takewhile(lambda thought: thought is not root, reversed(tree.thoughts.values()))
         self._made = [thought for thought in later if thought.wording.run == root.number][::-1]
         self.own = [thought for thought in self._made if self._is_own(thought)]
@@ -54,9 +36,9 @@ class Planner:
         self.tasks: list[Task]
         if tree.finished and self.own[-1:] == [tree.newest] and not tree.steered:
             self.tasks = []  # only a person's pick reopens what the run has concluded
-        elif brief.plan == "layered":
-            self.tasks = self._layered(brief.rounds)
-        elif brief.plan == "free":
+        elif plan.name == "layered":
+            self.tasks = self._layered(plan.rounds)
+        elif plan.name == "free":
             self.tasks = self._free()
         elif any(proposal.added == "model" for proposal in root.proposals):
             self.tasks = self._choosing([root])
@@ -77,7 +59,7 @@ class Planner:
     def open_lines(self) -> list[str]:
         """The lines that this run started and has not merged."""
         started = (thought.branch for thought in self._made if thought.starts_line)
-        return [name for name in started if name in self._tree.open_lines]
+        return [name for name in started if name in self.tree.open_lines]
 
     @property
     def must_merge(self) -> bool:

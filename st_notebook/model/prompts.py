@@ -8,9 +8,8 @@ from ..engine.events import Window
 from ..engine.findings import DEFAULT_COUNT
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import cut, figure
-from ..engine.tree import Tree
 from . import forms
-from .plans import Brief, Planner, Task
+from .plans import Planner, Task
 from .speaker import Messages, Schema
 
 _SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
@@ -38,8 +37,11 @@ class Prompt(NamedTuple):
 
 
 class Prompter:
-    def __init__(self, tree: Tree, planner: Planner, brief: Brief, window: Window) -> None:
-        self._tree, self._planner, self._brief, self._window = tree, planner, brief, window
+    def __init__(
+        self, planner: Planner, window: Window, variables: Mapping[str, object], hint: str | None
+    ) -> None:
+        self._tree, self._planner, self._window = planner.tree, planner, window
+        self._variables, self._hint = variables, hint
 
     def prompt(self, task: Task, keep: int) -> Prompt:
         node = self._tree.node(task.at)
@@ -65,7 +67,7 @@ class Prompter:
         room = None if self._window == "expanded" else _THOUGHT_ROOM
         thoughts = [_thought(t, room) for t in sorted(seen, key=lambda thought: thought.number)]
         parts.append(_listed("Thoughts so far", thoughts))
-        parts.append(_listed("Data", _variables(self._brief.variables)))
+        parts.append(_listed("Data", _variables(self._variables)))
         if isinstance(node, Proposal):
             parts.append(f"Go deeper into: {cut(node.text, _QUESTION_ROOM)}")
         return "\n\n".join(filter(None, parts))
@@ -92,7 +94,7 @@ class Prompter:
         known = tuple(proposal.text for proposal in under.proposals) if under else ()
         parts = [
             _listed("Options already listed", [cut(text, 200) for text in known]),
-            self._brief.hint and f"Bear in mind: {self._brief.hint}",
+            self._hint and f"Bear in mind: {self._hint}",
             f"Propose {count} {'new ' * bool(known)}options that really differ. Write each as a "
             'short label, a colon, and what it means. Answer as {"thought": "the choice to be '
             'made here", "proposals": ["Label: what it means", ...]}.',

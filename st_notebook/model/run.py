@@ -1,29 +1,28 @@
 """A model at work on one thought.
 
-A background thread surveys the tree, asks, and writes, until the model is done or a person must
+A background thread reads the tree, asks, and writes, until the model is done or a person must
 pick. Requests are made without the ledger's lock; an answer is written only if it is still wanted.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from .. import scoring
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.nodes import Proposal, Thought
+from ..engine.steps import Hand
 from ..engine.text import plural, summary
-from ..engine.tool.arguments import read_call
 from ..ledger import Ledger
-from . import moves
 from .asking import ask
-from .forms import Answer
-from .plans import Brief, Planner, Task
+from .moves import Answer, gist_of, targets_of
+from .plans import Planner, Task
 from .prompts import Prompter
-from .settings import Model, name_of, voices
+from .settings import Model, name_of, plan_for, voices
 from .speaker import Speaker
+from .work import Work
 
 _DOING = {
     "proposals": "proposing",
@@ -37,21 +36,23 @@ _DOING = {
 class Run:
     """`state` is running, waiting (for your pick), done, blocked, stopped or failed."""
 
-    def __init__(self, ledger: Ledger, number: int, model: Model, brief: Brief) -> None:
+    def __init__(self, work: Work, model: Model, variables: Mapping[str, object]) -> None:
         self.state, self.message, self.tokens = "stopped", "", 0
-        self._ledger, self._number, self._brief = ledger, number, brief
-        self._model = model
-        self._offered = False
+        self._work, self._ledger = work, work.ledger
+        self._model, self._variables = model, variables
         self._steps = self._tokens_before = 0
         self._cancelled = threading.Event()
         self._at_rest = threading.Event()
         self._at_rest.set()
-        with ledger.lock:
-            key = number if brief.hint is None else 0
-            ledger.runs.pop(key, None)  # the latest goes last
-            ledger.runs[key] = self
-            if brief.hint is None:
-                ledger.subscribers.append(self._on_events)
+        with self._ledger.lock:
+            for other in runs_of(self._ledger):
+                adds_options = other._work.hint is not None
+                if work.hint is None and other._work.root is work.root and not adds_options:
+                    other.stop()
+                elif not adds_options or other.state == "running":
+                    continue
+                self._ledger.subscribers.remove(other._on_events)
+            self._ledger.subscribers.append(self._on_events)
 
     def __repr__(self) -> str:
         return f"<Run {self.state}: {self.message}>"
@@ -77,9 +78,17 @@ class Run:
         with self._ledger.lock:
             if self.state != "running":
                 self._model = model or self._model
+                self._follow_settings()
                 self._steps, self._tokens_before = 0, self.tokens
                 self._launch()
         return self
+
+    def _follow_settings(self) -> None:
+        root = self._work.root
+        if root and root.plan and self._work.hint is None:
+            plan = plan_for(self._model, root.plan)
+            if plan != root.plan:
+                self._ledger.take(Hand(ref=root.ref, plan=plan))
 
     # States. The ledger's lock guards them.
 
@@ -98,28 +107,22 @@ class Run:
         threading.Thread(target=self._drive, args=(self._cancelled,), daemon=True).start()
 
     def _on_events(self, events: Sequence[ev.Event]) -> None:
-        if self._ledger.runs.get(self._number) is not self:
-            self._ledger.subscribers.remove(self._on_events)
-        elif self.state != "running" and any(map(self._is_my_pick, events)):
-            if self.state in ("done", "blocked"):
-                self.resume()  # a pick after the end starts afresh, budget and all
-            else:
-                self._launch()
-        elif self.state in ("waiting", "done") and any(isinstance(e, ev.Undid) for e in events):
+        if self._work.is_woken_by(events):
+            self._wake()
+        elif self.state in ("waiting", "done") and events:
             self.review()
 
-    def _is_my_pick(self, event: ev.Event) -> bool:
-        thoughts = self._ledger.tree.thoughts
-        root, thought = thoughts.get(self._number), thoughts.get(ev.subject(event) or 0)
-        by_hand = event.via in ev.PERSON and not event.remembered
-        if not (root and thought and by_hand and isinstance(event, ev.Picked | ev.Offered)):
-            return False
-        return thought is root.question or thought.wording.run == self._number
+    def _wake(self) -> None:
+        """Goes on after a pick. One that comes after the end starts afresh, budget and all."""
+        if self.state in ("done", "blocked"):
+            self.resume()
+        elif self.state != "running":
+            self._launch()
 
     def review(self) -> "Run":
         """Takes its state from the tree as it stands, and asks the model nothing."""
         with self._ledger.lock:
-            planner = self._planner()
+            planner = self._work.planner()
             if planner and planner.tasks:
                 self._rest("stopped", "This run is unfinished.")
             elif planner and planner.awaits:
@@ -129,28 +132,17 @@ class Run:
                 self._rest("done", f"{self._model.name} is done.")
         return self
 
-    def _planner(self) -> Planner | None:
-        tree = self._ledger.tree
-        if self._number not in tree.thoughts:
-            return None
-        human = voices(self._model)[1] is None
-        planner = Planner(tree, tree.thoughts[self._number], self._brief, self._model.keep, human)
-        if self._brief.hint is not None:
-            planner.awaits = []
-            planner.tasks = [] if self._offered else [Task("offer", planner.root.ref)]
-        return planner
-
     # The loop
 
     def _drive(self, cancelled: threading.Event) -> None:
         try:
             while work := self._begin(cancelled):
                 failure = None
-                for task, future in work:
+                for task, gist, future in work:
                     if error := future.exception():
                         failure = failure or error
                     else:
-                        self._finish(task, future.result(), cancelled)
+                        self._finish(task, gist, future.result(), cancelled)
                 if failure:
                     raise failure
         except BaseException as error:  # whatever it was, nobody may be left waiting
@@ -159,22 +151,26 @@ class Run:
                 if not cancelled.is_set():
                     self._rest("failed", str(error) if known else summary(repr(error), 200))
 
-    def _begin(self, cancelled: threading.Event) -> list[tuple[Task, Future[Answer]]]:
+    def _begin(self, cancelled: threading.Event) -> list[tuple[Task, str, Future[Answer]]]:
         with self._ledger.lock:
             if cancelled.is_set():
                 return []
-            planner, model = self._planner(), self._model
+            planner, model = self._work.planner(), self._model
             if not (planner and planner.tasks):
                 self.review()
                 return []
+            first = planner.tasks[0]
             if spent := self._spent_budget():
-                self._write(moves.giving_up(self._ledger.tree, planner, spent))
+                giving_up = Answer(author=model.name, text=spent, mode="blocked")
+                self._work.deliver(first, gist_of(planner, first), giving_up)
                 self._rest("blocked", spent)
                 return []
-            tasks = planner.tasks[: model.max_steps - self._steps]
-            who = name_of(self._asked(tasks[0]))
-            self._show("running", f"{who} is {_DOING.get(tasks[0].kind, 'thinking')}…")
-            return [(task, _in_background(self._job(planner, task, cancelled))) for task in tasks]
+            who = name_of(self._asked(planner, first))
+            self._show("running", f"{who} is {_DOING.get(first.kind, 'thinking')}…")
+            return [
+                (task, gist_of(planner, task), _in_background(self._job(planner, task, cancelled)))
+                for task in planner.tasks[: model.max_steps - self._steps]
+            ]
 
     def _spent_budget(self) -> str:
         model = self._model
@@ -184,10 +180,10 @@ class Run:
             return f"The budget of {plural(model.max_tokens, 'token')} is spent."
         return ""
 
-    def _asked(self, task: Task) -> Speaker | Callable[..., object]:
+    def _asked(self, planner: Planner, task: Task) -> Speaker | Callable[..., object]:
         speaker, chooser = voices(self._model)
         own_choice = (
-            self._brief.plan == "free" and not self._ledger.tree.node(task.at).thought.delegated
+            planner.plan.name == "free" and not planner.tree.node(task.at).thought.delegated
         )
         return chooser if task.kind == "choice" and chooser and not own_choice else speaker
 
@@ -195,36 +191,54 @@ class Run:
         self, planner: Planner, task: Task, cancelled: threading.Event
     ) -> Callable[[], Answer]:
         """Reads all that it needs from the tree now, and leaves the slow part to be called."""
-        who = self._asked(task)
-        keep = self._model.keep if self._brief.plan != "free" else 1
+        who = self._asked(planner, task)
+        keep = planner.plan.keep if planner.plan.name != "free" else 1
         if not isinstance(who, Speaker):
-            return partial(self._score, task, who, keep)
-        prompter = Prompter(self._ledger.tree, planner, self._brief, self._model.context)
+            questions = (planner.tree.node(ref).thought for ref in task.others)
+            return partial(
+                _scored, who, [c for q in questions for c in scoring.candidates_of(q)], keep
+            )
+        prompter = Prompter(planner, self._model.context, self._variables, self._work.hint)
         prompt = prompter.prompt(task, keep)
         widening = (
             prompter.prompt(task._replace(kind="proposals"), keep)
             if task.kind == "step"
             else prompt
         )
-        meter = partial(self._meter, cancelled)
+        refs = [node.ref for node in targets_of(planner.tree, task)]
+        meter = partial(self._meter, planner.root.number, cancelled)
 
         def job() -> Answer:
-            answer = ask(who, prompt, meter)
-            if answer.get("mode") in ("explore", "delegate"):
-                about = f"To decide: {answer['thought']}\n\n{widening.text}"
-                answer["proposals"] = ask(who, widening._replace(text=about), meter)["proposals"]
-            return answer | {"picks": answer["picks"][:keep]} if "picks" in answer else answer
+            said = ask(who, prompt, meter)
+            if said.get("mode") in ("explore", "delegate"):
+                about = f"To decide: {said['thought']}\n\n{widening.text}"
+                said["proposals"] = ask(who, widening._replace(text=about), meter)["proposals"]
+            named = [said["about"]] if "about" in said else said.get("picks", [])[:keep]
+            return Answer(
+                author=who.name,
+                text=said.get("thought") or said.get("reason", ""),
+                mode=said.get("mode"),
+                proposals=tuple(said.get("proposals", ())),
+                targets=tuple(map(refs.index, named)),
+                confidence=said.get("confidence"),
+            )
 
         return job
 
     def _meter(
-        self, cancelled: threading.Event, speaker: Speaker, sent: int, got: int, estimated: bool
+        self,
+        number: int,
+        cancelled: threading.Event,
+        speaker: Speaker,
+        sent: int,
+        got: int,
+        estimated: bool,
     ) -> None:
-        with self._ledger.lock, suppress(ThinkError):  # the thought may have been undone
+        with self._ledger.lock:
             self.tokens += sent + got
             self._ledger.add(
                 ev.Spent(
-                    thought=self._number,
+                    thought=number,
                     prompt=sent,
                     completion=got,
                     estimated=estimated,
@@ -235,59 +249,44 @@ class Run:
         if cancelled.is_set():
             raise ThinkError("Stopped.")
 
-    def _score(self, task: Task, scorer: Callable[..., object], keep: int) -> Answer:
-        name = name_of(scorer)
-        questions = [scoring.score(self._ledger, scorer, ref, author=name) for ref in task.others]
-        ranked = sorted((p for q in questions for p in q.ranked()), key=lambda p: -(p.score or 0))
-        if not ranked:
-            raise ThinkError(
-                f"{name} scored nothing: {summary(questions[0].proposals[0].error, 200)}"
-            )
-        kept = ranked[:keep]
-        why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
-        return {"picks": [proposal.ref for proposal in kept], "reason": why}
-
-    def _finish(self, task: Task, answer: Answer, cancelled: threading.Event) -> None:
+    def _finish(self, task: Task, gist: str, answer: Answer, cancelled: threading.Event) -> None:
         with self._ledger.lock:
-            planner, tree = self._planner(), self._ledger.tree
-            if cancelled.is_set() or not planner or task not in planner.tasks:
-                return
-            if task.kind == "choice":
-                picks = [tree.proposal(ref) for ref in answer["picks"]]
-                picked = _picked(picks, answer["reason"], name_of(self._asked(task)))
-                self._ledger.commit(lambda _: picked)
-            elif task.kind == "offer":
-                proposals, author = tuple(answer["proposals"]), self._model.name
-                self._ledger.add(
-                    ev.Offered(
-                        thought=self._number, proposals=proposals, author=author, via="model"
-                    )
-                )
-                self._offered = True
-            else:
-                self._write(moves.call_for(tree, planner, task, answer))
-                self._steps += 1
+            if not cancelled.is_set():
+                self._work.deliver(task, gist, answer)
+                self._steps += task.kind not in ("choice", "offer")
 
-    def _write(self, arguments: moves.Arguments) -> None:
-        self._ledger.call(read_call(arguments), self._model.name, run=self._number)
+
+def runs_of(ledger: Ledger) -> list[Run]:
+    """The runs that follow a session, oldest first."""
+    owners = (getattr(subscriber, "__self__", None) for subscriber in tuple(ledger.subscribers))
+    return [owner for owner in owners if isinstance(owner, Run)]
+
+
+def wake(run: Run) -> None:
+    run._wake()
+
+
+def work_of(run: Run) -> Work:
+    return run._work
 
 
 def swap_model(ledger: Ledger, old: Model, new: Model) -> None:
     """Runs that are at rest with `old` go on with `new`."""
     with ledger.lock:
-        for run in ledger.runs.values():
-            if isinstance(run, Run) and run._model is old and run.state != "running":
+        for run in runs_of(ledger):
+            if run._model is old and run.state != "running":
                 run._model = new
 
 
-def _picked(picks: list[Proposal], reason: str, author: str) -> list[ev.Event]:
-    by_question: dict[Thought, list[str]] = {}
-    for pick in picks:
-        by_question.setdefault(pick.thought, []).append(pick.ref)
-    return [
-        ev.Picked(proposals=tuple(refs), reason=reason, seen=q.scores(), author=author, via="model")
-        for q, refs in by_question.items()
-    ]
+def _scored(scorer: Callable[..., object], options: list[scoring.Candidate], keep: int) -> Answer:
+    name, marks = name_of(scorer), scoring.marks_of(scorer, options)
+    scores = {at: mark.score for at, mark in enumerate(marks) if mark.score is not None}
+    if not scores:
+        raise ThinkError(f"{name} scored nothing: {summary(marks[0].error, 200)}")
+    kept = tuple(sorted(scores, key=lambda at: -scores[at])[:keep])
+    why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
+    unnamed = tuple(replace(mark, proposal="") for mark in marks)
+    return Answer(author=name, text=why, targets=kept, marks=unnamed)
 
 
 def _in_background(job: Callable[[], Answer]) -> Future[Answer]:

@@ -1,10 +1,12 @@
 """Which model to ask, and how its runs go."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ..engine.context import window_named
 from ..engine.errors import MAX_EXPLORE_COUNT, MAX_NAME, ThinkError, quoted
+from ..engine.events import Plan
 from ..engine.text import checked
 from .endpoint import Endpoint
 from .speaker import Function, Speaker
@@ -78,6 +80,13 @@ class Model:
 def voices(model: Model) -> tuple[Speaker, Speaker | Scorer | None]:
     """Who proposes, and who chooses (None is the person)."""
     return model._speaker, model._chooser
+
+
+def plan_for(model: Model, asked: Plan) -> Plan:
+    """What a cell or a call asked for, with what the model's settings add to it."""
+    chooser = model._chooser
+    name = "" if chooser is None else "model" if isinstance(chooser, Speaker) else name_of(chooser)
+    return replace(asked, keep=model.keep, chooser=name)
 
 
 def name_of(chooser: Speaker | Scorer | None) -> str:
