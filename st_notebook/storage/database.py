@@ -37,26 +37,39 @@ class Database:
         self.generation = 0  # rises when the file turns out to have been deleted or replaced
         self._warn = warn
         self._warned: set[str] = set()
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
         self._files = (0, 0)
         self._patient = True  # after one long wait, don't make every step wait too
         self._waiting: dict[Callable[[], None], None] = {}
 
     def close(self) -> None:
-        with self._lock:
+        with self.lock:
+            self._waiting.clear()
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        with self.lock:
             if self._db:
                 self._db.close()
                 self._db = None
+
+    def exists(self) -> bool:
+        """So that merely looking for something doesn't make a store."""
+        return self.path is not None and self.path.exists()
 
     def warn_once(self, message: str) -> None:
         if self.path and message not in self._warned:
             self._warned.add(message)
             self._warn(message)
 
-    def later(self, write: Callable[[], None]) -> None:
-        """Has `write` tried again shortly, so that it doesn't depend on there being a next step."""
-        with self._lock:
+    def postpone(self, error: Unavailable, write: Callable[[], None]) -> None:
+        """Warns, and has `write` tried again shortly, since there may be no next step."""
+        self.warn_once(
+            f"{error} Work goes on in memory, and is stored once that is over. "
+            "To be sure of it, export it."
+        )
+        with self.lock:
             if self.path and not self._waiting:
                 timer = threading.Timer(RETRY_SECONDS, self._retry)
                 timer.daemon = True
@@ -65,7 +78,7 @@ class Database:
                 self._waiting[write] = None
 
     def _retry(self) -> None:
-        with self._lock:
+        with self.lock:
             writes, self._waiting = self._waiting, {}
         for write in writes:
             write()
@@ -74,11 +87,11 @@ class Database:
     def connection(self) -> Iterator[sqlite3.Connection]:
         if self.path is None:
             raise Unavailable("No store is kept here, so there are no stored sessions.")
-        with self._lock:
+        with self.lock:
             try:
                 yield self._connected(self.path)
             except (sqlite3.Error, OSError) as error:
-                self.close()
+                self._disconnect()
                 self._patient = False
                 raise Unavailable(f"The store {self.path} can't be used: {error}.") from None
 
@@ -104,7 +117,7 @@ class Database:
                 f"The store {path} was deleted or replaced. "
                 "Each session goes into the new one, whole, with its next step."
             )
-        self.close()
+        self._disconnect()
         self._db = _connect(path, LOCK_SECONDS if self._patient else LOCK_SECONDS / 50)
         self._files = _identity(path)
         return self._db

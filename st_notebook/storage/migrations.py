@@ -36,6 +36,12 @@ MIGRATIONS: list[tuple[str, ...]] = [
         f"PRAGMA application_id = {_APPLICATION}",
         f"PRAGMA user_version = {SHARED_WITH}",
     ),
+    (
+        """CREATE TABLE journal (
+            notebook TEXT NOT NULL, part TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL,
+            PRIMARY KEY (notebook, part, key)
+        )""",
+    ),
 ]
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event
+from ..engine.log import Log
 from ..engine.text import summary
 from ..files.codec import decode_event, encode_event
 from .database import Database
 
-LIST_COLUMNS = ("Id", "Updated", "From", "Events", "About")
+LIST_COLUMNS = ("Id", "Updated", "From", "Thoughts", "About")
 _COLUMNS = "id, title, strict, kind, folder, notebook"
 
 
@@ -28,7 +29,7 @@ class Header:
     id: str
     title: str = ""
     strict: bool = False
-    kind: str = "notebook"  # or "agent"
+    kind: str = "notebook"  # "agent"; or "page", which its notebook writes afresh after a restart
     folder: str = ""
     notebook: str = ""
 
@@ -39,13 +40,6 @@ class Listed:
     updated: float
     length: int
     opening: str
-
-    @property
-    def row(self) -> tuple[str, str, str, int, str]:
-        """Its cells under `LIST_COLUMNS`."""
-        header = self.header
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.updated))
-        return header.id, when, header.kind, self.length, summary(header.title or self.opening, 60)
 
 
 def default_path() -> Path | None:
@@ -79,27 +73,33 @@ class Store(Database):
                 raise Diverged
             unstored = known[stored:]
             events = plan(unseen[len(known) - agreed :])
-            rows = [
-                (header.id, position, encode_event(event))
-                for position, event in enumerate((*unstored, *events), stored)
-            ]
-            if rows:
-                db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
-                h = header
-                db.execute(
-                    "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (
-                        h.id,
-                        h.title,
-                        h.strict,
-                        h.kind,
-                        h.folder,
-                        h.notebook,
-                        time.time(),
-                        stored + len(rows),
-                    ),
-                )
+            if unstored or events:
+                self._insert(db, header, stored, [*unstored, *events])
             return events
+
+    def save(self, header: Header, events: Sequence[Event], kept: int, updated: float) -> float:
+        """Makes the stored session just these events, of which it has the first `kept`.
+
+        `updated` is when the caller last saw it change, and the result is that for next time.
+        """
+        with self.transaction() as db:
+            row = db.execute("SELECT updated FROM sessions WHERE id = ?", (header.id,)).fetchone()
+            if row and row[0] != updated:
+                raise Diverged
+            start = kept if row else 0
+            db.execute("DELETE FROM events WHERE session = ? AND position >= ?", (header.id, start))
+            return self._insert(db, header, start, events[start:])
+
+    @staticmethod
+    def _insert(db: sqlite3.Connection, h: Header, start: int, events: Sequence[Event]) -> float:
+        rows = [(h.id, at, encode_event(event)) for at, event in enumerate(events, start)]
+        db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+        now = time.time()
+        db.execute(
+            "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (h.id, h.title, h.strict, h.kind, h.folder, h.notebook, now, start + len(rows)),
+        )
+        return now
 
     def events(self, session: str, start: int = 0, most: int = -1) -> list[Event]:
         with self.connection() as db:
@@ -114,16 +114,32 @@ class Store(Database):
         except ThinkError as error:
             raise sqlite3.DatabaseError(f"session {session} is damaged ({error})") from None
 
-    def header(self, prefix: str) -> Header:
-        """The session whose id is, or alone starts with, `prefix`."""
-        query = f"SELECT {_COLUMNS} FROM sessions WHERE id BETWEEN ? AND ? || '~' LIMIT 2"
+    def find(self, name: str) -> Listed:
+        """The session whose id is, or alone starts with, `name`; or the latest with that title."""
+        query = "SELECT id FROM sessions WHERE id BETWEEN ? AND ? || '~' LIMIT 2"
         with self.connection() as db:
-            found = [_header(row) for row in db.execute(query, (prefix, prefix))]
-        if not found:
-            raise ThinkError(f"No stored session has the id {quoted(prefix)}; list shows them.")
-        if len(found) > 1 and found[0].id != prefix:
-            raise ThinkError(f"Several ids start with {quoted(prefix)}. Give more of it.")
-        return found[0]
+            ids = [id for (id,) in db.execute(query, (name, name))]
+        titled = [] if name in ids else self.sessions(1, title=name)
+        if not (ids or titled):
+            raise ThinkError(f"No stored session has the id or title {quoted(name)}; see list.")
+        if len(ids) > 1 and ids[0] != name and not titled:
+            raise ThinkError(f"Several ids start with {quoted(name)}. Give more of it.")
+        return (titled or self.sessions(1, id=ids[0]))[0]
+
+    def row(self, listed: Listed) -> tuple[str, str, str, int, str]:
+        """A session's cells under `LIST_COLUMNS`."""
+        header = listed.header
+        query = """SELECT total(type = 'thought'), total(type IN ('undo', 'replace'))
+            FROM (SELECT json_extract(body, '$.type') AS type FROM events WHERE session = ?)"""
+        with self.connection() as db:
+            thoughts, taken_back = db.execute(query, (header.id,)).fetchone()
+        about = listed.opening
+        if taken_back:
+            tree = Log(self.events(header.id)).tree
+            thoughts, about = len(tree.thoughts), tree.root.text if tree.root else ""
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listed.updated))
+        source = "agent" if header.kind == "agent" else Path(header.notebook).name or "notebook"
+        return header.id, when, source, int(thoughts), summary(header.title or about, 60)
 
     def sessions(self, most: int = -1, since: float = 0, **where: str) -> list[Listed]:
         """Sessions, newest first. `where` names header fields that must match."""
@@ -137,18 +153,27 @@ class Store(Database):
             rows = db.execute(query, (since, *where.values(), most)).fetchall()
         return [Listed(_header(row), row[6], row[7], row[8] or "") for row in rows]
 
-    def forget(self, header: Header) -> None:
-        """Deletes a session and, with the last of its title in its folder, their answers."""
+    def delete(self, id: str) -> None:
         with self.transaction() as db:
-            db.execute("DELETE FROM events WHERE session = ?", (header.id,))
-            db.execute("DELETE FROM sessions WHERE id = ?", (header.id,))
-            db.execute(
-                """DELETE FROM answers WHERE folder = :folder AND title = :title AND NOT EXISTS (
-                    SELECT 1 FROM sessions
-                    WHERE folder = :folder AND title = :title AND kind = 'notebook'
-                )""",
-                {"folder": header.folder, "title": header.title},
-            )
+            db.execute("DELETE FROM events WHERE session = ?", (id,))
+            db.execute("DELETE FROM sessions WHERE id = ?", (id,))
+
+    def forget(self, header: Header) -> None:
+        """Deletes a session and, with the last of its title in its place, their journal."""
+        self.delete(header.id)
+        folder, title = header.folder, header.title
+        others = [s.header for s in self.sessions(folder=folder) if s.header.kind != "agent"]
+        beside = [other for other in others if other.notebook == header.notebook]
+        with self.transaction() as db:
+            if not any(other.title == title for other in others):
+                db.execute("DELETE FROM answers WHERE folder = ? AND title = ?", (folder, title))
+            if not beside:
+                db.execute("DELETE FROM journal WHERE notebook = ?", (header.notebook or folder,))
+            elif not any(other.title == title for other in beside):
+                db.execute(
+                    "DELETE FROM journal WHERE notebook = ? AND part = ?",
+                    (header.notebook or folder, f"session {title}"),
+                )
 
     def changes(self) -> int:
         """A number that differs whenever another connection has committed."""

@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 
 from st_notebook import current, load
-from st_notebook.engine.steps import Step
+from st_notebook.engine.steps import Write
 from st_notebook.ledger import Ledger
 from st_notebook.storage.store import Header, Store
 
@@ -27,7 +27,7 @@ PROCESSES.set_forkserver_preload([__name__, "pydantic"])
 def write(path, session, prefix, count, acknowledge=None):
     ledger = Ledger(Header(session), store=Store(path))
     for number in range(count):
-        ledger.write(Step(text=f"{prefix}{number}"))
+        ledger.take(Write(text=f"{prefix}{number}"))
         assert ledger.store
         if acknowledge:
             acknowledge.send(number)
@@ -128,7 +128,7 @@ def _write_until_full(path, report):
     warnings = []
     ledger = Ledger(Header("s"), store=Store(path, warnings.append))
     for _ in range(100):
-        ledger.write(Step(text="x" * 10_000))
+        ledger.take(Write(text="x" * 10_000))
     report.send((len(ledger.tree.thoughts), len(warnings)))
 
 

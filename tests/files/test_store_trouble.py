@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from st_notebook import ThinkError, current
-from st_notebook.engine.steps import Step
+from st_notebook.engine.steps import Write
 from st_notebook.files import session_json
 from st_notebook.ledger import Ledger
 from st_notebook.storage import migrations
@@ -68,13 +68,13 @@ def test_steps_taken_under_a_lock_are_stored_once_it_ends(shell, store):
 
 def test_two_histories_of_one_session_are_both_kept(store):
     first, second = (Ledger(Header("s"), store=Store(store, lambda _: None)) for _ in "12")
-    first.write(Step(text="Shared."))
+    first.take(Write(text="Shared."))
     second.sync()
     with first.lock:
         with held(store):
-            first.write(Step(text="Mine."))
-        second.write(Step(text="Theirs."))
-        first.write(Step(text="More."))
+            first.take(Write(text="Mine."))
+        second.take(Write(text="Theirs."))
+        first.take(Write(text="More."))
     assert stored_texts(store, "s") == ["Shared.", "Theirs."]
     assert stored_texts(store, first.header.id) == ["Shared.", "Mine.", "More."]
 
@@ -173,7 +173,7 @@ def test_a_released_server_works_on_through_a_migration(shell, store, released, 
 
 
 def test_a_migration_that_fails_changes_nothing(store, monkeypatch):
-    Ledger(Header("s"), store=Store(store)).write(Step(text="Kept."))
+    Ledger(Header("s"), store=Store(store)).take(Write(text="Kept."))
     before = _tables(store)
     with monkeypatch.context() as patch:
         broken = ("CREATE TABLE later (x)", "NOT SQL")

@@ -1,0 +1,82 @@
+"""The steps that only a page has, beside the engine's, and the references that steps hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..engine import events as ev
+from ..engine import steps
+from ..engine.likeness import digest
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Begin(ev.Record):
+    """`%think new`, `open` or `load`: the steps below it belong to this session."""
+
+    type: Literal["begin"] = "begin"
+    title: str = ""
+    author: str | None = None
+    strict: bool = False
+    fresh: bool = False
+    id: str = ""  # of the stored session or file that it carries on
+    base: tuple[ev.Event, ...] = ()  # the events that stood there
+    last_number: int = 0  # counts thoughts that were undone there too
+    returns: str | None = None  # the key of a session above, where `open` named one
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class More(ev.Record):
+    """Asks a model for more options."""
+
+    type: Literal["more"] = "more"
+    ref: str
+    hint: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Require(ev.Record):
+    """Changes nothing. It is a step so that its reference is kept up to date."""
+
+    type: Literal["require"] = "require"
+    ref: str
+
+
+PageStep = steps.Step | Begin | More | Require
+_REFERRING = ("pick", "origin", "revise")
+
+
+def refs_of(step: PageStep) -> list[str]:
+    if isinstance(step, steps.Pick):
+        return list(step.refs)
+    if isinstance(step, steps.Write):
+        return [ref for ref in (step.pick, step.origin, step.revise) if ref is not None]
+    ref = getattr(step, "ref", None)
+    return [] if ref is None else [ref]
+
+
+def with_refs(step: PageStep, new: Mapping[str, str]) -> PageStep:
+    if isinstance(step, steps.Pick):
+        return replace(step, refs=tuple(new.get(ref, ref) for ref in step.refs))
+    fields = _REFERRING if isinstance(step, steps.Write) else ("ref",)
+    changes = {name: new[ref] for name in fields if (ref := getattr(step, name, "")) in new}
+    return replace(step, **changes)  # type: ignore[arg-type]
+
+
+def text_of(step: PageStep) -> str | None:
+    """The thought that a step writes, if it writes one."""
+    if isinstance(step, steps.Call):
+        return str(step.arguments.get("thought"))
+    return step.text if isinstance(step, steps.Write) else None
+
+
+def mark_of(step: PageStep) -> str:
+    """How the journal knows a step again after a restart, in a host that gives no lasting ids."""
+    match step:
+        case steps.Write():
+            return digest(step.source) if step.source else digest(step.text, *step.proposals)
+        case steps.Call():
+            return digest(str(text_of(step)), *map(str, step.arguments.get("proposals", ())))
+        case steps.Pick():
+            return digest("pick", "".join(step.refs[:1]).rpartition(".")[2].casefold())
+        case _:
+            return digest(step.type, *refs_of(step))
