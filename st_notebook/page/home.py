@@ -1,0 +1,153 @@
+"""Where a page lives: its notebook's file, and what the store and that file remember of it.
+
+A journal belongs to one notebook file. Only where the host names no file does it go by folder.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..engine.errors import ThinkError
+from ..engine.log import Log
+from ..ledger import new_header
+from ..storage.shelves import FileShelf, StoreShelf
+from ..storage.store import Listed, Store
+from .cells import Cell
+from .entries import Entry, Seen, Topic
+from .journal import Journal
+from .keeper import Keeper
+from .ledger import PageLedger
+from .steps import Begin
+
+if TYPE_CHECKING:
+    from .page import Page
+
+
+class Home:
+    def __init__(self, store: Store | None = None, folder: str = "", notebook: str = "") -> None:
+        self.store = store or Store(None)
+        self.folder, self.notebook = folder, notebook
+        self.turn = 0  # the highest that any act has had
+        self.saved: dict[str, list[Entry]] = {}  # what the notebook's file holds, by title
+        self.saved_bases: dict[str, Begin] = {}  # and what `open` found, by its cell's digest
+        self._journals: dict[str | Path, Journal] = {}  # by title, or by answers file
+        self.cells = self._counted(Journal(self._shelf("cells")))
+
+    def _shelf(self, part: str, released: tuple[str, str] | None = None) -> StoreShelf:
+        return StoreShelf(self.store, self.notebook or self.folder, part, released)
+
+    def _counted(self, journal: Journal) -> Journal:
+        self.count(list(journal.entries.values()))
+        return journal
+
+    def count(self, entries: Sequence[Entry]) -> None:
+        self.turn = max([self.turn, *(getattr(entry, "turn", 0) for entry in entries)])
+
+    def journal(self, title: str, answers: str | None = None) -> Journal:
+        """An answers file is read again each time, since git may have changed it."""
+        if answers:
+            shelf = FileShelf(Path(answers), self.store)
+            journal = self._journals[shelf.path] = Journal(shelf)
+            if not shelf.path.exists():
+                journal.adopt(self.saved.get(title, ()))
+        elif title in self._journals:
+            journal = self._journals[title]
+        else:
+            kept = self._shelf(f"session {title}", (self.folder, title))
+            journal = self._journals[title] = Journal(kept)
+            journal.adopt(self.saved.get(title, ()))
+        return self._counted(journal)
+
+    def move(self, ledger: PageLedger, title: str, journal: Journal) -> None:
+        """Gives a session another title or journal. What it was using goes with it."""
+        old, ledger.journal = ledger.journal, journal
+        if title != ledger.header.title:
+            ledger.header = replace(ledger.header, title=title)
+            ledger.save()
+        if journal is not old:
+            same_file = isinstance(old.shelf, FileShelf) and isinstance(journal.shelf, FileShelf)
+            for result in () if same_file else ledger.builder.results.values():
+                ledger.remember(*(click for click, _ in result.clicks), *result.answers)
+            if not same_file and ledger.builder.tree.handed:
+                ledger.remember(*old.all(Topic))
+            ledger.start_again()
+
+    def rename(self, notebook: str, ledgers: Sequence[PageLedger]) -> None:
+        self.notebook = notebook
+        titled = ((f"session {t}", j) for t, j in self._journals.items() if isinstance(t, str))
+        for part, journal in (("cells", self.cells), *titled):
+            journal.move_to(self._shelf(part))
+        for ledger in ledgers:
+            ledger.header = replace(ledger.header, notebook=notebook)
+            ledger.save()
+
+    def refill(self) -> None:
+        for journal in (self.cells, *self._journals.values()):
+            if isinstance(journal.shelf, StoreShelf):
+                journal.shelf.refill()
+
+    def forget(self, title: str) -> None:
+        self._journals.pop(title, None)
+        self.saved.pop(title, None)
+        self.cells = Journal(self._shelf("cells"))
+
+    # Cells
+
+    def key_of(self, cell: Cell, cells: Sequence[Cell]) -> str:
+        """With no companion, ids may shift, so a cell goes by its source and how many share it."""
+        if cell.listed:
+            return cell.key
+        twins = [other for other in cells if other.text.digest == cell.text.digest]
+        return f"{cell.text.digest}-{twins.index(cell) if cell in twins else 0}"
+
+    def last_time(self, cell: Cell, cells: Sequence[Cell]) -> Seen | None:
+        key = self.key_of(cell, cells)
+        seen = self.cells.entries.get(key)
+        if isinstance(seen, Seen):
+            return seen if seen.digest == cell.text.digest else None
+        if cell.listed:
+            return None
+        alike = [seen for seen in self.cells.all(Seen) if seen.digest == cell.text.digest]
+        from_elsewhere = [seen for seen in alike if not seen.key.startswith(cell.text.digest)]
+        return next(iter(from_elsewhere[int(key.rpartition("-")[2]) :]), None)
+
+    # Sessions
+
+    def new_ledger(self, page: "Page", key: str, begin: Begin, log: Log | None) -> PageLedger:
+        def in_use(id: str) -> bool:
+            return any(ledger.header.id == id for ledger in page.sessions())
+
+        where = {"folder": self.folder, "notebook": self.notebook}
+        header, row = new_header(begin.title, begin.strict, kind="page", **where), None
+        if begin.id and not in_use(begin.id):
+            row, stored = self.stored(begin.id)
+            if row is None:
+                header = replace(header, id=begin.id)
+            elif self._can_carry_on(row, stored, begin, log):
+                own = row.header.kind != "agent"
+                header = replace(row.header, **(where if own else {}))  # type: ignore[arg-type]
+                log = log if log and len(log.events) >= row.length else stored
+            else:
+                row = None
+        ledger = PageLedger(page, key, header, log)
+        ledger.journal = self.journal(begin.title)
+        if begin.fresh:
+            ledger.fresh, ledger.ignored = True, set(ledger.journal.entries)
+        if self.store.path:
+            ledger.keeper = Keeper(ledger, self.store, in_use, row)
+        return ledger
+
+    def stored(self, id: str) -> tuple[Listed | None, Log]:
+        with suppress(ThinkError):
+            for row in self.store.sessions(1, id=id) if self.store.exists() else ():
+                return row, Log(self.store.events(id))
+        return None, Log()
+
+    def _can_carry_on(self, row: Listed, stored: Log, begin: Begin, log: Log | None) -> bool:
+        """Whether writing to that row would take nothing away from anyone else."""
+        if log and stored.events == log.events[: row.length]:
+            return True
+        is_ours = bool(self.notebook) and row.header.notebook == self.notebook
+        return is_ours or tuple(event for _, event in stored.standing()) == begin.base

@@ -1,0 +1,400 @@
+"""The cells of one notebook, in order, and the sessions that they make.
+
+The companion says where each cell is. Without it, cells count in the order that they first ran, and
+one that runs again keeps its place. Only cells that have used a session are here at all.
+
+Whatever changes (a cell runs, moves or goes; a click or an answer arrives), `settle` deals the
+steps out to their sessions again, and each that finds a difference is built anew.
+"""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from ..engine import events as ev
+from ..engine import steps
+from ..engine.errors import ThinkError
+from ..engine.likeness import digest
+from ..engine.log import Log
+from ..engine.nodes import Thought
+from ..engine.planning import Outcome
+from ..engine.refs import find_question
+from . import references
+from .cells import NAMELESS, Cell, Item, Text
+from .entries import Version
+from .home import Home
+from .ledger import PageLedger
+from .steps import Begin, PageStep, refs_of
+
+FIRST = "first"  # the key of the session that steps go to until one is begun
+_PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+class Page:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.lock = threading.RLock()
+        self.cells: list[Cell] = []
+        self.ledgers: dict[str, PageLedger] = {}  # by the key of the step that began each
+        self.order: dict[str, int] | None = None  # from the companion
+        self.running: Cell | None = None
+        self.latest = FIRST  # the key of the session that was used last
+        self.touched: set[Cell] = set()  # those whose outputs may be out of date
+        # For each cell that a click has written, until it runs: its source, versions and turn.
+        self.written: dict[str, tuple[str, tuple[Version, ...], int]] = {}
+        self.on_session: Callable[[PageLedger], None] = lambda ledger: None
+        self.on_pick: Callable[[PageLedger, Thought], None] = lambda ledger, question: None
+        self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
+        self._known: dict[str, Cell] = {}  # by the host's id, deleted ones too
+        self._starting: tuple[str | None, str, bool] | None = None
+        self._begun: Cell | None = None  # the cell that began a session most recently
+        self._at_cell: set[PageLedger] = set()  # those whose builder stands at the running cell
+        self._text_before = Text()  # the running cell's
+        self._session: str | None = None  # the running cell's
+
+    # Order
+
+    def arrange(self, ids: Sequence[str]) -> None:
+        """A cell that the companion doesn't list, as from a console, stays under the one above."""
+        with self.lock:
+            self.order = {id: at for at, id in enumerate(ids)}
+            trailing: dict[str | None, list[Cell]] = {}
+            above = None
+            for cell in self.cells:
+                if not cell.listed:
+                    trailing.setdefault(above, []).append(cell)
+                elif cell.key in self.order:
+                    above = cell.key
+            cells = trailing.get(None, [])
+            for id in ids:
+                if (known := self._known.get(id)) and known.listed:
+                    cells += [known, *trailing.get(id, ())]
+            if cells != self.cells:
+                self.cells = cells
+                self.settle()
+
+    def restore(self, cell: Cell) -> None:
+        """Puts back a cell whose steps come from its saved output. Call `settle` afterwards."""
+        self._known[cell.key] = cell
+        self._place(cell)
+
+    def clear(self, id: str) -> None:
+        """Makes it as if this cell had never run."""
+        with self.lock:
+            if (cell := self._known.pop(id, None)) in self.cells:
+                self.cells.remove(cell)
+                self.settle()
+
+    def knows(self, id: str) -> bool:
+        return id in self._known
+
+    def _place(self, cell: Cell) -> None:
+        at = len(self.cells)
+        if cell.listed and self.order is not None:
+            if cell.key not in self.order:
+                return  # it was deleted while it waited to run
+            order, own = self.order, self.order[cell.key]
+            while at and not (self.cells[at - 1].listed and order[self.cells[at - 1].key] < own):
+                at -= 1
+            while at < len(self.cells) and not self.cells[at].listed:
+                at += 1
+        elif self.order is None and self._begun in self.cells:
+            at = self._end_of_session(self.cells.index(self._begun))
+        self.cells.insert(at, cell)
+
+    def _end_of_session(self, start: int) -> int:
+        later = range(start + 1, len(self.cells))
+        return next((at for at in later if any(_begins(self.cells[at]))), len(self.cells))
+
+    # The running cell
+
+    def start(self, id: str | None, source: str, listed: bool = False) -> None:
+        """Called before any cell runs. One that holds steps is about to give them anew."""
+        with self.lock:
+            self._starting, self.running, self._session = (id, source, listed), None, None
+            self._at_cell.clear()
+            if id in self._known:
+                cell = self.touch()
+                for key, (above, ahead) in self._split(cell).items():
+                    if any(item.cell is cell for item in ahead):
+                        self._rewind(self._ledger(key), above, ahead)
+
+    def touch(self) -> Cell:
+        """The running cell, which from now on has a place. Between cells, one at the very end."""
+        if self.running:
+            return self.running
+        if self._starting is None:
+            if not (self.cells and self.cells[-1].key.startswith("+")):
+                self.cells.append(Cell(f"+{len(self._known)}.{len(self.cells)}"))
+            return self.cells[-1]
+        id, source, listed = self._starting
+        cell = self._known.get(id or "")
+        if cell is None:
+            cell = Cell(self._key_for(id, source), listed=listed)
+            self._known[id or cell.key] = cell
+            self._place(cell)
+        self._note_change(cell, source)
+        cell.clear()
+        self.running = cell
+        self.touched.add(cell)
+        return cell
+
+    def _key_for(self, id: str | None, source: str) -> str:
+        """VS Code's ids hold the notebook's path, and shift on reopening, so none is kept."""
+        if id and _PLAIN_ID.fullmatch(id):
+            return id
+        stem = f"{'@' if id else NAMELESS}{digest(source.strip())}"
+        return f"{stem}-{sum(cell.key.startswith(stem) for cell in self._known.values())}"
+
+    def _note_change(self, cell: Cell, source: str) -> None:
+        self._text_before = old = cell.text
+        if (now := digest(source.strip())) != old.digest:
+            edited_from = Version(old.source, old.turn) if cell.items and old.source else None
+            cell.text = Text(now, source, self.next_turn(), edited_from)
+        cell.source = source
+        cell.last_time = seen = self.home.last_time(cell, self.cells)
+        cell.repeats = seen is not None and not cell.has_run
+        if seen and cell.repeats:
+            cell.text = Text.as_seen(seen, source)
+        written, versions, turn = self.written.pop(cell.key, ("", (), 0))
+        cell.is_for_a_click = bool(written) and written == source
+        if cell.is_for_a_click:
+            cell.text = Text(now, source, turn or self.next_turn(), clicked=versions)
+        cell.has_run = True
+
+    def next_turn(self) -> int:
+        self.home.turn += 1
+        return self.home.turn
+
+    def finish(self, failed: bool = False) -> None:
+        """A mistake changes nothing: a cell that fails before its first step keeps its old ones."""
+        with self.lock:
+            cell, self._starting, self.running = self.running, None, None
+            if cell:
+                if failed and cell.earlier and not cell.items:
+                    cell.items, cell.text = cell.earlier, self._text_before
+                cell.earlier = []
+                self.touched.add(cell)
+                self.settle()
+
+    # Sessions
+
+    def current(self) -> PageLedger:
+        """The session that the nearest `new`, `open` or `load` above the running cell began."""
+        with self.lock:
+            if self._starting is None:
+                return self._ledger(self.latest)
+            if self._session is None:
+                self._session = self.session_after(self.touch())
+            self.latest = self._session
+            return self._ledger(self._session)
+
+    def session_after(self, last: Cell) -> str:
+        ends = (key for cell, item, key in self._walk(earlier=False) if cell is last and not item)
+        return next(ends, self.latest)
+
+    def newest_session(self) -> PageLedger:
+        """Where a new cell would go, with no companion to say where it is."""
+        begun = self._begun if self._begun in self.cells else None
+        return self._ledger(self.session_after(begun)) if begun else self.current()
+
+    def session_above(self, last: Cell, id: str) -> PageLedger | None:
+        for cell, item, key in self._walk(earlier=False):
+            if cell is last and item is None:
+                break
+            if item and key in self.ledgers and self.ledgers[key].header.id == id:
+                return self.ledgers[key]
+        return None
+
+    def _walk(self, earlier: bool) -> Iterator[tuple[Cell, Item | None, str]]:
+        """Each step, and the end of each cell, with its session.
+
+        After a running cell's end come its `earlier` steps. A session that it began last time is
+        always among them, or the cells below would fall into another until it got that far again.
+        """
+        key = FIRST
+        begun: dict[str, str] = {}
+        for cell in self.cells:
+            pending = [i for i in cell.earlier if earlier or isinstance(i.step, Begin)]
+            for item in (*cell.items, None, *pending):
+                if item and isinstance(item.step, Begin):
+                    key = _session_from(item.step, item.key, begun)
+                yield cell, item, (item and item.into) or key
+
+    def _split(self, at: Cell | None) -> dict[str, tuple[list[Item], list[Item]]]:
+        """Each session's steps: up to where `at` has come, and beyond."""
+        split: dict[str, tuple[list[Item], list[Item]]] = {FIRST: ([], [])}
+        beyond = False
+        for cell, item, key in self._walk(earlier=at is not None):
+            if item:
+                split.setdefault(key, ([], []))[beyond].append(item)
+            elif cell is at:
+                beyond = True
+        return split
+
+    def _ledger(self, key: str, begin: Begin | None = None, log: Log | None = None) -> PageLedger:
+        if key not in self.ledgers:
+            self.ledgers[key] = self.home.new_ledger(self, key, begin or Begin(), log)
+            self.on_session(self.ledgers[key])
+        return self.ledgers[key]
+
+    def begin(self, step: Begin, log: Log | None = None, answers: str | None = None) -> PageLedger:
+        """`log` is the whole history of a session that is opened or loaded."""
+        with self.lock:
+            journal = self.home.journal(step.title, answers)
+            cell = self.touch()
+            item = cell.next_item(step)
+            if not cell.listed and cell in self.cells:
+                self._start_over(cell, item, step)
+            cell.add(item)
+            self._begun, self._session = cell, None
+            self.latest = key = self.session_after(cell)
+            ledger = self._ledger(key, step, log)
+            if key == item.key or answers:
+                self.home.move(ledger, step.title, journal)
+            if step.fresh:
+                ledger.fresh, ledger.ignored = True, set(ledger.journal.entries)
+            elif key == item.key:
+                ledger.fresh, ledger.ignored = False, set()
+            self.settle()
+            return ledger
+
+    def _start_over(self, cell: Cell, item: Item, step: Begin) -> None:
+        """With no companion, a cell that begins its session anew takes no cells along.
+
+        After `--fresh` they are gone. After another title or file they stay, in the old session.
+        """
+        old = next(
+            (other.step for other in cell.earlier[:1] if isinstance(other.step, Begin)), None
+        )
+        if old is None or not (step.fresh or (old.title, old.id) != (step.title, step.id)):
+            return
+        at = self.cells.index(cell)
+        below = self.cells[at + 1 : self._end_of_session(at)]
+        self._known = {id: known for id, known in self._known.items() if known not in below}
+        if (old.title, old.id) == (step.title, step.id):
+            self.cells = [other for other in self.cells if other not in below]
+            return
+        self.cells[at] = left = Cell(cell.key, items=cell.earlier)
+        for other in left.items:
+            other.cell = left
+        cell.earlier, item.key = [], f"{item.key}+{self.next_turn()}"
+        self.cells.append(cell)
+
+    def drop(self, ledger: PageLedger) -> None:
+        """Empties a session that was forgotten. Its cells write it anew if they run again."""
+        with self.lock:
+            for cell, item, key in list(self._walk(earlier=False)):
+                if item and key == ledger.key:
+                    cell.items.remove(item)
+            if ledger.keeper:
+                ledger.keeper.close()
+            del self.ledgers[ledger.key]
+            self._session, self.latest = None, FIRST if self.latest == ledger.key else self.latest
+            self.settle()
+
+    # Steps
+
+    def take(self, ledger: PageLedger, step: PageStep, via: ev.Via = "user") -> Outcome:
+        with self.lock:
+            cell, item, notes = self._prepare(ledger, step, via)
+            try:
+                outcome = ledger.append(item).outcome
+            except ThinkError:
+                self.leave(ledger)
+                raise
+            cell.add(item)
+            question = self._picked(ledger, item)
+            if question or cell is not self.running:
+                ledger.make_whole()
+            if question and (shown := ledger.tree.thoughts.get(question.number)):
+                self.on_pick(ledger, shown)
+            return replace(outcome, notes=notes + outcome.notes)
+
+    @staticmethod
+    def _picked(ledger: PageLedger, item: Item) -> Thought | None:
+        """The question that this step picks from, if a model may go on from there."""
+        tree, step = ledger.builder.tree, item.step
+        if not (tree.handed and (isinstance(step, steps.Pick) or getattr(step, "pick", None))):
+            return None
+        node = references.resolved(tree, refs_of(step)[0])
+        return node.thought if node else None
+
+    def question_for(self, ledger: PageLedger, step: steps.Score) -> Thought:
+        with self.lock:
+            _, item, _ = self._prepare(ledger, step, "user")
+            self.leave(ledger)
+            references.follow(ledger.builder.tree, item)
+            return find_question(ledger.builder.tree, next(iter(refs_of(item.step)), None))
+
+    def _prepare(
+        self, ledger: PageLedger, step: PageStep, via: ev.Via
+    ) -> tuple[Cell, Item, list[str]]:
+        """Brings the session's builder to the running cell, for this step to be taken there."""
+        cell = self.touch()
+        here = self.running is not None and ledger is self.current()
+        self.ledgers.setdefault(ledger.key, ledger)
+        item = cell.next_item(step, None if here else ledger.key, via)
+        if ledger not in self._at_cell or ledger.builder.schedule.is_changed_by(item):
+            above, ahead = self._split(cell).get(ledger.key, ([], []))
+            retaken = cell.earlier[:1]
+            self._rewind(ledger, above, [other for other in ahead if other not in retaken], item)
+        return cell, item, self._recall_meanings(ledger, cell, item)
+
+    def _rewind(
+        self, ledger: PageLedger, above: list[Item], ahead: list[Item], item: Item | None = None
+    ) -> None:
+        ledger.rewind(above, item, ahead)
+        self._at_cell.add(ledger)
+
+    def leave(self, ledger: PageLedger) -> None:
+        """Notes that a session's builder no longer stands at the running cell."""
+        self._at_cell.discard(ledger)
+
+    def _recall_meanings(self, ledger: PageLedger, cell: Cell, item: Item) -> list[str]:
+        """What this cell's references meant when it last ran, which they should still mean."""
+        notes = []
+        before = dict(cell.last_time.meant) if cell.last_time and not ledger.fresh else {}
+        for ref in refs_of(item.step):
+            if ref in before and cell.listed:
+                item.meant[ref] = before[ref]
+            elif ref in before:
+                sure = bool(self.home.notebook)
+                notes += references.check_meaning(ledger.builder.tree, item, ref, before[ref], sure)
+        return notes
+
+    def settle(self) -> None:
+        """Brings every session's tree into line with the page as it now stands."""
+        with self.lock:
+            self._at_cell.clear()
+            self._session = None
+            for ledger, items in self.open_sessions():
+                ledger.build(items)
+
+    def open_sessions(self) -> list[tuple[PageLedger, list[Item]]]:
+        """Each session that is on the page, with its steps. A restored one gets its ledger here."""
+        found = []
+        for key, (items, _) in self._split(None).items():
+            begin = items[0].step if items and isinstance(items[0].step, Begin) else None
+            if items or key in self.ledgers:
+                found.append((self._ledger(key, begin), items))
+        return found
+
+    def sessions(self) -> list[PageLedger]:
+        """Those that are on the page now, in order."""
+        return [self.ledgers[key] for key in self._split(None) if key in self.ledgers]
+
+
+def _begins(cell: Cell) -> Iterator[Item]:
+    return (item for item in (*cell.items, *cell.earlier) if isinstance(item.step, Begin))
+
+
+def _session_from(step: Begin, key: str, begun: dict[str, str]) -> str:
+    """`new` returns to a session above that has its title. `begun` holds their keys by title."""
+    if step.returns is not None:
+        return step.returns
+    if step.title and not (step.id or step.fresh) and step.title in begun:
+        return begun[step.title]
+    begun[step.title] = key
+    return key
