@@ -14,8 +14,8 @@ from ..engine.findings import findings_of
 from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
 from ..files.logs.collector import Chain, Collector
-from ..files.sources import UnknownFormatError, read_source
 from ..progress import progress_bar
+from ..sources import UnknownFormatError, read_source
 from .terminal import print_table, warn
 
 _EACH = {

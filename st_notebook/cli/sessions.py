@@ -10,11 +10,11 @@ from ..engine.errors import ThinkError, missing_extra
 from ..engine.text import plural, summary
 from ..files import exports
 from ..files.session_json import Document
-from ..files.sources import choose_chain, read_chains
 from ..ledger import Ledger
 from ..mcp.agents import Agents
 from ..render.outline import to_text
 from ..render.view import whole_view
+from ..sources import choose_chain, read_chains
 from ..storage.database import Unavailable
 from ..storage.store import LIST_COLUMNS, Store, default_path
 from .terminal import print_table, warn
@@ -39,15 +39,16 @@ def _store() -> Store:
 
 
 def list_stored() -> None:
-    if listed := _store().sessions():
-        print_table(LIST_COLUMNS, (session.row for session in listed))
+    store = _store()
+    if listed := store.sessions():
+        print_table(LIST_COLUMNS, map(store.row, listed))
     else:
         print("No sessions are stored yet.")
 
 
 def _documents(source: str, chain: int | None, one: bool) -> list[Document]:
     path = Path(source).expanduser()
-    if re.fullmatch(r"[\w-]+", source) and not os.path.exists(path):
+    if not os.path.exists(path) and not re.search(r"\.\w{2,5}$", source):
         try:
             return [Ledger.stored(_store(), source).document]
         except Unavailable:
@@ -65,7 +66,8 @@ def _documents(source: str, chain: int | None, one: bool) -> list[Document]:
 def show(source: str, chain: int | None) -> None:
     documents = _documents(source, chain, one=False)
     if not documents:
-        print("This conversation did not use the tool.")
+        is_notebook = source.endswith(".ipynb")
+        print("It holds no thoughts." if is_notebook else "This conversation did not use the tool.")
     for number, document in enumerate(documents, 1):
         tree = document.log.tree
         parts = [f"Chain {number}" * (len(documents) > 1), summary(document.title)]

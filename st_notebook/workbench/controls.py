@@ -1,15 +1,23 @@
 """What each click in the workbench does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.records import nodes_of
+from ..engine.refs import find_question
+from ..engine.steps import Pick, Undo
+from ..engine.text import checked
 from ..files.exports import rendered
 from ..ledger import Ledger
-from .frames import Data, option_text, shown_run
+from ..model.run import runs_of
+from ..page import clicks
+from ..page.clicks import Edit, Sources
+from ..page.ledger import PageLedger
+from ..page.undo import Undone, undo
+from .frames import Data, option_text, shown_run, view_key
 from .viewpoint import Viewpoint
 
 _MOST_MATCHES = 200
@@ -20,42 +28,107 @@ class Host:
     """What the notebook around a workbench adds to it."""
 
     panel: Callable[[], Data] = dict
-    more: Callable[[Ledger, str], object] | None = None
+    more: Callable[[Ledger, str, str], object] | None = None
     resume: Callable[[Ledger], object] | None = None
     switch: Callable[[str], object] | None = None
     painted: Callable[[], object] | None = None
 
 
 class Controls:
-    """Each `do_` method is a command. Its result goes back to the browser."""
+    """Each `do_` method is a command. Its result goes back to the browser.
+
+    On a notebook's page a decision is not made here. It is written, as a cell or in the journal.
+    """
 
     def __init__(self, ledger: Ledger, host: Host) -> None:
         self.ledger, self._host = ledger, host
         self.looking = Viewpoint(ledger.log)
+        self._sources: Sources | None = None
+        self._edits: list[Edit] = []
+        self._undone: tuple[Undone, int] | None = None  # and the last turn at which it is news
 
-    def run(self, command: str, session: str, arguments: dict[str, Any]) -> Any:
+    def run(
+        self, command: str, session: str, arguments: Data, sources: Sources | None = None
+    ) -> tuple[Any, list[Data]]:
+        """The result, and edits for the companion, which gave us the page's `sources`."""
+        ledger = self.ledger
         if command == "switch" and self._host.switch:
-            return self._host.switch(arguments["id"])
-        if session != self.ledger.header.id:
+            return self._host.switch(arguments["id"]), []
+        if session != view_key(ledger):
             raise ThinkError("The view moved to another session just then. Look again.")
-        with self.ledger.lock:
-            return getattr(self, f"do_{command}")(**arguments)
+        with ledger.lock:
+            self._sources, self._edits = None, []
+            if isinstance(ledger, PageLedger):
+                if (
+                    sources
+                    and ledger.page.order
+                    and not ledger.page.order.keys().isdisjoint(sources)
+                ):
+                    self._sources = sources
+                ledger.make_whole()
+            result = getattr(self, f"do_{command}")(**arguments)
+            if isinstance(ledger, PageLedger):
+                ledger.page.on_change()
+            return result, [asdict(edit) for edit in self._edits]
+
+    def panel(self) -> Data:
+        """What Undo has to say. It is state, since the cell that Undo writes moves the view."""
+        ledger = self.ledger
+        if self._undone and isinstance(ledger, PageLedger):
+            undone, until = self._undone
+            if ledger.page.home.turn <= until:
+                return {
+                    "undone": {"message": undone.message, "offer": undone.offer and undone.offer[0]}
+                }
+        return {}
 
     # Deciding
 
     def do_pick(self, options: list[dict[str, str]], reason: str) -> None:
         """A queued click may arrive after its list was edited, so it says what it saw."""
-        self.ledger.sync()
-        if any(option_text(self.ledger.tree.proposal(o["ref"])) != o["text"] for o in options):
+        ledger = self.ledger
+        ledger.sync()
+        picks = [ledger.tree.proposal(option["ref"]) for option in options]
+        if [option_text(pick) for pick in picks] != [option["text"] for option in options]:
             raise ThinkError("The options changed before your click arrived. Pick again.")
-        self.ledger.pick([option["ref"] for option in options], reason, via="click")
+        if isinstance(ledger, PageLedger) and picks:
+            self._edits = clicks.pick(ledger, picks[0].thought, picks, reason, self._sources)
+        else:
+            ledger.take(Pick(refs=tuple(pick.ref for pick in picks), reason=reason), "click")
 
     def do_offer(self, ref: str, text: str, reason: str) -> None:
-        self.ledger.offer(ref, text, reason)
+        """Adds the person's own option, and picks it."""
+        ledger = self.ledger
+        question = find_question(ledger.tree, ref)
+        if isinstance(ledger, PageLedger):
+            self._edits = clicks.pick(ledger, question, (), reason, self._sources, own=text)
+            return
+        ledger.add(
+            ev.Offered(
+                thought=question.number,
+                proposals=(checked(text, "The option").strip(),),
+                picks=True,
+                reason=checked(reason, "The reason").strip(),
+                author=ledger.author,
+                via="click",
+            )
+        )
 
-    def do_undo(self) -> str:
+    def do_undo(self) -> str | None:
+        ledger = self.ledger
         self.looking.follow()
-        return f"Took back {self.ledger.undo('click')}"
+        if not isinstance(ledger, PageLedger):
+            return ledger.take(Undo(), "click").notes[0]
+        undone = undo(ledger, self._sources)
+        self._edits = undone.edits
+        self._undone = undone, ledger.page.home.turn + sum(edit.runs for edit in undone.edits)
+        return None
+
+    def do_accept(self) -> None:
+        """Does what Undo offered."""
+        undone, self._undone = self._undone, None
+        if undone and undone[0].offer:
+            self._edits = undone[0].offer[1]
 
     def do_waive(self, ref: str) -> str:
         self.ledger.add(ev.Waived(thought=int(ref), author=self.ledger.author, via="click"))
@@ -67,7 +140,7 @@ class Controls:
     # The model
 
     def do_stop(self) -> None:
-        for run in self.ledger.runs.values():
+        for run in runs_of(self.ledger):
             run.stop()
 
     def do_resume(self) -> None:
@@ -77,8 +150,13 @@ class Controls:
             run.resume()
 
     def do_more(self, ref: str) -> None:
-        if self._host.more:
-            self._host.more(self.ledger, ref)
+        ledger = self.ledger
+        if self._host.more and isinstance(ledger, PageLedger):
+            question = find_question(ledger.tree, ref)
+            if question.number not in ledger.builder.more:
+                self._edits = clicks.more(ledger, question, self._sources)
+            if not self._edits:
+                self._host.more(ledger, ref, ledger.builder.more.get(question.number, ("", ""))[1])
 
     # Looking
 

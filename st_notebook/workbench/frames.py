@@ -5,11 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.grammar.flags import written
+from ..engine.likeness import counterparts
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.refs import spelling
-from ..engine.text import plural, summary
+from ..engine.text import label_of, plural, summary
 from ..engine.tree import Tree
-from ..ledger import Ledger, Running
+from ..ledger import Ledger
+from ..model.run import Run, runs_of, work_of
+from ..page.clicks import offered
+from ..page.ledger import PageLedger
 from ..render.details import details
 from ..render.look import corner
 from ..render.outline import indented, remarks
@@ -31,10 +35,10 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
     tree, node = looking.tree, looking.node
     present = looking.step is None
     return {
-        "session": ledger.header.id,
+        "session": view_key(ledger),
         "title": summary(_title(ledger)),
         "size": plural(len(tree.thoughts), "thought"),
-        "questions": [_question(q) for q in _questions(tree, node, looking.focus)]
+        "questions": [_question(ledger, q) for q in _questions(tree, node, looking.focus)]
         if present
         else [],
         "detail": node and _detail(node, looking, ledger.header.kind != "agent"),
@@ -47,6 +51,11 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
     }
 
 
+def view_key(ledger: Ledger) -> str:
+    """Tells sessions apart. A page's own may change its id, when it takes over its stored row."""
+    return ledger.key if isinstance(ledger, PageLedger) else ledger.header.id
+
+
 def _title(ledger: Ledger) -> str:
     header, root = ledger.header, ledger.tree.root
     if header.title or header.kind != "agent" or root is None:
@@ -54,15 +63,15 @@ def _title(ledger: Ledger) -> str:
     return " in ".join(filter(None, [root.author, Path(header.folder).name]))
 
 
-def shown_run(ledger: Ledger) -> Running | None:
+def shown_run(ledger: Ledger) -> Run | None:
     """The run at work or else the latest, but for one that only added options and is done."""
-    runs = [run for number, run in ledger.runs.items() if number or run.state != "done"]
+    runs = [run for run in runs_of(ledger) if work_of(run).hint is None or run.state != "done"]
     return next((run for run in runs if run.state == "running"), runs[-1] if runs else None)
 
 
 def _run(ledger: Ledger) -> Data | None:
     run = shown_run(ledger)
-    tokens = ledger.tree.usage.prompt + ledger.tree.usage.completion
+    tokens = ledger.log.tree.usage.prompt + ledger.log.tree.usage.completion
     return {"state": run.state, "message": run.message, "tokens": tokens} if run else None
 
 
@@ -91,7 +100,7 @@ def _last_decided(tree: Tree) -> Thought | None:
     return next((node.thought for node in path if node.thought.choice), last)
 
 
-def _question(question: Thought) -> Data:
+def _question(ledger: Ledger, question: Thought) -> Data:
     choice = question.choice
     return {
         "ref": question.ref,
@@ -109,6 +118,21 @@ def _question(question: Thought) -> Data:
         "verdict": choice and _verdict(question),
         "reason": summary(choice.reason, 300) if choice else "",
         "waiting": question.delegated and not (choice or question.waived),
+        "earlier": _earlier(ledger, question),
+    }
+
+
+def _earlier(ledger: Ledger, question: Thought) -> Data | None:
+    """A pick that was made for a question like this one, to offer."""
+    click = offered(ledger, question) if isinstance(ledger, PageLedger) else None
+    if click is None or click.question is None:
+        return None
+    found = counterparts(click.options, [proposal.text for proposal in question.proposals])
+    return {
+        "question": summary(click.question.text, 120),
+        "labels": ", ".join(summary(label_of(text), 40) for text in click.options),
+        "reason": click.text,
+        "refs": [question.proposals[at].ref for at in found],
     }
 
 
@@ -120,7 +144,7 @@ def _verdict(question: Thought) -> str:
     choice = question.choice
     if choice is None:
         return ""
-    flags = ["remembered"] * choice.remembered + ["the scores have changed since"] * choice.outdated
+    flags = ["the scores have changed since"] * choice.outdated
     return " · ".join([f"Picked by {summary(choice.author, 40)}", *flags])
 
 

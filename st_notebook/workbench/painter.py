@@ -29,6 +29,11 @@ class Painter:
             ledger.subscribers.append(self.request)
             self.paint()
 
+    def follow(self) -> None:
+        """Undoes `detach`."""
+        if self.request not in (subscribers := self.controls.ledger.subscribers):
+            subscribers.append(self.request)
+
     def detach(self) -> None:
         if self.request in (subscribers := self.controls.ledger.subscribers):
             subscribers.remove(self.request)
@@ -62,7 +67,7 @@ class Painter:
                 self._dirty = False
                 view = looking.view()
                 sketch, outline = Sketch(view), outline_of(view)
-                panel = panel_of(ledger, looking) | self._host.panel()
+                panel = panel_of(ledger, looking) | self.controls.panel() | self._host.panel()
                 focus = view.focus.ref if view.focus else ""
             drawing = sketch.draw()
             tree = {"svg": drawing.markup(), "anchor": drawing.anchor, "focus": focus}

@@ -29,12 +29,13 @@ class Viewpoint:
 
     @property
     def steps(self) -> int:
-        events = self._log.events
-        unseen = range(self._scanned, len(events))
-        self._steps += [
-            i for i in unseen if not isinstance(events[i], ev.Spent | ev.Told | ev.Echoed)
-        ]
-        self._scanned = len(events)
+        events, at = self._log.events, self._scanned
+        while at < len(events):
+            event = events[at]
+            if not isinstance(event, ev.Spent | ev.Told | ev.Echoed | ev.Handed):
+                self._steps.append(at)
+            at += _length(event)
+        self._scanned = at
         return len(self._steps)
 
     @property
@@ -67,7 +68,8 @@ class Viewpoint:
         if not 1 <= step < self.steps:
             self.follow()
             return
-        end = self._steps[step - 1] + 1
+        start = self._steps[step - 1]
+        end = start + _length(self._log.events[start])
         if len(self._past.events) > end:
             self._past = Log()
         self._past.extend(self._log.events[len(self._past.events) : end])
@@ -103,3 +105,8 @@ class Viewpoint:
         focus = self.tree.thoughts.get(self.focus or 0) or self.tree.newest
         if focus and any(above is thought for above in path_up(focus)):
             self.focus = thought.number
+
+
+def _length(event: ev.Event) -> int:
+    """A replacement and the events that it brings are one step."""
+    return 1 + event.count if isinstance(event, ev.Replaced) else 1

@@ -44,7 +44,10 @@ class Workbench(AnyWidget):
         reply: dict[str, Any] = {"id": message.get("id")}
         files = []
         try:
-            result = self._painter.controls.run(message["do"], message["session"], message["with"])
+            sources = dict(message["cells"]) if "cells" in message else None
+            result, reply["edits"] = self._painter.controls.run(
+                message["do"], message["session"], message["with"], sources
+            )
             if isinstance(result, bytes):
                 files.append(result)
             else:

@@ -1,0 +1,126 @@
+"""The Undo button on a page: it takes back the person's last act, and that lasts through Run All.
+
+Acts are ordered by their `turn`, which a cell keeps for as long as its text does, so the last act
+is still the last after a restart. What is taken back, and how:
+
+    a click in the journal      is marked as undone
+    a cell written by a click   is deleted, or reads as it did before
+    a typed step                gets a `%think undo` under it, or the same in the journal
+    an edit                     is left alone
+
+Text that a person typed is never deleted. For the last two, `Undone.offer` offers to.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from ..engine import events as ev
+from ..engine import steps
+from ..engine.errors import ThinkError
+from ..engine.likeness import digest
+from ..engine.log import describe
+from ..engine.text import label_of, summary
+from .cells import Cell, Item
+from .clicks import Edit, Sources, can_write_after, insert
+from .entries import Click
+from .ledger import PageLedger
+from .schedule import mark
+from .steps import Begin
+
+
+@dataclass(slots=True)
+class Undone:
+    message: str
+    edits: list[Edit] = field(default_factory=list)
+    offer: tuple[str, list[Edit]] | None = None  # a button's label, and what it would do
+
+
+def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
+    typed, clicks = _last_step(ledger), _last_clicks(ledger)
+    if clicks and (typed is None or clicks[0].turn >= typed[0].cell.text.turn):
+        return Undone(f"Took back {_withdraw(ledger, clicks)}")
+    if typed is None:
+        raise ThinkError("There is nothing of yours to undo.")
+    item, what = typed
+    cell = item.cell
+    writable = sources is not None and sources.get(cell.key) == cell.text.source
+    if cell.text.clicked and writable:
+        return Undone(f"Took back {what}", [_as_before_the_click(ledger, cell)])
+    if edited := cell.text.edited_from:
+        cell.text.turn, cell.text.edited_from = edited.turn, None
+        ledger.page.touched.add(cell)
+        offer = ("Restore the earlier text", [Edit(cell.key, edited.source, cell.source)])
+        message = f"Your last act was an edit, of {what}. Undo deletes nothing that you typed."
+        return Undone(message, offer=offer if writable else None)
+    if sources is None or not can_write_after(ledger, item):
+        _take_back_in_journal(ledger, item)
+        return Undone(f"Took back {what}")
+    edit = insert(ledger, item, "%think undo")
+    both = [Edit(edit.cell, None, edit.source), Edit(cell.key, None, cell.source)]
+    alone = writable and len(cell.items) == 1 and cell.source.lstrip().startswith("%")
+    return Undone(f"Took back {what}", [edit], ("Delete its cell", both) if alone else None)
+
+
+def undo_typed(ledger: PageLedger) -> str | None:
+    """For a new `%think undo` cell. If the last act is in the journal, it takes that back instead.
+
+    The journal then says that this cell has done its work, so it takes back nothing else next time.
+    """
+    typed, clicks = _last_step(ledger), _last_clicks(ledger)
+    cell = ledger.page.touch()
+    if cell.last_time or not clicks or (typed and clicks[0].turn < typed[0].cell.text.turn):
+        return None
+    above = [item for item in ledger.builder.results if isinstance(item.step, steps.Undo)]
+    own = cell.next_item(steps.Undo())
+    mark([*above, own], ())
+    turn = ledger.page.next_turn()
+    ledger.remember(Click(key=digest("skip", str(turn)), act="skip", turn=turn, after=(own.mark,)))
+    return f"Took back {_withdraw(ledger, clicks)}"
+
+
+def _last_step(ledger: PageLedger) -> tuple[Item, str] | None:
+    """The standing step of the cell that changed last, and what to call it."""
+    standing = dict(ledger.builder.log.standing())
+    found: tuple[Item, str] | None = None
+    for item, result in ledger.builder.results.items():
+        if isinstance(item.step, Begin) or (
+            found and item.cell.text.turn < found[0].cell.text.turn
+        ):
+            continue
+        own = [standing[at] for at in result.own if at in standing]
+        if own and (own[0].via in ev.PERSON or item.cell.text.clicked):
+            found = item, describe(own[0])
+    return found
+
+
+def _last_clicks(ledger: PageLedger) -> list[Click]:
+    """Adding an option and picking it is one act."""
+    applied = (click for result in ledger.builder.results.values() for click, _ in result.clicks)
+    clicks = [c for c in applied if c.act in ("pick", "add", "more") and c.via == "click"]
+    return [click for click in clicks if click.turn == max(c.turn for c in clicks)]
+
+
+def _withdraw(ledger: PageLedger, clicks: list[Click]) -> str:
+    now = (ledger.journal.entries[click.key] for click in clicks)
+    ledger.remember(*(replace(click, undone=True) for click in now if isinstance(click, Click)))
+    ledger.page.settle()
+    labels = ", ".join(summary(label_of(text), 40) for text in clicks[-1].options)
+    return f"the pick of {labels}" if labels else "the added options"
+
+
+def _as_before_the_click(ledger: PageLedger, cell: Cell) -> Edit:
+    *earlier, before = cell.text.clicked
+    if not before.source:
+        return Edit(cell.key, None, cell.source)
+    if not before.turn:  # it had not run, so it must not now
+        ledger.page.clear(cell.key)
+        return Edit(cell.key, before.source, cell.source, run=False)
+    ledger.page.written[cell.key] = before.source, tuple(earlier), before.turn
+    return Edit(cell.key, before.source, cell.source)
+
+
+def _take_back_in_journal(ledger: PageLedger, item: Item) -> None:
+    ledger.remember(*mark(list(ledger.builder.results), ledger.clicks))
+    turn = ledger.page.next_turn()
+    key = digest("undo", item.mark, str(turn))
+    ledger.remember(Click(key=key, act="undo", turn=turn, after=(item.mark,)))
+    ledger.page.settle()

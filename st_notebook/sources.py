@@ -1,0 +1,129 @@
+"""Opens any file that holds thinking, telling its format by its content."""
+
+import io
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from .engine.errors import MAX_FILE_BYTES, ThinkError
+from .engine.text import plural
+from .files.codec import parse_json
+from .files.disk import explained, read_whole
+from .files.logs import READERS as _LOGS
+from .files.logs.collector import Chain, Collector
+from .files.logs.reader import Reader
+from .page.saved import Notebooks
+
+READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)
+_LOOK_AT = 500  # records, before a file is given up as unknown
+_REPORT_EVERY = 1 << 20
+
+
+class UnknownFormatError(ThinkError):
+    pass
+
+
+def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | None = None) -> None:
+    """Feeds one file to `sink`. `advance` is told how many bytes have been read so far."""
+    try:
+        with explained("read", path), path.open("rb") as raw:
+            encoding = json.detect_encoding(raw.peek(4)[:4])
+            with io.TextIOWrapper(raw, encoding, errors="replace") as file:
+                sink.begin(path)
+                _read(_records(path, file, advance), sink)
+    except UnknownFormatError as error:
+        raise UnknownFormatError(f"{path.name}: {error}") from None
+    except UnicodeError:
+        raise UnknownFormatError(f"{path.name}: It is not UTF-8 or UTF-16 text.") from None
+    except ThinkError as error:
+        named = str(path) in str(error)
+        raise ThinkError(str(error) if named else f"{path.name}: {error}") from None
+    finally:
+        sink.end()
+
+
+def read_chains(path: Path) -> tuple[list[Chain], Collector]:
+    chains: list[Chain] = []
+    sink = Collector(chains.append)
+    read_source(path, sink)
+    sink.close()
+    return sorted(chains, key=lambda found: found.number), sink
+
+
+def choose_chain(path: Path, chains: list[Chain], number: int | None) -> Chain:
+    if not chains:
+        why = "" if path.suffix == ".ipynb" else ": its conversation did not use the tool"
+        raise ThinkError(f"{path.name} holds no thoughts{why}.")
+    if number is None and len(chains) == 1:
+        return chains[0]
+    if number is None or not 1 <= number <= len(chains):
+        holds = f"{path.name} holds {plural(len(chains), 'chain')}"
+        raise ThinkError(f"{holds}. Choose with --chain N, from 1 to {len(chains)}.")
+    return chains[number - 1]
+
+
+def _read(records: Iterator[tuple[int, Any]], sink: Collector) -> None:
+    skipped = []
+    for number, record in islice(records, _LOOK_AT):
+        skipped.append((number, record))
+        samples = record[:_LOOK_AT] if isinstance(record, list) else [record]
+        kind = next((k for sample in samples for k in READERS if k.recognises(sample)), None)
+        if kind:
+            break
+    else:
+        formats = ", ".join(kind.name for kind in READERS)
+        raise UnknownFormatError(f"This is not a format that st-notebook reads: {formats}.")
+    reader: Reader = kind(sink)
+    for sink.line, record in chain(skipped, records):
+        if isinstance(record, dict):
+            reader.record(record)
+        elif isinstance(record, list):
+            reader.array(record)
+        else:
+            reader.text(str(record))
+
+
+def _records(
+    path: Path, file: TextIO, advance: Callable[[int], None] | None
+) -> Iterator[tuple[int, Any]]:
+    """Each line's JSON value, or its text if it has none; or the one value that is the file."""
+    if _is_one_document(path, file):
+        yield 1, parse_json(read_whole(path))
+        return
+    number = since = 0
+    while line := file.readline(MAX_FILE_BYTES):
+        number += 1
+        if advance and (since := since + len(line)) > _REPORT_EVERY:
+            since = 0
+            advance(file.buffer.tell())
+        try:
+            yield number, json.loads(line)
+        except (ValueError, RecursionError):
+            # A last line with no end is still being written.
+            if line.strip() and (line.endswith("\n") or not line.startswith("{")):
+                yield number, line
+            if len(line) == MAX_FILE_BYTES:
+                raise ThinkError(f"Line {number} is too big: the limit is 256 MB.") from None
+
+
+def _is_one_document(path: Path, file: TextIO) -> bool:
+    """True of JSON that doesn't keep to one value a line, which includes damaged documents."""
+    start = file.read(1 << 22).lstrip()
+    file.seek(0)
+    if not start:
+        raise UnknownFormatError("It is empty.")
+    if not start.startswith(("{", "[")):
+        return False
+    lines = [line for line in start.split("\n", 50)[:50] if line.strip()]
+    if len(lines) == 1 and len(start) > 1 << 21:
+        return start.startswith(("[", '{"format"')) and path.stat().st_size > MAX_FILE_BYTES
+    if lines[0].strip() in ("[", "{"):
+        return True
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if line.startswith(("{", "[")) and isinstance(json.loads(line), dict | list):
+                return False
+    return True
