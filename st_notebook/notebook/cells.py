@@ -4,11 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..engine.errors import ThinkError, quoted, suggest
+from ..engine.events import Plan
 from ..engine.findings import findings_of
-from ..engine.grammar.cells import Auto, read_cell
-from ..engine.steps import Step, known_as
-from ..engine.text import summary
-from ..ledger import Running
+from ..engine.grammar.cells import read_cell
+from ..engine.likeness import slightly_edited
+from ..engine.nodes import Proposal, Thought
+from ..engine.steps import Write
+from ..engine.text import label_of, summary
+from ..model import Run
+from ..model.settings import plan_for
+from ..page.clicks import offered
+from ..page.ledger import PageLedger
+from ..page.work import remembered_plan, with_topic
 from .state import KernelState
 
 Names = Mapping[str, Any]
@@ -26,16 +33,57 @@ def variable(names: Names, name: str) -> Any:
     return names[name]
 
 
-def run_cell(state: KernelState, names: Names, line: str, body: str, cell_id: str | None) -> None:
-    cell = read_cell(line, body, cell_id, lambda text: _filled(text, names))
-    with state.home_of(cell_id) as away:
-        if cell.auto:
-            _hand_over(state, names, cell.step, cell.auto, away)
-            return
-        thought, notes = state.ledger.write(cell.step)
-        findings = [f for f in findings_of(thought) if f.kind == "rule" or f.code in _HINTS_SHOWN]
-        notes += [*cell.notes, *(finding.message for finding in findings), *state.greeting(thought)]
-        show(state, thought.number, away + notes)
+def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
+    cell = read_cell(line, body, lambda text: _filled(text, names))
+    if cell.step.plan:
+        _hand_over(state, names, cell.step, cell.step.plan)
+        return
+    thought, notes = _write(state, cell.step)
+    found = findings_of(thought) if thought else []
+    advice = [f.message for f in found if f.kind == "rule" or f.code in _HINTS_SHOWN]
+    show(state, thought.number if thought else None, [*notes, *cell.notes, *advice])
+
+
+def _write(state: KernelState, step: Write) -> tuple[Thought | None, list[str]]:
+    """The thought, unless it has been undone, and notes for its author."""
+    ledger = state.ledger
+    with ledger.lock:
+        cell = state.page.touch()
+        before = next((item.step for item in cell.earlier if isinstance(item.step, Write)), None)
+        old = ledger.log.tree.cells.get(cell.key)
+        picked = old.picks if old else ()
+        outcome = ledger.take(step)
+        ledger.make_whole()
+        thought, notes = ledger.tree.thoughts.get(outcome.number or 0), outcome.notes
+        if thought is None or outcome.thought:
+            return None, notes
+        was, now = cell.last_time.follows if cell.last_time else "", cell.items[-1].follows
+        if was and was != now and cell.repeats and not (cell.listed or ledger.fresh):
+            notes.append(f"This has moved: it follows “{now}”, and last time followed “{was}”.")
+        edited = before is not None and not slightly_edited(before.text, step.text)
+        notes += _on_picks(ledger, thought, picked, edited)
+        if edited and before and before.plan and step.plan:
+            notes.append("The question changed, so the model starts again.")
+        return thought, notes + state.greeting(thought)
+
+
+def _on_picks(
+    ledger: PageLedger, thought: Thought, picked: Sequence[Proposal], edited: bool
+) -> list[str]:
+    """`picked` is what stood before its cell ran again."""
+    if thought.choice:
+        labels = ", ".join(summary(pick.label, 40) for pick in thought.picks)
+        if edited:
+            return [f"The question has changed, and a cell below still picks {labels}."]
+        return [f"Remembered pick: {labels}."] * (thought.choice.via == "click" and not picked)
+    if (click := offered(ledger, thought)) and click.question:
+        labels = ", ".join(summary(label_of(text), 40) for text in click.options)
+        if slightly_edited(click.question.text, thought.text):
+            return [f"The pick, {labels}, is no longer listed. Pick again."]
+        asked = summary(click.question.text, 60)
+        return [f"{labels} was picked for “{asked}”. This is another question, so it is open."]
+    lost = ", ".join(summary(pick.label, 40) for pick in picked)
+    return [f"The pick, {lost}, is no longer listed. Pick again."] * bool(lost)
 
 
 def _filled(text: str, names: Names) -> str:
@@ -52,31 +100,29 @@ def _filled(text: str, names: Names) -> str:
         ) from None
 
 
-def _hand_over(state: KernelState, names: Names, step: Step, auto: Auto, away: list[str]) -> None:
-    from ..model.handover import hand_over
-    from ..model.plans import Brief
-
-    ledger = state.ledger
-    old = known_as(ledger.tree, step)
-    before = old.wording if old else None
-    if state.model is None and not old and state.sitting.memory.has_run(step):
-        thought, notes = ledger.write(step)
-        show(state, None, [*notes, "The model's answers are remembered; no model is connected."])
-        return
-    model = state.require_model()
-    brief = Brief(auto.plan, auto.rounds, {name: variable(names, name) for name in auto.variables})
-    thought, notes = ledger.write(step)
-    notes += state.greeting(thought)
-    run, more = hand_over(ledger, thought, before, model, brief)
-    attend(state, [run], away + notes + more)
+def _hand_over(state: KernelState, names: Names, step: Write, asked: Plan) -> None:
+    ledger, model = state.ledger, state.runs.model
+    plan = remembered_plan(ledger, step) if model is None else None
+    variables = None
+    if plan is None:
+        plan = plan_for(state.runs.require_model(), asked)
+        variables = {name: variable(names, name) for name in asked.variables}
+    with ledger.lock:
+        step, more = with_topic(ledger, step, plan, variables)
+        thought, notes = _write(state, step)
+        run = state.runs.hand_over(ledger, thought) if thought and model else None
+    if model is None:
+        notes.append("The model's answers are remembered; no model is connected.")
+    attend(state, [run] if run else [], notes + more)
 
 
-def attend(state: KernelState, runs: Sequence[Running], notes: Sequence[str] = ()) -> None:
+def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -> None:
     """Draws live until the runs rest. A failure or an interrupt stops Run All, in one line."""
     interrupted = False
     try:
-        state.blocking = True
-        state.sitting.output.go_live()
+        if any(run.state == "running" for run in runs):
+            state.blocking = True
+            state.output.go_live()
         for run in runs:
             run.wait()
     except KeyboardInterrupt:
@@ -98,10 +144,15 @@ def attend(state: KernelState, runs: Sequence[Running], notes: Sequence[str] = (
 
 def show(state: KernelState, focus: int | None = None, notes: Sequence[str] = ()) -> None:
     lines = list(notes)
+    state.ledger.make_whole()
     try:
         lines += state.remote.settle() if state.remote else []
     except KeyboardInterrupt:
         raise ThinkError("Interrupted. The thought is kept, and so is the connection.") from None
     if state.remote and not state.remote.alive:
         state.remote = None
-    state.sitting.output.show(focus, lines)
+    newest = state.page.newest_session()
+    if newest is not state.ledger and not state.page.touch().listed:
+        there, here = state.ledger.heading, newest.heading
+        lines.insert(0, f"This cell belongs to “{there}”. New cells go to “{here}”.")
+    state.output.show(focus, lines)

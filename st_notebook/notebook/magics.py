@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from textwrap import dedent
+from traceback import walk_stack
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -10,11 +10,12 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 
 from ..engine.errors import ThinkError
 from ..engine.text import printable
+from ..page.typed import thought_cell
 from .cells import run_cell
+from .host import execution, loading_cell
 from .state import kernel_state
 from .verbs import run_line
 
-_CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")
 _QUESTION = re.compile(r"([ \t]*)%think[ \t]+(.*\?)\s*")
 
 
@@ -23,33 +24,45 @@ class ThinkMagics(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._names = shell.user_ns
-        self._own_cell: str | None = None
 
     @no_var_expand
     @line_cell_magic
     def think(self, line: str, cell: str | None = None) -> None:
         """%%think writes a thought, and %think VERB does all else. See %think help."""
+        state = kernel_state()
+        line = state.editor.as_rewritten(line)
         try:
             if cell is None:
-                run_line(kernel_state(), self._names, line)
+                run_line(state, self._names, line)
             else:
-                run_cell(kernel_state(), self._names, line, cell, self._own_cell)
+                run_cell(state, self._names, line, cell)
         except ThinkError as error:
             raise UsageError(printable(str(error))) from None
 
     def before_cell(self, info: Any) -> None:
-        """Only a `%%think` cell is known by its id; a loop that calls the magic writes many."""
-        kernel_state().cell = info.cell_id
-        self._own_cell = info.cell_id if _CELL.match(info.raw_cell or "") else None
+        editor = kernel_state().editor
+        editor.is_nested = is_within_a_cell()
+        if not editor.is_nested:
+            editor.start(execution(getattr(info, "cell_id", None), info.raw_cell or ""))
+
+    def after_cell(self, result: Any) -> None:
+        editor = kernel_state().editor
+        editor.is_nested = False
+        if not is_within_a_cell():
+            editor.finish(failed=result is None or not result.success)
+
+
+def is_within_a_cell() -> bool:
+    """Whether a cell's own code is among the callers, as when `%%capture` runs its body."""
+    return any(frame.f_code.co_name == "run_code" for frame, _ in walk_stack(None))
 
 
 def keep_text(lines: list[str]) -> list[str]:
     """IPython would strip `>>>`, refuse an empty body, and read a final `?` as a call for help."""
     source = "".join(lines)
-    if match := _CELL.match(source):
-        body = source[match.end() :]
-        body = dedent(body) if match[1] else body
-        return [f"get_ipython().run_cell_magic('think', {match[2]!r}, {body or chr(10)!r})\n"]
+    if cell := thought_cell(source):
+        line, body = cell
+        return [f"get_ipython().run_cell_magic('think', {line!r}, {body or chr(10)!r})\n"]
     if source.lstrip().startswith("%%") or '"""' in source or "'''" in source:
         return lines
     return [
@@ -68,12 +81,17 @@ def install(shell: Any) -> None:
     magics = ThinkMagics(shell)
     shell.register_magics(magics)
     shell.events.register("pre_run_cell", magics.before_cell)
+    shell.events.register("post_run_cell", magics.after_cell)
     shell.input_transformers_cleanup.insert(0, keep_text)
+    kernel_state().names = shell.user_ns
+    if is_within_a_cell():
+        kernel_state().editor.start(loading_cell())
 
 
 def uninstall(shell: Any) -> None:
     magics = shell.magics_manager.registry.pop("ThinkMagics")
     shell.events.unregister("pre_run_cell", magics.before_cell)
+    shell.events.unregister("post_run_cell", magics.after_cell)
     with suppress(ValueError):
         shell.input_transformers_cleanup.remove(keep_text)
     for table in shell.magics_manager.magics.values():

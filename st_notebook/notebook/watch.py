@@ -13,6 +13,7 @@ from ..ledger import Ledger, new_header
 from ..storage.store import Listed, Store, covers
 from ..workbench.controls import Host
 from ..workbench.frames import Data
+from .editor import Editor
 from .output import CellOutput
 
 _POLL_SECONDS = 0.1
@@ -29,7 +30,7 @@ def waiting_question(ledger: Ledger) -> Thought | None:
 
 
 class Watcher:
-    def __init__(self, store: Store, folder: str, author: str) -> None:
+    def __init__(self, store: Store, folder: str, author: str, editor: Editor) -> None:
         self._store, self._folder, self._author = store, folder, author
         self._id = os.urandom(6).hex()
         self._lock = threading.RLock()
@@ -38,7 +39,7 @@ class Watcher:
         self._ledgers: dict[str, Ledger] = {}
         self._pinned = ""
         self.ledger = Ledger(new_header(kind="agent"))
-        self.output = CellOutput(self.ledger, Host(panel=self._panel, switch=self._switch))
+        self.output = CellOutput(self.ledger, Host(panel=self._panel, switch=self._switch), editor)
         store.heartbeat(self._id, folder, _LAPSE_SECONDS)
         self.refresh()
         self._thread = threading.Thread(target=self._poll, daemon=True)

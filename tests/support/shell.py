@@ -51,7 +51,7 @@ class Shell:
         """Sends the message that a button of the workbench sends."""
         bench, replies = Workbench(current()), []
         bench.send = lambda reply, buffers: replies.append(reply)
-        message = {"do": command, "session": current().id, "with": arguments}
+        message = {"do": command, "session": bench._panel["session"], "with": arguments}
         bench._handle_custom_msg(json.loads(json.dumps(message)), [])
         bench.close()
         assert "error" not in replies[0], replies

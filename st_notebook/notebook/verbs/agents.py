@@ -7,6 +7,7 @@ from pathlib import Path
 from ...engine.errors import ThinkError, missing_extra
 from ...engine.grammar.flags import Flag, parse
 from ..output import say
+from ..state import KernelState
 from ..watch import Watcher
 from .verb import Request, Verb
 
@@ -26,13 +27,26 @@ def _watch(request: Request) -> None:
     if not folder.is_dir():
         raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
     # The new heartbeat starts before the old one ends, or a waiting agent would give up.
-    watcher = Watcher(state.store, str(folder) if request.text else "", state.ledger.author)
+    watcher = Watcher(
+        state.store, str(folder) if request.text else "", state.ledger.author, state.editor
+    )
     state.stop_watching()
     state.watcher = watcher
     watcher.output.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
 
 
+def has_told_an_agent(state: KernelState) -> bool:
+    """By the time such a cell runs again, the agent may be asking something else."""
+    cell = state.page.touch()
+    told = bool(cell.last_time and cell.last_time.told_agent and state.editor.can_rerun)
+    if told:
+        say("This cell has already answered an agent, so it does nothing now. Edit it to send it.")
+    return told
+
+
 def _say(request: Request) -> None:
+    if has_told_an_agent(request.state):
+        return
     watcher = request.state.watcher
     if watcher is None:
         raise ThinkError("A note goes to an agent that you watch. Run %think watch first.")
@@ -41,6 +55,7 @@ def _say(request: Request) -> None:
     if not tree.thoughts:
         raise ThinkError("No agent has started thinking yet.")
     watcher.ledger.say(request.required_text())
+    request.state.page.touch().text.told_agent = True
     if tree.finished:
         say("That chain is done, so the agent gets this only if it takes the chain up again.")
     else:

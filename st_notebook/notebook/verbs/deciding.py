@@ -3,18 +3,22 @@
 from contextlib import suppress
 
 from ... import scoring
-from ...engine import events as ev
-from ...engine.errors import MAX_PROPOSALS, ThinkError
+from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag
-from ...engine.refs import find_proposal, find_question, listing
+from ...engine.refs import find_proposal, listing
+from ...engine.steps import Add, Undo
 from ...engine.text import summary
 from ...ledger import Ledger
+from ...page import typed
+from ...page.steps import Require
+from ...page.undo import undo_typed
 from ...progress import progress_bar
 from ...render.tables import scores_table
 from ..cells import attend, show, variable
 from ..output import say, tabulate
 from ..state import KernelState
 from ..watch import waiting_question
+from .agents import has_told_an_agent
 from .verb import Request, Verb
 
 
@@ -37,55 +41,65 @@ def _is_proposal(ledger: Ledger, ref: str) -> bool:
 
 
 def _pick(request: Request) -> None:
-    state, refs = request.state, request.words(1, MAX_PROPOSALS)
-    refs = [ref for word in refs if (ref := word.removesuffix(","))]
-    reason = request.given.get("reason") or ""
-    if refs and (agent := _agent_for(state, refs[0])):
-        picks = agent.pick(refs, reason).picks
+    state, step = request.state, typed.read_pick(request.given)
+    if has_told_an_agent(state):
+        return
+    if step.refs and (agent := _agent_for(state, step.refs[0])):
+        with agent.lock:
+            picks = agent.tree.thought(agent.take(step).number or 0).picks
+        state.page.touch().text.told_agent = True
         say(f"Picked for the agent: {', '.join(summary(pick.label, 40) for pick in picks)}.")
         return
     ledger = state.ledger
     with ledger.lock:
         try:
-            question = ledger.pick(refs, reason)
+            outcome = ledger.take(step)
         except ThinkError as error:
-            found = [_is_proposal(ledger, ref) for ref in refs]
-            runs_into_prose = not reason and not all(found) and found[0]
+            found = [_is_proposal(ledger, ref) for ref in step.refs]
+            runs_into_prose = not step.reason and not all(found) and found[0]
             raise ThinkError(
                 f"{error}{' A reason goes after --reason.' * runs_into_prose}"
             ) from None
-        notes = state.sitting.memory.check_references(question, refs)
-        if question.choice and question.choice.remembered:
-            notes.append("A remembered click changed this pick. Run the cell again to insist.")
-        runs = [run for run in ledger.runs.values() if run.state == "running"]
+        runs, notes = state.runs.going(ledger), outcome.notes
+        if not runs and state.runs.unfinished(ledger):
+            notes.append("The model's run is unfinished. With a model, %think resume goes on.")
     if runs:
         attend(state, runs, notes)
     else:
-        show(state, question.number, notes)
+        show(state, outcome.number, notes)
+
+
+def _add(request: Request) -> None:
+    ref, text = typed.ref_and_text(request.given.lead)
+    if not text:
+        raise ThinkError(f"Something is missing. Write: {request.usage}")
+    ledger = request.state.ledger
+    with ledger.lock:
+        question = ledger.tree.thought(ledger.take(Add(ref=ref, text=text)).number or 0)
+    say(f"Added to thought {question.ref}: {summary(text, 60)}")
 
 
 def _require(request: Request) -> None:
     (ref,) = request.words(1, 1)
-    with request.state.ledger.lock:
-        question = find_question(request.state.ledger.tree, ref)
-        if question.undecided:
+    ledger = request.state.ledger
+    with ledger.lock:
+        number = ledger.take(Require(ref=ref)).number or 0
+        ledger.make_whole()
+        if (question := ledger.tree.thoughts.get(number)) and question.undecided:
             raise ThinkError(f"Thought {question.ref} awaits your pick: {listing(question)}.")
 
 
 def _undo(request: Request) -> None:
     request.words(0, 0)
-    state = request.state
-    ledger, memory = state.ledger, state.sitting.memory
+    ledger = request.state.ledger
     with ledger.lock:
-        if memory.already_done("undo"):
-            note = "Last time this took back a click, which stays undone. Run again to undo more."
-        else:
-            at = ledger.log.last_step()
-            note = f"Took back {ledger.undo()}"
-            event = ledger.log.events[at or 0]
-            if event.via == "click" and (about := ledger.tree.thoughts.get(ev.subject(event) or 0)):
-                memory.did(about, "undo")
-    show(state, None, [note])
+        click = undo_typed(ledger)
+        notes = ledger.take(Undo()).notes
+    show(
+        request.state,
+        None,
+        [click] if click else notes or ["This took back a click, which stays undone."],
+    )
 
 
 def _score(request: Request) -> None:
@@ -96,6 +110,8 @@ def _score(request: Request) -> None:
         question = scoring.score(
             state.ledger, source, ref, given.get("by"), "lower" in given, progress=progress
         )
+    state.ledger.make_whole()
+    question = state.ledger.tree.thoughts.get(question.number, question)
     tabulate(scores_table(question))
     outdated = question.choice is not None and question.choice.outdated
     show(state, question.number, ["The scores have changed since the pick."] * outdated)
@@ -107,10 +123,11 @@ VERBS = (
         "REF...",
         "Pick proposals of one thought, best first",
         _pick,
-        (Flag("reason", "prose", "TEXT", "Why, in plain words"),),
+        typed.PICK_FLAGS,
     ),
+    Verb("add", "REF TEXT", "Add an option of your own to a thought", _add, verbatim=True),
     Verb("require", "REF", "Stop Run All while that thought awaits a pick", _require),
-    Verb("undo", "", "Take back your last step", _undo),
+    Verb("undo", "", "Take back the step above", _undo),
     Verb(
         "score",
         "REF VAR",

@@ -3,17 +3,17 @@
 from typing import Any
 
 from ...engine.errors import ThinkError
-from ...engine.grammar.flags import Flag, prose, words
-from ...engine.refs import find
+from ...engine.grammar.flags import Flag
+from ...model import Model
+from ...model.run import swap_model
+from ...page import typed
+from ...page.steps import More
 from ..cells import attend, show, variable
 from ..output import say
 from .verb import Request, Verb
 
 
 def _model(request: Request) -> None:
-    from ...model import Model
-    from ...model.run import swap_model
-
     given, state = request.given, request.state
     name = "".join(request.words(0, 1))
     if name or given.flags:
@@ -31,15 +31,15 @@ def _model(request: Request) -> None:
             "timeout": given.number("timeout"),
         }
         model = Model(name, **{k: v for k, v in options.items() if v is not None})
-        if state.model:
-            swap_model(state.ledger, state.model, model)
-        state.model = model
-    say(f"Model: {state.require_model()}.")
+        if state.runs.model:
+            swap_model(state.ledger, state.runs.model, model)
+        state.runs.model = model
+    say(f"Model: {state.runs.require_model()}.")
 
 
 def _stop(request: Request) -> None:
     request.words(0, 0)
-    runs = [run for run in request.state.ledger.runs.values() if run.state == "running"]
+    runs = request.state.runs.going(request.state.ledger)
     for run in runs:
         run.stop()
     say("Stopped. %think resume goes on." if runs else "No run is going.")
@@ -47,24 +47,26 @@ def _stop(request: Request) -> None:
 
 def _resume(request: Request) -> None:
     request.words(0, 0)
-    attend(request.state, [request.state.resume(request.state.ledger)])
+    state = request.state
+    state.ledger.make_whole()
+    run = state.runs.resume(state.ledger)
+    attend(state, [run] if run else [], [] if run else ["The model has nothing left to do."])
 
 
 def _retry(request: Request) -> None:
-    state, text = request.state, request.required_text()
-    ref, *hint = text.split(maxsplit=1)
-    if words(text)[0] != ref:
-        raise ThinkError("Name the thought by its number or name, then give any hint.")
-    ledger, memory = state.ledger, state.sitting.memory
-    question = find(ledger.tree, ref).thought.question
-    if memory.already_done("retry"):
-        show(state, question.number, ["The added options are remembered. Run this again for more."])
-        return
-    run = state.more_options(ledger, ref, prose("".join(hint)))
-    attend(state, [run])
-    if run.state == "done":
-        with ledger.lock:
-            memory.did(question, "retry")
+    state, ledger = request.state, request.state.ledger
+    ref, hint = typed.ref_and_text(request.given.lead)
+    if not ref:
+        raise ThinkError(f"Something is missing. Write: {request.usage}")
+    with ledger.lock:
+        number = ledger.take(More(ref=ref, hint=hint)).number
+        ledger.make_whole()
+        is_new = number in ledger.builder.more
+        runs = [state.runs.more_options(ledger, str(number), hint)] if is_new else []
+    if runs:
+        attend(state, runs)
+    else:
+        show(state, number, ["These options are remembered. For more, use another cell."])
 
 
 VERBS = (

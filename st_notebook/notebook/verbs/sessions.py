@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
+from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag
+from ...engine.log import Log
 from ...engine.text import plural, summary
 from ...files.exports import EXTENSIONS, export
-from ...files.sources import choose_chain, read_chains
+from ...files.session_json import Document
 from ...ledger import Ledger
+from ...page import typed
+from ...page.steps import Begin
 from ...render.tables import simple_table, stats_table
 from ...session import session_of
+from ...sources import choose_chain, read_chains
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
 from ..output import say, tabulate
@@ -19,18 +24,10 @@ _LISTED = 50
 
 
 def _new(request: Request) -> None:
-    given, state = request.given, request.state
-    answers = given.get("answers")
-    sitting = state.begin(
-        request.text,
-        given.get("author"),
-        Path(answers) if answers else None,
-        "fresh" in given,
-        "strict" in given,
-        state.cell,
-    )
-    title = f" “{summary(request.text)}”" if request.text else ""
-    count = len(sitting.ledger.tree.thoughts)
+    step = typed.read_new(request.given)
+    ledger = request.state.page.begin(step, answers=request.given.get("answers"))
+    title = f" “{summary(step.title)}”" if step.title else ""
+    count = len(ledger.tree.thoughts)
     say(f"Back in session{title}: {plural(count, 'thought')}." if count else f"New session{title}.")
 
 
@@ -40,22 +37,65 @@ def _list(request: Request) -> None:
     if not listed:
         say("No sessions are stored yet.")
         return
-    tabulate(simple_table(LIST_COLUMNS, (found.row for found in listed[:_LISTED])))
+    tabulate(simple_table(LIST_COLUMNS, map(request.state.store.row, listed[:_LISTED])))
     if len(listed) > _LISTED:
         say(f"These are the latest {_LISTED}. In a terminal, st-notebook list shows all.")
 
 
+def _carrying_on(request: Request, document: Document, log: Log | None = None) -> Begin:
+    """`log` is the part of the document's that counts, if not all of it does."""
+    log = log or document.log
+    return Begin(
+        title=document.title,
+        author=typed.author_of(request.given),
+        strict=document.strict,
+        id=document.id,
+        base=tuple(event for _, event in log.standing()),
+        last_number=log.tree.last_number,
+    )
+
+
 def _open(request: Request) -> None:
-    request.state.open(*request.words(1, 1))
-    show(request.state)
+    state, page = request.state, request.state.page
+    cell, name = page.touch(), request.required_text()
+    try:
+        header = state.store.find(name).header
+    except ThinkError:
+        if cell.text.digest not in page.home.saved_bases:  # as on another machine
+            raise
+        page.begin(page.home.saved_bases[cell.text.digest])
+    else:
+        if above := page.session_above(cell, header.id):
+            author = typed.author_of(request.given)
+            page.begin(Begin(returns=above.key, author=author, strict=header.strict))
+        else:
+            stored = Ledger.stored(state.store, header.id).document
+            # Where the page is known, its cells below give again what they added last time.
+            is_ours = cell.listed and header.notebook == page.home.notebook
+            length = (
+                cell.text.opened
+                if is_ours and cell.text.opened is not None
+                else len(stored.log.events)
+            )
+            cell.text.opened = length
+            page.begin(_carrying_on(request, stored, Log(stored.log.events[:length])), stored.log)
+    show(state)
 
 
 def _forget(request: Request) -> None:
-    say(f"Forgot session {request.state.forget(*request.words(1, 1))}.")
+    state, page = request.state, request.state.page
+    header = state.store.find(request.required_text()).header
+    with page.lock:
+        for ledger in [ledger for ledger in page.ledgers.values() if ledger.header.id == header.id]:
+            page.drop(ledger)
+        state.store.forget(header)
+        page.home.forget(header.title)
+    say(f"Forgot session {header.id}.")
 
 
 def _subject(state: KernelState) -> Ledger:
     """The notebook's session or, while that is empty, the agent's that is on show."""
+    state.ledger.make_whole()
     if state.watcher is None:
         return state.ledger
     if state.ledger.tree.thoughts:
@@ -85,7 +125,8 @@ def _load(request: Request) -> None:
         say("\n".join([*report.problems(), f"{len(chains)} chains. Add --chain N to open one."]))
         tabulate(simple_table(("Chain", "Thoughts", "About"), rows))
     else:
-        request.state.load(choose_chain(path, chains, number).document)
+        document = choose_chain(path, chains, number).document
+        request.state.page.begin(_carrying_on(request, document), document.log)
         show(request.state, None, report.problems())
 
 
@@ -112,18 +153,20 @@ VERBS = (
     Verb(
         "new",
         "[TITLE]",
-        "Start a session, or return to this kernel's session of that title",
+        "Start a session, or return to one above of that title",
         _new,
-        (
-            Flag("author", "prose", "NAME", "Who is thinking"),
-            Flag("answers", "prose", "PATH", "Keep clicks and model answers in this file"),
-            Flag("fresh", "nothing", "", "Start again, and ignore remembered answers"),
-            Flag("strict", "nothing", "", "Refuse steps that break a rule"),
-        ),
+        typed.NEW_FLAGS,
         prose=True,
     ),
     Verb("list", "", "List the stored sessions", _list),
-    Verb("open", "ID", "Carry on a stored session; the start of its id will do", _open),
+    Verb(
+        "open",
+        "ID",
+        "Carry on a stored session, by title or the start of its id",
+        _open,
+        (typed.AUTHOR,),
+        prose=True,
+    ),
     Verb("forget", "ID", "Delete a stored session", _forget),
     Verb(
         "export",
@@ -135,9 +178,9 @@ VERBS = (
     Verb(
         "load",
         "PATH",
-        "Carry on from a session file or an agent's log",
+        "Carry on from a session file, a saved notebook or an agent's log",
         _load,
-        (Flag("chain", "one", "N", "Which of the file's chains"),),
+        (Flag("chain", "one", "N", "Which of the file's chains"), typed.AUTHOR),
     ),
     Verb("check", "", "List broken rules and hints", _check),
     Verb(

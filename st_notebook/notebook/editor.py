@@ -1,0 +1,163 @@
+"""Keeps the page in step with the program that shows the notebook, in both directions."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ..engine.errors import ThinkError
+from ..engine.text import summary
+from ..page import saved
+from ..page.cells import Cell
+from ..page.changes import changes
+from ..page.home import Home
+from ..page.page import Page
+from ..storage.store import Store
+from .carriers import Carriers
+from .companion import Companion, Message
+from .host import Execution, in_notebook, notebook_file
+
+_QUEUED_SECONDS = 0.05  # a cell that starts this soon after the last was waiting for it
+
+
+class Editor:
+    def __init__(self, store: Store) -> None:
+        self.companion: Companion | None = None
+        self.carriers = Carriers()
+        self.is_queued = False
+        self.is_nested = False  # as under %%capture, where outputs don't reach the cell
+        self.on_page: Callable[[Page], None] = lambda page: None
+        self.on_order: Callable[[], None] = lambda: None
+        self._store = store
+        self._page: Page | None = None
+        self._running: Execution | None = None
+        self._sent_as = ""  # the running cell's source, before any rewriting
+        self._ended = 0.0
+        self._problems: dict[Cell, str] = {}
+
+    @property
+    def page(self) -> Page:
+        """Made when it is first needed, since only then is it sure which file this is."""
+        if self._page is None:
+            named = self.companion.path if self.companion else ""
+            home = Home(self._store, str(Path.cwd()), notebook_file(self._running, named))
+            if home.notebook:
+                with suppress(ThinkError):  # it may never have been saved
+                    saved.recall(home, Path(home.notebook))
+            self._page = Page(home)
+            self.on_page(self._page)
+            if running := self._running:
+                self._page.start(running.id, running.source)
+        return self._page
+
+    @property
+    def can_rerun(self) -> bool:
+        """False in a terminal, where the same text typed again is a new cell."""
+        return in_notebook() or bool(self._running and self._running.id)
+
+    def close(self) -> None:
+        if self.companion:
+            self.companion.close()
+
+    # Cells
+
+    def start(self, running: Execution) -> None:
+        if self._running:  # its end was never reported
+            self.finish(failed=False)
+        self.is_queued = time.monotonic() - self._ended < _QUEUED_SECONDS
+        self._sent_as, view = running.source, running.view
+        if view and self.companion is None:
+            self.companion = Companion(self._hear)
+        listed = bool(view and self._look(view))
+        if listed and view and self.companion:
+            source = self.companion.as_rewritten(running.id or "", running.source, view)
+            running = Execution(running.id, source, view)
+        self._running = running
+        if self._page:
+            self._page.start(running.id, running.source, listed)
+
+    def as_rewritten(self, line: str) -> str:
+        """A magic's line, as its cell reads now that its references have been kept up."""
+        source = self._running.source if self._running else self._sent_as
+        for old, new in zip(self._sent_as.split("\n"), source.split("\n"), strict=False):
+            if old != new and old.partition("think")[2].strip() == line.strip():
+                return new.partition("think")[2]
+        return line
+
+    def finish(self, failed: bool) -> None:
+        self._running = None
+        if page := self._page:
+            with page.lock:
+                cell = page.running
+                self.carriers.open(cell if in_notebook() else None)
+                page.finish(failed)
+                for note in self.flush():
+                    print(note, file=sys.stderr)
+                if cell and in_notebook():
+                    self.carriers.close(cell)
+        self._ended = time.monotonic()
+
+    def flush(self) -> list[str]:
+        """Tells the host what has changed. Returns notes on cells that can't be marked."""
+        notes, marks = [], {}
+        with self.page.lock:
+            for change in changes(self.page):
+                cell, companion = change.cell, self.companion if change.cell.listed else None
+                if companion and change.lines:
+                    companion.rewrite(cell.key, change.lines)
+                is_new = self.carriers.note(cell, change.saved)
+                if cell is self.page.running:
+                    continue
+                if is_new and companion and not self.carriers.is_open(cell):
+                    companion.send(steps={"cell": cell.key, "data": saved.as_output(change.saved)})
+                    self.carriers.update(cell, send=False)
+                elif is_new:
+                    self.carriers.update(cell)
+                if change.problem != self._problems.get(cell, ""):
+                    self._problems[cell] = change.problem
+                    if companion:
+                        marks[cell.key] = change.problem
+                    elif change.problem:
+                        notes.append(f"In the cell “{summary(cell.source, 40)}”: {change.problem}")
+            if marks and self.companion:
+                self.companion.send(marks=marks)
+        return notes
+
+    # The companion
+
+    def _look(self, view: Message) -> bool:
+        """Takes in the companion's view of the page. False if it is another notebook's."""
+        if not (self.companion and self.companion.is_ours(view)):
+            return False
+        if self.companion.is_news(view):
+            page = self.page
+            with page.lock:
+                file = notebook_file(None, view["path"])
+                if Path(file).name != Path(page.home.notebook).name:
+                    page.home.rename(file, page.sessions())
+                page.arrange(view["order"])
+        return True
+
+    def _hear(self, message: Message) -> None:
+        if not (self.companion and self._look(message)):
+            return
+        page, restored, marks = self.page, [], {}
+        with page.lock:
+            for id, source, data in message.get("outputs", ()):
+                try:
+                    found = saved.from_output(data)
+                except ThinkError as error:
+                    marks[id] = f"This cell's saved steps {error}, and are ignored. Run it."
+                    continue
+                if not page.knows(id):
+                    saved.restore(page, id, source, found, listed=True)
+                    restored.append(found)
+            if restored:
+                saved.adopt(page, restored)
+            if page.running is None:
+                self.flush()
+            if marks or message.get("hello"):
+                known = {cell.key: text for cell, text in self._problems.items() if cell.listed}
+                self.companion.send(marks=known | marks)
+        self.on_order()

@@ -1,0 +1,97 @@
+"""The connected model, and when a notebook asks it anything.
+
+Remembered answers are laid out by the page, with no run. A run is for those that are missing. So
+that Run All makes no request, a cell that merely repeats itself after a restart doesn't start one
+that had been left unfinished.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+from weakref import WeakSet
+
+from ..engine.errors import ThinkError
+from ..engine.nodes import Thought
+from ..engine.refs import find_question
+from ..ledger import Ledger
+from ..model import Model, Run
+from ..model.run import runs_of, wake, work_of
+from ..page.ledger import PageLedger
+from ..page.work import work_on
+
+
+class Runs:
+    def __init__(self, names: Callable[[], Mapping[str, Any]]) -> None:
+        self.model: Model | None = None
+        self._names = names
+        self._started: WeakSet[Run] = WeakSet()
+
+    def require_model(self) -> Model:
+        if self.model is None:
+            raise ThinkError(
+                "No model is connected. Run %think model ollama/NAME, or see %think help."
+            )
+        return self.model
+
+    @staticmethod
+    def going(ledger: Ledger) -> list[Run]:
+        return [run for run in runs_of(ledger) if run.state == "running"]
+
+    def _new(self, ledger: Ledger, root: Thought, hint: str | None = None) -> Run:
+        names = self._names()
+        wanted = root.plan.variables if root.plan and hint is None else ()
+        variables = {name: names[name] for name in wanted if name in names}
+        return Run(work_on(ledger, root, hint), self.require_model(), variables)
+
+    def _start(self, run: Run) -> Run:
+        self._started.add(run)
+        return run.resume()
+
+    def hand_over(self, ledger: PageLedger, root: Thought) -> Run:
+        run, tree = self._new(ledger, root), ledger.tree
+        made = any(t.wording.run == root.number for t in tree.thoughts.values())
+        offered = any(proposal.added == "model" for proposal in root.proposals)
+        repeats = ledger.page.touch().repeats
+        return run.review() if repeats and (made or offered) else self._start(run)
+
+    def go_on_from(self, ledger: PageLedger, question: Thought) -> None:
+        """After a person's pick."""
+        cell = ledger.page.running
+        for root in list(ledger.tree.handed):
+            if not work_on(ledger, root).goes_on_from(question):
+                continue
+            own = (
+                r for r in runs_of(ledger) if work_of(r).root is root and work_of(r).hint is None
+            )
+            run = next(own, None) or (self._new(ledger, root) if self.model else None)
+            if run and cell and cell.repeats and not run.tokens and run not in self._started:
+                run.review()
+            elif run:
+                self._started.add(run)
+                wake(run)
+
+    def more_options(self, ledger: Ledger, ref: str, hint: str = "") -> Run:
+        with ledger.lock:
+            if any(work_of(run).hint is not None for run in self.going(ledger)):
+                raise ThinkError("The model is still adding options.")
+            return self._start(self._new(ledger, find_question(ledger.tree, ref), hint))
+
+    def resume(self, ledger: Ledger) -> Run | None:
+        """Goes on with the latest run that has something left to do, if there is one."""
+        with ledger.lock:
+            runs = runs_of(ledger)
+            for run in reversed(runs):
+                if run.state in ("stopped", "failed", "blocked", "running"):
+                    self._started.add(run)
+                    return run.resume(self.require_model())
+            for root in reversed(ledger.tree.handed):
+                planner = work_on(ledger, root).planner()
+                if planner and (planner.tasks or (planner.awaits and self.model)):
+                    return self._start(self._new(ledger, root))
+            if not (runs or ledger.tree.handed):
+                raise ThinkError("There is no run to resume. Start one with %%think --auto.")
+            return None
+
+    @staticmethod
+    def unfinished(ledger: Ledger) -> bool:
+        planners = (work_on(ledger, root).planner() for root in ledger.tree.handed)
+        return any(planner and planner.tasks for planner in planners)
