@@ -35,7 +35,8 @@ $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Use Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.lab $(VENV)/.dev $(VENV)/.bench: pyproject.toml | $(VENV)/pyvenv.cfg
+# Even an editable install copies the companion, so a new build of it needs a new install.
+$(VENV)/.lab $(VENV)/.dev $(VENV)/.bench: pyproject.toml js/companion/built/package.json | $(VENV)/pyvenv.cfg
 	@echo "Installing into $(VENV). The first time takes a minute or two."
 	$(PIP) --editable ".[$(subst .,,$(@F))]"
 	@touch $@

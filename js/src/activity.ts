@@ -1,4 +1,4 @@
-/** Who else is at work: a model's run, or a watched agent. */
+/** What is going on: a model's run, a watched agent, or what Undo has just done. */
 
 import { button, draft, fill, h, whenChanged } from "./dom";
 import type { Habits, Kernel } from "./model";
@@ -71,5 +71,21 @@ export class AgentBar {
   private async say(): Promise<void> {
     const sent = await this.kernel.ask("say", { text: this.note.input.value });
     if (sent !== undefined) this.note.clear();
+  }
+}
+
+export class UndoBar {
+  private message = h("span", { class: "stn-grow", role: "status", dir: "auto" });
+  private offer = button("", () => this.kernel.decide("accept"));
+  readonly el = h("div", { class: "stn-bar stn-undone" }, this.message, this.offer);
+
+  constructor(private kernel: Kernel) {}
+
+  update(): void {
+    const { undone } = this.kernel.panel;
+    this.el.hidden = !undone;
+    this.message.textContent = undone?.message ?? "";
+    this.offer.textContent = undone?.offer ?? "";
+    this.offer.hidden = !undone?.offer;
   }
 }

@@ -11,7 +11,10 @@ class Ballot {
   private reason: ReturnType<typeof draft>;
   private own: ReturnType<typeof draft>;
   private ownRow: HTMLElement;
-  private more = button("More options", () => this.kernel.ask("more", { ref: this.question.ref }));
+  private more = button("More options", () =>
+    this.kernel.decide("more", { ref: this.question.ref }),
+  );
+  private earlier = h("p", { class: "stn-earlier" });
   private waive = button("You decide", () => this.kernel.ask("waive", { ref: this.question.ref }));
 
   constructor(
@@ -31,7 +34,7 @@ class Ballot {
     });
     this.waive.title = "Let the agent choose";
     const row = h("div", { class: "stn-row" }, this.reason.input, none, this.more, this.waive);
-    fill(this.el, this.heading, this.options, this.verdict, row, this.ownRow);
+    fill(this.el, this.heading, this.options, this.verdict, this.earlier, row, this.ownRow);
   }
 
   draw(question: Question): void {
@@ -46,11 +49,20 @@ class Ballot {
     this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
     this.more.hidden = !canAsk;
     this.waive.hidden = !(agent && question.waiting);
+    this.drawEarlier(question.earlier);
     this.drawOptions(question.options);
     question.options.forEach((option, at) => {
       this.options.children[at]?.setAttribute("aria-pressed", String(picks.includes(option.ref)));
     });
   }
+
+  private drawEarlier = whenChanged((earlier: Question["earlier"]) => {
+    this.earlier.hidden = !earlier;
+    if (!earlier) return;
+    const { labels, question, reason, refs } = earlier;
+    const again = refs.length > 0 && button("Pick it here too", () => this.pick(refs, reason));
+    fill(this.earlier, `For “${question}” you picked ${labels}${reason && `: ${reason}`}`, again);
+  });
 
   private drawOptions = whenChanged((options: Option[]) => {
     const longest = Math.max(...options.map((option) => option.text.length));
@@ -81,11 +93,13 @@ class Ballot {
     return element;
   }
 
-  async pick(refs: string[]): Promise<boolean> {
+  /** The reason leaves its box at once, so that it can't go with a second click too. */
+  async pick(refs: string[], reason = this.reason.input.value): Promise<boolean> {
     const options = refs.map((ref) => this.question.options.find((option) => option.ref === ref));
-    const done = await this.kernel.ask("pick", { options, reason: this.reason.input.value });
-    if (done !== undefined) this.reason.clear();
-    return done !== undefined;
+    const restore = this.reason.take();
+    const done = await this.kernel.decide("pick", { options, reason });
+    if (!done) restore();
+    return done;
   }
 
   private explain(): void {
@@ -95,9 +109,7 @@ class Ballot {
 
   private async offer(): Promise<void> {
     const [text, reason] = [this.own.input.value, this.reason.input.value];
-    if ((await this.kernel.ask("offer", { ref: this.question.ref, text, reason })) === undefined) {
-      return;
-    }
+    if (!(await this.kernel.decide("offer", { ref: this.question.ref, text, reason }))) return;
     this.own.clear();
     this.reason.clear();
     this.reason.input.focus({ preventScroll: true });

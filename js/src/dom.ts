@@ -54,7 +54,16 @@ export function draft(habits: Habits, key: string, label: string, onEnter: () =>
     input.value = "";
     habits.drafts.delete(key);
   };
-  return { input, clear };
+  /** Clears it, and gives a way to put the text back. */
+  const take = () => {
+    const text = input.value;
+    clear();
+    return () => {
+      input.value ||= text;
+      habits.drafts.set(key, input.value);
+    };
+  };
+  return { input, clear, take };
 }
 
 /** Calls `draw` only when its data differs from last time, so focus and scrolling are left alone. */

@@ -1,6 +1,7 @@
 /** The one file that knows the kernel. `st_notebook/workbench/frames.py` makes these shapes. */
 
 import type { AnyModel } from "@anywidget/types";
+import { type Companion, companionOf, type Edit } from "./bridge";
 
 export type Row = [ref: string, level: number, text: string, remarks: string];
 
@@ -26,6 +27,7 @@ export interface Question {
   verdict: string | null;
   reason: string;
   waiting: boolean;
+  earlier: { question: string; labels: string; reason: string; refs: string[] } | null;
 }
 
 export interface Detail {
@@ -47,6 +49,7 @@ export interface Panel {
   away: boolean;
   run: { state: string; message: string; tokens: number } | null;
   notes: string[];
+  undone?: { message: string; offer: string | null };
   canAsk?: boolean;
   blocking?: boolean;
   agent?: { sessions: [id: string, label: string][]; pinned: string; watching: boolean };
@@ -65,6 +68,7 @@ interface Reply {
   id: string;
   result?: unknown;
   error?: string;
+  edits?: Edit[];
 }
 
 const PATIENCE = 2000;
@@ -75,6 +79,7 @@ const GONE = "This view's kernel is gone. Run the cells again to carry on.";
 
 export class Kernel {
   private waiting = new Map<string, (reply: Reply, buffers: DataView[]) => void>();
+  private deciding: Promise<unknown> = Promise.resolve();
 
   constructor(
     private model: Model,
@@ -94,8 +99,34 @@ export class Kernel {
     return this.model.get("_panel");
   }
 
+  get companion(): Companion | undefined {
+    return companionOf(this.el);
+  }
+
   /** Resolves to the result, or to undefined after showing why there is none. */
-  ask<T = null>(command: string, args: object = {}): Promise<T | undefined> {
+  async ask<T = null>(command: string, args: object = {}): Promise<T | undefined> {
+    const reply = await this.send(command, args);
+    return reply && ((reply.result ?? null) as T);
+  }
+
+  /** For a command that may write a cell. Each waits for the last, whose cell it may rewrite. */
+  decide(command: string, args: object = {}): Promise<boolean> {
+    const next = this.deciding.then(async () => {
+      const companion = this.companion;
+      const reply = await this.send(command, args, companion?.cells());
+      try {
+        if (reply?.edits?.length) await companion?.apply(reply.edits);
+      } catch (error) {
+        this.tell((error as Error).message, true);
+        return false;
+      }
+      return reply !== undefined;
+    });
+    this.deciding = next;
+    return next;
+  }
+
+  private send(command: string, args: object, cells?: unknown): Promise<Reply | undefined> {
     if (this.el.closest(".jupyter-widgets-disconnected")) {
       this.tell(GONE, true);
       return Promise.resolve(undefined);
@@ -103,14 +134,15 @@ export class Kernel {
     const id = Math.random().toString(36).slice(2);
     const timer = setTimeout(() => this.tell(SILENT, true), PATIENCE);
     return new Promise((resolve) => {
-      this.waiting.set(id, ({ result, error }, buffers) => {
+      this.waiting.set(id, (reply, buffers) => {
+        const { result, error } = reply;
         clearTimeout(timer);
         this.waiting.delete(id);
         this.tell(error ?? (typeof result === "string" ? result : ""), error !== undefined);
-        resolve(error === undefined ? ((buffers?.[0] ?? result ?? null) as T) : undefined);
+        resolve(error === undefined ? { ...reply, result: buffers?.[0] ?? result } : undefined);
       });
       try {
-        this.model.send({ id, do: command, session: this.panel.session, with: args });
+        this.model.send({ id, do: command, session: this.panel.session, with: args, cells });
       } catch {
         this.waiting.get(id)?.({ id, error: GONE }, []); // a restart has closed the channel
       }

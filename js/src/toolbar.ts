@@ -51,7 +51,7 @@ export class Toolbar {
       icon("plus", "Zoom in", () => stage.canvas.zoom(1.25)),
       icon("fit", "Fit", () => stage.canvas.fit()),
     ];
-    const undo = icon("undo", "Undo", () => kernel.ask("undo"));
+    const undo = icon("undo", "Undo", () => kernel.decide("undo"));
     const tools = h("span", { class: "stn-tools" }, ...this.zooms, this.outline, undo, this.menu());
     this.el = h("div", { class: "stn-bar stn-top" }, this.title, this.count, this.query, tools);
   }

@@ -1,7 +1,7 @@
 /** Puts the workbench together. */
 
 import type { RenderProps } from "@anywidget/types";
-import { AgentBar, RunBar } from "./activity";
+import { AgentBar, RunBar, UndoBar } from "./activity";
 import { Choices } from "./choices";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
@@ -19,13 +19,32 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   const choices = new Choices(kernel, habits);
   const stage = new Stage(kernel, habits, (ref) => choices.pick(ref), ended.signal);
   const [top, foot] = [new Toolbar(kernel, habits, stage), new Footer(kernel)];
-  const parts = [top, stage, new RunBar(kernel), choices, new AgentBar(kernel, habits)];
+  const parts = [
+    top,
+    stage,
+    new RunBar(kernel),
+    choices,
+    new AgentBar(kernel, habits),
+    new UndoBar(kernel),
+  ];
   const root = h(
     "section",
     { class: "stn", "aria-label": "Thought workbench", "data-lm-suppress-shortcuts": "true" },
     ...parts.map((part) => part.el),
     notice,
     foot.el,
+  );
+  root.addEventListener(
+    "keydown",
+    (event) => {
+      const isText = event.target instanceof HTMLInputElement && event.target.type === "search";
+      const companion = event.key === "Enter" && event.shiftKey && !isText && kernel.companion;
+      if (!companion) return;
+      event.preventDefault();
+      event.stopPropagation();
+      companion.goOn();
+    },
+    true,
   );
   const update = () => {
     if (ended.signal.aborted || !kernel.tree.svg) return;

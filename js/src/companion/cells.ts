@@ -1,0 +1,33 @@
+/** Finding a notebook's code cells, and our outputs in them. */
+
+import type { ICodeCellModel } from "@jupyterlab/cells";
+import type { INotebookModel } from "@jupyterlab/notebook";
+
+export const STEPS = "application/vnd.st-notebook.steps+json";
+export const WIDGET = "application/vnd.jupyter.widget-view+json";
+
+export function codeCells(model: INotebookModel): ICodeCellModel[] {
+  return [...model.cells].filter((cell): cell is ICodeCellModel => cell.type === "code");
+}
+
+export function codeCell(model: INotebookModel, id: string): ICodeCellModel | undefined {
+  return codeCells(model).find((cell) => cell.id === id);
+}
+
+/** The position of a cell's last output of this type, or -1. */
+export function outputOf(cell: ICodeCellModel, type: string): number {
+  let at = cell.outputs.length - 1;
+  while (at >= 0 && !(type in cell.outputs.get(at).data)) at--;
+  return at;
+}
+
+/** Changes whole lines, and only those, so that the cursor and any other editing are left alone. */
+export function rewrite(cell: ICodeCellModel, lines: [was: string, becomes: string][]): void {
+  const becomes = new Map(lines);
+  let start = 0;
+  for (const line of cell.sharedModel.getSource().split("\n")) {
+    const text = becomes.get(line) ?? line;
+    if (text !== line) cell.sharedModel.updateSource(start, start + line.length, text);
+    start += text.length + 1;
+  }
+}

@@ -1,0 +1,180 @@
+/**
+ * One notebook's link to its kernel. `st_notebook/notebook/companion.py` is the other end.
+ *
+ * The kernel opens the comm, once the extension is loaded and a cell has shown it that we are here.
+ * Until then we only add the page's order to executions, and only in a notebook that uses us.
+ */
+
+import type { ICellModel } from "@jupyterlab/cells";
+import type { DocumentRegistry } from "@jupyterlab/docregistry";
+import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
+import type { Kernel } from "@jupyterlab/services";
+import { codeCell, codeCells, outputOf, rewrite, STEPS, WIDGET } from "./cells";
+
+const TARGET = "st_notebook";
+
+// biome-ignore lint/suspicious/noExplicitAny: JSON that we only pass on
+type Json = any;
+
+interface Message {
+  rewrite?: { cell: string; lines: [string, string][]; number: number };
+  steps?: { cell: string; data: Json };
+  marks?: Record<string, string>;
+  live?: { cell: string; data: Json };
+  blank?: string;
+}
+
+export class Link {
+  private comm?: Kernel.IComm;
+  private who = Math.random().toString(36).slice(2);
+  private views = 0;
+  private rewritten = 0;
+  private told = new Set<string>(); // cells whose steps the kernel has, or is about to get
+  private marks = new Map<string, string>();
+  private notebooks = new Set<Notebook>();
+  private batch?: Json; // the one view that all the cells of a Run All share
+  private changing = false;
+
+  constructor(private context: DocumentRegistry.IContext<INotebookModel>) {
+    const session = context.sessionContext;
+    session.kernelChanged.connect(() => this.connect());
+    session.statusChanged.connect((_, status) => {
+      if (status.includes("restarting") || status === "dead") this.forget();
+    });
+    context.model.cells.changed.connect(() => this.changed());
+    context.pathChanged.connect(() => this.changed());
+    this.connect();
+  }
+
+  get isConnected(): boolean {
+    return this.comm !== undefined && !this.comm.isDisposed;
+  }
+
+  show(notebook: Notebook): void {
+    this.notebooks.add(notebook);
+    notebook.disposed.connect(() => this.notebooks.delete(notebook));
+  }
+
+  /** A cell's metadata goes with its execution. It is taken off again before anything can save it. */
+  beforeRunning(cell: ICellModel): void {
+    if (this.batch === undefined) {
+      this.batch = this.isUsed() ? this.view() : null;
+      queueMicrotask(() => {
+        this.batch = undefined;
+      });
+    }
+    if (!this.batch) return;
+    this.told.add(cell.id);
+    cell.setMetadata(TARGET, this.batch);
+    queueMicrotask(() => cell.deleteMetadata(TARGET));
+  }
+
+  private isUsed(): boolean {
+    const mentions = (cell: ICellModel) => /st_notebook|%think/.test(cell.sharedModel.getSource());
+    return this.isConnected || codeCells(this.context.model).some(mentions);
+  }
+
+  private view(): Json {
+    const order = codeCells(this.context.model).map((cell) => cell.id);
+    const { who, rewritten } = this;
+    return { who, number: ++this.views, path: this.context.path, order, rewritten };
+  }
+
+  private forget(): void {
+    this.comm = undefined;
+    this.rewritten = 0;
+    this.told.clear();
+    this.marks.clear();
+    this.drawMarks();
+  }
+
+  private connect(): void {
+    const kernel = this.context.sessionContext.session?.kernel;
+    this.forget();
+    if (!kernel?.handleComms) return;
+    kernel.registerCommTarget(TARGET, (comm) => this.listen(comm));
+    void this.rejoin(kernel);
+  }
+
+  /** After a page reload, the kernel has opened its comm already. */
+  private async rejoin(kernel: Kernel.IKernelConnection): Promise<void> {
+    await this.context.ready;
+    if (!this.isUsed()) return;
+    const reply = await kernel.requestCommInfo({ target_name: TARGET }).catch(() => undefined);
+    const [id] = reply?.content.status === "ok" ? Object.keys(reply.content.comms) : [];
+    if (id && !kernel.hasComm(id)) this.listen(kernel.createComm(TARGET, id));
+  }
+
+  private listen(comm: Kernel.IComm): void {
+    this.comm = comm;
+    comm.onMsg = ({ content }) => this.hear(content.data as Message);
+    comm.onClose = () => this.forget();
+    this.send({ hello: true });
+  }
+
+  /** A move arrives as a removal and an addition, so wait for both. */
+  private changed(): void {
+    if (this.changing) return;
+    this.changing = true;
+    queueMicrotask(() => {
+      this.changing = false;
+      this.send({});
+      this.drawMarks();
+    });
+  }
+
+  /** With the order go the saved steps of cells that this kernel has not run. */
+  private send(more: object): void {
+    if (!this.isConnected) return;
+    const outputs = [];
+    for (const cell of codeCells(this.context.model)) {
+      const at = this.told.has(cell.id) ? -1 : outputOf(cell, STEPS);
+      if (at < 0) continue;
+      outputs.push([cell.id, cell.sharedModel.getSource(), cell.outputs.get(at).data[STEPS]]);
+      this.told.add(cell.id);
+    }
+    this.comm?.send({ ...this.view(), ...more, outputs });
+  }
+
+  private hear({ rewrite: edit, steps, marks, live, blank }: Message): void {
+    const { model } = this.context;
+    const cell = codeCell(model, (edit ?? steps ?? live)?.cell ?? "");
+    if (edit) {
+      this.rewritten = edit.number;
+      if (cell) rewrite(cell, edit.lines);
+    }
+    if (steps && cell && outputOf(cell, STEPS) >= 0) {
+      const at = outputOf(cell, STEPS);
+      const output = cell.outputs.get(at).toJSON() as Json;
+      cell.outputs.set(at, { ...output, data: { ...output.data, [STEPS]: steps.data } });
+    }
+    if (live) cell?.outputs.add({ output_type: "display_data", data: live.data, metadata: {} });
+    if (blank) this.blank(blank);
+    if (marks) {
+      for (const [id, text] of Object.entries(marks)) this.marks.set(id, text);
+      this.drawMarks();
+    }
+  }
+
+  private blank(widget: string): void {
+    for (const cell of codeCells(this.context.model)) {
+      const at = outputOf(cell, WIDGET);
+      if (at >= 0 && (cell.outputs.get(at).data[WIDGET] as Json).model_id === widget) {
+        const data = { "text/plain": "" };
+        cell.outputs.set(at, { output_type: "display_data", data, metadata: {} });
+      }
+    }
+  }
+
+  private drawMarks(): void {
+    for (const cell of [...this.notebooks].flatMap((notebook) => notebook.widgets)) {
+      const text = this.marks.get(cell.model.id);
+      let mark = cell.node.querySelector(":scope > .stn-mark");
+      if (!text) mark?.remove();
+      else {
+        mark ??= cell.node.appendChild(document.createElement("p"));
+        Object.assign(mark, { className: "stn-mark", role: "status", textContent: text });
+      }
+    }
+  }
+}
