@@ -89,3 +89,19 @@ export class UndoBar {
     this.offer.hidden = !undone?.offer;
   }
 }
+
+/** Where there is no companion to mark a cell, what is wrong with it is said here. */
+export class ProblemBar {
+  readonly el = h("div", { class: "stn-problems", role: "status" });
+
+  constructor(private kernel: Kernel) {}
+
+  update(): void {
+    this.draw(this.kernel.panel.problems ?? []);
+  }
+
+  private draw = whenChanged((problems: string[]) => {
+    this.el.hidden = !problems.length;
+    fill(this.el, ...problems.map((text) => h("p", { class: "stn-notice stn-problem" }, text)));
+  });
+}

@@ -50,6 +50,7 @@ export interface Panel {
   run: { state: string; message: string; tokens: number } | null;
   notes: string[];
   undone?: { message: string; offer: string | null };
+  problems?: string[];
   canAsk?: boolean;
   blocking?: boolean;
   agent?: { sessions: [id: string, label: string][]; pinned: string; watching: boolean };

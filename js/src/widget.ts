@@ -1,7 +1,7 @@
 /** Puts the workbench together. */
 
 import type { RenderProps } from "@anywidget/types";
-import { AgentBar, RunBar, UndoBar } from "./activity";
+import { AgentBar, ProblemBar, RunBar, UndoBar } from "./activity";
 import { Choices } from "./choices";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
@@ -26,6 +26,7 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     choices,
     new AgentBar(kernel, habits),
     new UndoBar(kernel),
+    new ProblemBar(kernel),
   ];
   const root = h(
     "section",

@@ -90,6 +90,7 @@ class Thought:
     history: tuple[Wording, ...] = ()
     echo: Echoed | None = None
     plan: Plan | None = None  # if it was handed to a model
+    led_by: tuple[str, ...] = ()  # the labels of the options above it just then
 
     @property
     def thought(self) -> Thought:

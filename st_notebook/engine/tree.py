@@ -105,8 +105,7 @@ class Tree:
             case ev.Echoed():
                 self.thoughts[event.thought].echo = event
             case ev.Handed():
-                self.thoughts[event.thought].plan = event.plan
-                self.handed[self.thoughts[event.thought]] = None
+                self._hand(self.thoughts[event.thought], event.plan)
             case ev.Spent():
                 self.usage.requests += 1
                 self.usage.prompt += event.prompt
@@ -190,6 +189,12 @@ class Tree:
         if question := thought.stands_for:
             question.handed_on_by = tuple(t for t in question.handed_on_by if t is not thought)
         thought.revises = thought.stands_for = None
+
+    def _hand(self, thought: Thought, plan: ev.Plan) -> None:
+        if thought.plan is None:
+            thought.led_by = tuple(n.label for n in path_up(thought) if isinstance(n, Proposal))
+        thought.plan = plan
+        self.handed[thought] = None
 
     # Lines
 

@@ -5,7 +5,7 @@ An answer names no thought by its number, so it still fits after cells have been
 
 import re
 from dataclasses import dataclass, replace
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from typing import Any
 
 from ..engine import events as ev
@@ -48,7 +48,8 @@ def gist_of(planner: Planner, task: Task) -> str:
     """
     root, plan = planner.root, planner.plan
     parts = [plan.topic, plan.name, str(root.wording.count), task.kind]
-    for node in path_up(planner.tree.node(task.at)):
+    parts += [label.casefold() for label in root.led_by]
+    for node in takewhile(lambda node: node is not root, path_up(planner.tree.node(task.at))):
         if isinstance(node, Proposal):
             parts.append(node.label.casefold())
         elif node.wording.run == root.number:

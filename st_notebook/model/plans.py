@@ -52,6 +52,11 @@ class Planner:
         return next((c for c in node.children if self._is_own(c) and c.parents[0] is node), None)
 
     @property
+    def has_begun(self) -> bool:
+        """Whether the model has given any answer to this question."""
+        return bool(self._made) or any(p.added == "model" for p in self.root.proposals)
+
+    @property
     def last(self) -> Thought:
         return self.own[-1] if self.own else self.root
 

@@ -69,10 +69,10 @@ class Carriers:
             if send:
                 shown.send()
 
-    def close(self, cell: Cell) -> None:
-        """At the end of a cell."""
+    def close(self, cell: Cell, failed: bool) -> None:
+        """At the end of a cell. With no output, a reader would take its text for what it did."""
         if cell in self._shown:
             self.update(cell)
-        elif cell in self._latest:
+        elif cell in self._latest and (cell.items or cell.text.told_agent or failed):
             self.show(cell, _UNSEEN)
         self._open = None

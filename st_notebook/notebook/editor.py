@@ -92,13 +92,13 @@ class Editor:
                 cell = page.running
                 self.carriers.open(cell if in_notebook() else None)
                 page.finish(failed)
-                for note in self.flush():
+                for note in self.flush(cell):
                     print(note, file=sys.stderr)
                 if cell and in_notebook():
-                    self.carriers.close(cell)
+                    self.carriers.close(cell, failed)
         self._ended = time.monotonic()
 
-    def flush(self) -> list[str]:
+    def flush(self, just_ran: Cell | None = None) -> list[str]:
         """Tells the host what has changed. Returns notes on cells that can't be marked."""
         notes, marks = [], {}
         with self.page.lock:
@@ -118,11 +118,19 @@ class Editor:
                     self._problems[cell] = change.problem
                     if companion:
                         marks[cell.key] = change.problem
-                    elif change.problem:
-                        notes.append(f"In the cell “{summary(cell.source, 40)}”: {change.problem}")
+                    elif change.problem and cell is not just_ran:
+                        notes.append(_about(cell, change.problem))
             if marks and self.companion:
                 self.companion.send(marks=marks)
         return notes
+
+    def unmarked_problems(self) -> dict[Cell, str]:
+        """What is wrong with the cells that no companion marks."""
+        return {
+            cell: _about(cell, problem)
+            for cell, problem in self._problems.items()
+            if problem and not cell.listed and cell in self.page.cells
+        }
 
     # The companion
 
@@ -161,3 +169,7 @@ class Editor:
                 known = {cell.key: text for cell, text in self._problems.items() if cell.listed}
                 self.companion.send(marks=known | marks)
         self.on_order()
+
+
+def _about(cell: Cell, problem: str) -> str:
+    return f"In the cell “{summary(cell.source, 40)}”: {problem}"

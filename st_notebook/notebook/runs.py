@@ -47,11 +47,10 @@ class Runs:
         return run.resume()
 
     def hand_over(self, ledger: PageLedger, root: Thought) -> Run:
-        run, tree = self._new(ledger, root), ledger.tree
-        made = any(t.wording.run == root.number for t in tree.thoughts.values())
-        offered = any(proposal.added == "model" for proposal in root.proposals)
-        repeats = ledger.page.touch().repeats
-        return run.review() if repeats and (made or offered) else self._start(run)
+        run = self._new(ledger, root)
+        planner, cell = work_of(run).planner(), ledger.page.touch()
+        is_settled = cell.will_be_undone or (cell.repeats and planner and planner.has_begun)
+        return run.review() if is_settled else self._start(run)
 
     def go_on_from(self, ledger: PageLedger, question: Thought) -> None:
         """After a person's pick."""

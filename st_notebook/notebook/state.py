@@ -24,6 +24,8 @@ from .watch import Watcher
 if TYPE_CHECKING:
     from ..mcp.client import Remote
 
+_PROBLEMS_SHOWN = 3
+
 
 class KernelState:
     def __init__(self) -> None:
@@ -67,7 +69,11 @@ class KernelState:
         ledger.subscribers.append(partial(self._on_events, ledger, known))
 
     def _panel(self) -> Data:
-        return {"canAsk": self.runs.model is not None, "blocking": self.blocking}
+        return {
+            "canAsk": self.runs.model is not None,
+            "blocking": self.blocking,
+            "problems": [*self.editor.unmarked_problems().values()][:_PROBLEMS_SHOWN],
+        }
 
     def _on_events(
         self, ledger: PageLedger, known: set[str | None], events: Sequence[ev.Event]

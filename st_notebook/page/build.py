@@ -41,7 +41,7 @@ class Result:
     end: int = 0  # and where those that it made due end
     clicks: list[tuple[Click, int | None]] = field(default_factory=list)  # each with its question
     answers: list[Answered] = field(default_factory=list)
-    needs_run: bool = False  # it scored a list that has since gained an option
+    needs_run: bool = False  # it scored a list that has since changed
 
 
 class Builder:
@@ -101,11 +101,8 @@ class Builder:
                 result.outcome = plan(self.log, step, Taker(author, item.via, self.strict, cell))
                 self._commit(result.outcome.events)
                 if isinstance(step, steps.Score):
-                    texts = [
-                        p.text for p in self.tree.thought(result.outcome.number or 0).proposals
-                    ]
-                    scored = counterparts([mark.proposal for mark in step.marks], texts)
-                    result.needs_run = len(scored) < len(texts)
+                    listed = self.tree.thought(result.outcome.number or 0).proposals
+                    result.needs_run = {p.text for p in listed} != {m.proposal for m in step.marks}
 
     def _begin(self, step: Begin) -> None:
         signer = self.schedule.author
@@ -257,7 +254,7 @@ class Builder:
         return found
 
     def _more(self, question: Thought, hint: str, result: Result) -> None:
-        gist = digest("more", question.text, hint, *(p.text for p in question.proposals))
+        gist = digest("more", question.text, hint)
         if found := self._answered(self.key_for(gist)):
             self._commit([moves.offer_for(question, found.answer)])
             self._asked[gist] += 1

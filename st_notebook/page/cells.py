@@ -57,6 +57,11 @@ class Cell:
     earlier: list[Item] = field(default_factory=list)  # while it runs: old steps not yet retaken
     _thoughts: int = 0
 
+    @property
+    def will_be_undone(self) -> bool:
+        """Whether Run All is going over it again, on its way to the step that takes it back."""
+        return self.repeats and self.last_time is not None and self.last_time.undone
+
     def clear(self) -> None:
         self.earlier, self.items, self._thoughts = self.items, [], 0
 

@@ -4,18 +4,21 @@ A cell's output must carry its steps as they now stand. Its references may need 
 cell whose step no longer fits is marked, rather than lost.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..engine.grammar.flags import written
 from ..engine.likeness import digest
 from ..engine.refs import MISSING
+from ..model.plans import Planner
 from . import typed
-from .build import Result
+from .build import Builder, Result
 from .cells import Cell, Item
 from .entries import Entry, Meant, Seen, Topic, Version
 from .ledger import PageLedger
 from .page import Page
 from .saved import VERSION, Placed, Saved
+from .steps import More
 
 
 @dataclass(slots=True)
@@ -29,35 +32,37 @@ class Change:
 def changes(page: Page) -> list[Change]:
     """One for each cell that the builders have been over since last time."""
     with page.lock:
-        for ledger in page.ledgers.values():
+        sessions = page.sessions()
+        for ledger in sessions:
             ledger.make_whole()
             ledger.keep_clicks_current()
         present = set(page.cells)
-        found = [_change(page, cell) for cell in page.touched if cell in present]
+        found = [_change(page, sessions, cell) for cell in page.touched if cell in present]
         page.touched.clear()
-        page.home.cells.put(*(change.saved.cell for change in found if change.cell.has_run))
+        page.home.cells.put(*(change.saved.cell for change in found))
         page.home.refill()
         for change in found:
             change.saved = replace(change.saved, cell=_for_others(change.saved.cell))
         return found
 
 
-def result_of(page: Page, item: Item) -> tuple[PageLedger, Result] | None:
-    ledgers = page.ledgers.values()
-    return next(((x, x.builder.results[item]) for x in ledgers if item in x.builder.results), None)
+def result_of(sessions: Sequence[PageLedger], item: Item) -> tuple[PageLedger, Result] | None:
+    return next(((x, x.builder.results[item]) for x in sessions if item in x.builder.results), None)
 
 
-def _change(page: Page, cell: Cell) -> Change:
+def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
     lines = _respell(cell) if cell.listed and cell is not page.running else []
     journal: list[tuple[str, Entry]] = []
-    problem = follows = ""
+    problem, follows, undone = "", "", False
     for item in cell.items:
-        if found := result_of(page, item):
+        if found := result_of(sessions, item):
             ledger, result = found
             used = [*(click for click, _ in result.clicks), *result.answers, *_topics(ledger, item)]
             journal += [(ledger.header.title, ledger.journal.entries.get(e.key, e)) for e in used]
-            problem = problem or _problem(item, result)
+            problem = problem or _problem(item, result) or _unanswered(ledger.builder, item, result)
             follows = follows or item.follows
+            about = result.outcome.number
+            undone |= about is not None and about not in ledger.tree.thoughts
     seen = Seen(
         key=page.home.key_of(cell, page.cells),
         digest=cell.text.digest,
@@ -66,6 +71,7 @@ def _change(page: Page, cell: Cell) -> Change:
         follows=follows,
         clicked=cell.text.clicked,
         told_agent=cell.text.told_agent,
+        undone=undone,
         opened=cell.text.opened,
     )
     steps = tuple(Placed(step=item.step, via=item.via, into=item.into) for item in cell.items)
@@ -119,3 +125,15 @@ def _problem(item: Item, result: Result) -> str:
         if not ref.startswith(MISSING) and (spelt or typed.holds(item.cell.source, was)):
             return f"What {was} meant is now {written(ref)}. Write that in its place."
     return "The options have changed since they were scored. Run this again." * result.needs_run
+
+
+def _unanswered(builder: Builder, item: Item, result: Result) -> str:
+    """Moving a cell never asks a model anything, but Run All would ask this."""
+    if isinstance(item.step, More):
+        lacking = not result.answers and result.outcome.number in builder.tree.thoughts
+    elif (root := builder.tree.cells.get(item.key)) and root.plan:
+        planner = Planner(builder.tree, root, root.plan)
+        lacking = bool(planner.tasks) and not planner.has_begun
+    else:
+        lacking = False
+    return "The model has not answered this, as the page now stands. Run it to ask." * lacking

@@ -101,6 +101,7 @@ class Seen(ev.Record):
     follows: str = ""  # what its first thought hung from
     clicked: tuple[Version, ...] = ()
     told_agent: bool = False
+    undone: bool = False  # a later step took back the thought that it is about
     opened: int | None = None  # how long the stored session was when `open` first read it
 
 

@@ -146,6 +146,8 @@ class PageLedger(Ledger):
         meant = references.meanings(tree, item)
         result = self.builder.take(item)
         item.meant = meant
+        if isinstance(item.step, steps.Undo):
+            self.page.touched.update(other.cell for other in self.builder.results)
         if (thought := self.builder.tree.cells.get(item.key)) and thought.parents:
             item.follows = references.gist(thought.parents[0])
         return result
@@ -190,5 +192,5 @@ class PageLedger(Ledger):
                         was: texts[at] for at, was in counterparts(click.options, texts).items()
                     }
                     options = tuple(found.get(at, text) for at, text in enumerate(click.options))
-                    question = replace(asked, text=now.text, twin=asked.twin or now.twin)
+                    question = replace(asked, text=now.text, twin=now.twin or asked.twin)
                     self.remember(replace(click, question=question, options=options))

@@ -176,6 +176,8 @@ class Page:
                     cell.items, cell.text = cell.earlier, self._text_before
                 cell.earlier = []
                 self.touched.add(cell)
+                if cell.key.startswith(NAMELESS) and not (cell.items or failed or cell.text.told_agent):
+                    self.clear(cell.key)  # it only looked, and can never run again
                 self.settle()
 
     # Sessions

@@ -6,7 +6,7 @@ enough, and is otherwise named as one that needs a run.
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,8 @@ def adopt(page: Page, everything: list[Saved]) -> None:
 class _Found:
     number: int  # among all of the notebook's cells, from 1
     source: str
-    outputs: list[Any] = field(default_factory=list)
+    outputs: list[Any]
+    has_run: bool
 
     @property
     def carried(self) -> list[Any]:
@@ -114,7 +115,8 @@ def _code_cells(notebook: Any) -> Iterator[_Found]:
         if isinstance(cell, dict) and cell.get("cell_type") == "code":
             source, outputs = cell.get("source"), cell.get("outputs")
             text = "".join(map(str, source)) if isinstance(source, list) else str(source or "")
-            yield _Found(number, text, outputs if isinstance(outputs, list) else [])
+            has_run = cell.get("execution_count") is not None
+            yield _Found(number, text, outputs if isinstance(outputs, list) else [], has_run)
 
 
 def sources_in(path: Path) -> list[str]:
@@ -145,8 +147,10 @@ def read_notebook(notebook: Any) -> tuple[Page, list[str]]:
     page, everything = Page(Home()), []
     notes: dict[str, list[int]] = {}
     numbers = {}
-    for found in _code_cells(notebook):
-        saved, remarks = _steps_of(found)
+    cells = list(_code_cells(notebook))
+    some_carry = any(found.carried for found in cells)
+    for found in cells:
+        saved, remarks = _steps_of(found, some_carry)
         for remark in remarks:
             notes.setdefault(remark, []).append(found.number)
         if saved:
@@ -169,7 +173,7 @@ def _cells(numbers: list[int]) -> str:
     return f"cell{'s' * (len(unique) > 1)} {', '.join(map(str, unique[:10]))}{more}"
 
 
-def _steps_of(found: _Found) -> tuple[Saved | None, list[str]]:
+def _steps_of(found: _Found, others_carry: bool) -> tuple[Saved | None, list[str]]:
     remarks = []
     for data in found.carried[-1:]:
         try:
@@ -179,6 +183,8 @@ def _steps_of(found: _Found) -> tuple[Saved | None, list[str]]:
         else:
             edited = saved.cell.digest != digest(found.source.strip())
             return saved, ["Edited since it ran, and read as it ran."] * edited
+    if "current()" in found.source and not (found.has_run and others_carry):
+        remarks.append("Needs a run, for anything that its Python adds.")
     steps: list[Placed] = []
     try:
         for step in _typed_steps(found.source, remarks):
@@ -203,8 +209,6 @@ def _typed_steps(source: str, remarks: list[str]) -> Iterator[PageStep]:
             remarks.append(f"Needs a run, for %think {verb}.")
         elif found := typed.read_line(verb, rest):
             yield found
-    if "current()" in source:
-        remarks.append("Needs a run, for anything that its Python adds.")
 
 
 class Notebooks(Reader):

@@ -136,7 +136,8 @@ def is_question(asked: Question, tree: Tree, thought: Thought, exactly: bool) ->
     above, place = asked.twin
     if above is None:
         return sum(twin.number < thought.number for twin in _twins(tree, thought)) == place
-    return _among_twins(tree, thought) == (above, place)
+    now_above, now_place = _among_twins(tree, thought)
+    return now_place == place and slightly_edited(above, now_above)
 
 
 def resembles(asked: Question, thought: Thought) -> bool:

@@ -9,7 +9,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from st_notebook import Workbench, current
+from st_notebook import ThinkError, Workbench, current
 
 from .stories import parents, shape
 
@@ -17,13 +17,13 @@ from .stories import parents, shape
 class Shell:
     def __init__(self):
         self._main = sys.modules["__main__"]  # which IPython replaces with its own
-        self._ipython = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-        self.names = self._ipython.user_ns
+        self.ipython = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+        self.names = self.ipython.user_ns
         self.run("%load_ext st_notebook")
 
     def _execute(self, source, id):
         with redirect_stdout(io.StringIO()) as out, redirect_stderr(out):
-            result = self._ipython.run_cell(source, cell_id=id)
+            result = self.ipython.run_cell(source, cell_id=id)
         return result.error_before_exec or result.error_in_exec, out.getvalue()
 
     def run(self, source, id=None):
@@ -31,10 +31,14 @@ class Shell:
         assert error is None, output
         return output
 
-    def accepts(self, source, id=None):
+    def attempt(self, source, id=None):
+        """Whether it was refused, and what it printed."""
         error, output = self._execute(source, id)
-        assert isinstance(error, UsageError | None), output
-        return error is None
+        assert isinstance(error, UsageError | ThinkError | None), output
+        return error is not None, output
+
+    def accepts(self, source, id=None):
+        return not self.attempt(source, id)[0]
 
     def run_all(self, cells, ids=True):
         return "".join(self.run(cell, f"c{at}" if ids else None) for at, cell in enumerate(cells))
@@ -74,5 +78,5 @@ class Shell:
 
     def close(self):
         self.run("%unload_ext st_notebook")
-        self._ipython.reset()
+        self.ipython.reset()
         sys.modules["__main__"] = self._main

@@ -61,12 +61,13 @@ def _retry(request: Request) -> None:
     with ledger.lock:
         number = ledger.take(More(ref=ref, hint=hint)).number
         ledger.make_whole()
-        is_new = number in ledger.builder.more
+        stands = number in ledger.tree.thoughts and not state.page.touch().will_be_undone
+        is_new = stands and number in ledger.builder.more
         runs = [state.runs.more_options(ledger, str(number), hint)] if is_new else []
     if runs:
         attend(state, runs)
     else:
-        show(state, number, ["These options are remembered. For more, use another cell."])
+        show(state, number, ["These options are remembered. For more, use another cell."] * stands)
 
 
 VERBS = (

@@ -1,0 +1,283 @@
+"""A simulated notebook editor, around a real IPython in this process.
+
+It does what JupyterLab and the companion do, message for message, but draws nothing. That makes it
+quick enough for thousands of sequences. `lab.Notebook` has the same methods for the real thing.
+"""
+
+import json
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import nbformat
+
+from st_notebook.model.run import runs_of
+from st_notebook.notebook import output
+from st_notebook.notebook.state import kernel_state
+from st_notebook.page.saved import MIME
+from st_notebook.page.typed import with_lines
+from st_notebook.workbench.controls import Controls
+from st_notebook.workbench.frames import option_text, panel_of, view_key
+
+from .shell import Shell
+from .stories import LOAD
+
+
+@dataclass(eq=False)
+class Cell:
+    id: str
+    source: str
+    outputs: list = field(default_factory=list)  # each a display id, and its data
+    said: str = ""
+    failed: bool = False
+
+
+def _as_json(data):
+    return json.loads(json.dumps(data))
+
+
+class SimulatedPage:
+    """`host` is "lab" (with the companion), "vscode", "colab" or "nbconvert"."""
+
+    def __init__(self, cells=(), host="lab", name="notebook.ipynb"):
+        self.host, self.path = host, Path(name).absolute()
+        self._ids = count()
+        self.cells = [self._new(source) for source in (LOAD, *cells)]
+        self._request, self._running, self._inbox = {}, None, []
+        self._views = count(1)
+        self._shift = 0
+        self._patches = ExitStack()
+        self.shell = Shell()
+        ipython = self.shell.ipython
+        kernel = SimpleNamespace(get_parent=lambda _: self._request)
+        for change in (
+            patch.object(ipython, "kernel", kernel, create=True),
+            patch.object(ipython.display_pub, "publish", self._publish),
+            patch("comm.create_comm", self._open_comm),
+            patch.object(output, "picture", lambda *_: ""),
+            patch.object(output.CellOutput, "go_live", lambda *_: None),
+            patch.object(output.CellOutput, "_go_live_later", lambda *_: None),
+            patch.dict(os.environ),
+        ):
+            self._patches.enter_context(change)
+        self.restart()
+
+    def close(self):
+        self.shell.close()
+        self._patches.close()
+
+    def _new(self, source, id=None):
+        return Cell(id or f"{self.path.stem}-{next(self._ids)}", source)
+
+    def index(self, id):
+        return [cell.id for cell in self.cells].index(id)
+
+    def _cell(self, id):
+        return next((cell for cell in self.cells if cell.id == id), None)
+
+    @property
+    def sources(self):
+        return [cell.source for cell in self.cells]
+
+    # The kernel
+
+    def restart(self):
+        self._request = {}
+        self.shell.run("%unload_ext st_notebook")
+        self.shell.names.pop("__vsc_ipynb_file__", None)
+        os.environ.pop("JPY_SESSION_NAME", None)
+        if self.host == "vscode":
+            self.shell.names["__vsc_ipynb_file__"] = str(self.path)
+            self._shift += 1
+        elif self.host != "colab":
+            os.environ["JPY_SESSION_NAME"] = str(self.path)
+        self._comm, self._rewritten, self._told, self.marks = None, 0, set(), {}
+        self._inbox.clear()
+        self._controls = {}
+        for cell in self.cells:
+            cell.outputs = [(None, data) for _, data in cell.outputs]
+
+    def run(self, *indices):
+        """Queues them together, as Run All does, but goes on after an error."""
+        queue = [(self.cells[at], self.cells[at].source) for at in indices]
+        view = self._view()
+        for cell, _ in queue:
+            cell.outputs = []
+            self._told.add(cell.id)
+        for cell, source in queue:
+            id, self._request = cell.id, {"metadata": {"st_notebook": view}}
+            if self.host == "vscode":
+                place = int(cell.id.rpartition("-")[2]) + self._shift
+                id, self._request = f"vscode-notebook-cell:{self.path}#W{place}sZmlsZQ%3D%3D", {}
+            elif self.host == "colab":
+                id, self._request = None, {"metadata": {"colab": {"cell_id": cell.id}}}
+            elif self.host == "nbconvert":
+                id, self._request = None, {}
+            self._running = cell
+            cell.failed, cell.said = self.shell.attempt(source, id)
+            cell.said += "".join(data["text/plain"] for _, data in cell.outputs)
+            self._running, self._request = None, {}
+        self._deliver()
+        return "".join(cell.said for cell, _ in queue)
+
+    def run_all(self):
+        return self.run(*range(len(self.cells)))
+
+    def _publish(self, data, metadata=None, transient=None, update=False, **_):
+        id = (transient or {}).get("display_id")
+        if not update:
+            self._running.outputs.append((id, _as_json(data)))
+        for cell in self.cells if update else ():
+            cell.outputs = [(at, _as_json(data) if at == id else old) for at, old in cell.outputs]
+
+    # The companion
+
+    def _open_comm(self, target_name):
+        self._comm = SimpleNamespace(close=lambda: None, send=self._hear)
+        self._comm.on_msg = lambda callback: setattr(self._comm, "callback", callback)
+        self._send(hello=True)
+        return self._comm
+
+    def _view(self):
+        return {
+            "who": "page",
+            "number": next(self._views),
+            "path": self.path.name,
+            "order": [cell.id for cell in self.cells],
+            "rewritten": self._rewritten,
+        }
+
+    def _send(self, **more):
+        if self._comm:
+            outputs = [
+                [cell.id, cell.source, data[MIME]]
+                for cell in self.cells
+                for _, data in cell.outputs
+                if MIME in data and cell.id not in self._told
+            ]
+            self._told.update(id for id, _, _ in outputs)
+            self._inbox.append(_as_json(self._view() | more | {"outputs": outputs}))
+
+    def _deliver(self):
+        while self._inbox:
+            self._comm.callback({"content": {"data": self._inbox.pop(0)}})
+
+    def _hear(self, message):
+        message = _as_json(message)
+        if edit := message.get("rewrite"):
+            self._rewritten = edit["number"]
+            if cell := self._cell(edit["cell"]):
+                cell.source = with_lines(cell.source, edit["lines"])
+        if (steps := message.get("steps")) and (cell := self._cell(steps["cell"])):
+            for _, data in cell.outputs:
+                if MIME in data:
+                    data[MIME] = steps["data"]
+        self.marks.update(message.get("marks", {}))
+
+    def _changed(self):
+        self._send()
+        self._deliver()
+
+    def mark(self, at):
+        """What is said under the cell or, with no companion, about it in the workbench."""
+        cell, listed = self.cells[at], kernel_state().editor.unmarked_problems().items()
+        about = (text for its, text in listed if its.source == cell.source)
+        return self.marks.get(cell.id) or next(about, "")
+
+    def trouble(self):
+        """The cells that show an error or a mark, each with what it says."""
+        said = ((at, cell.said * cell.failed or self.mark(at)) for at, cell in enumerate(self.cells))
+        return {at: text for at, text in said if text}
+
+    # Editing
+
+    def insert(self, at, source):
+        self.cells.insert(at, self._new(source))
+        self._changed()
+
+    def add(self, *sources):
+        """Types each into a new cell at the bottom, and runs it."""
+        said = ""
+        for source in sources:
+            self.insert(len(self.cells), source)
+            said += self.run(len(self.cells) - 1)
+        return said
+
+    def edit(self, at, source):
+        self.cells[at].source = source
+
+    def move(self, at, to):
+        self.cells.insert(to, self.cells.pop(at))
+        self._changed()
+
+    def delete(self, at):
+        del self.cells[at]
+        self._changed()
+
+    def save(self):
+        book = nbformat.v4.new_notebook()
+        for cell in self.cells:
+            outputs = [nbformat.v4.new_output("display_data", data) for _, data in cell.outputs]
+            saved = {"id": cell.id, "outputs": outputs, "execution_count": 1}
+            book.cells.append(nbformat.v4.new_code_cell(cell.source, **saved))
+        self.path.write_text(json.dumps(book))
+        return self.path
+
+    def save_as(self, name):
+        """Goes on in a copy of the file, with a kernel of its own."""
+        self.path = Path(name).absolute()
+        self.save()
+        self.restart()
+
+    # The workbench
+
+    @property
+    def _workbench(self):
+        state = kernel_state()
+        if state.ledger not in self._controls:
+            self._controls[state.ledger] = Controls(state.ledger, state.output._host)
+        return self._controls[state.ledger]
+
+    @property
+    def panel(self):
+        controls = self._workbench
+        return panel_of(controls.ledger, controls.looking) | controls.panel()
+
+    def press(self, command, **arguments):
+        controls = self._workbench
+        sources = {cell.id: cell.source * ("%think" in cell.source) for cell in self.cells}
+        key = view_key(controls.ledger)
+        _, edits = controls.run(command, key, arguments, sources if self._comm else None)
+        for edit in edits:
+            if edit["source"] is None:
+                del self.cells[self.index(edit["cell"])]
+            elif edit["after"]:
+                cell = self._new(edit["source"], edit["cell"])
+                self.cells.insert(self.index(edit["after"]) + 1, cell)
+            else:
+                cell = self._cell(edit["cell"])
+                assert cell.source == edit["was"]
+                cell.source, cell.outputs = edit["source"], []
+        written = (e["cell"] for e in edits if e["run"] and e["source"] is not None)
+        self.run(*sorted(map(self.index, written)))
+        self._changed()
+        for run in runs_of(controls.ledger):
+            run.wait()
+
+    def click(self, ref, reason=""):
+        proposal = self._workbench.ledger.tree.proposal(ref)
+        self.press("pick", options=[{"ref": ref, "text": option_text(proposal)}], reason=reason)
+
+    def offer(self, ref, text, reason=""):
+        self.press("offer", ref=ref, text=text, reason=reason)
+
+    def undo(self):
+        self.press("undo")
+
+    def python(self, code):
+        """Runs code outside any cell, and returns what it printed."""
+        return self.shell.run(code)

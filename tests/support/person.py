@@ -1,0 +1,174 @@
+"""A simulated person, who does whatever a page allows, in any order, and then checks the law."""
+
+import json
+import re
+from itertools import count
+
+from st_notebook import ThinkError, load_all
+
+# A scripted model. It never says the same thing twice, so an answer that was asked for again shows.
+SETUP = """\
+import os
+from st_notebook import current
+requests = []
+def scripted(messages, schema):
+    requests.append(schema["title"])
+    said = os.urandom(4).hex()
+    options = [f"Way {said} {n}: scripted" for n in (1, 2, 3)]
+    return {"thought": f"Scripted {said}.", "proposals": options, "confidence": 0.5}
+def length(option):
+    return len(option.text)
+%think model --callable scripted"""
+FIXED = 2  # cells at the top that are left alone: the one that loads us, and SETUP
+_LABELS = ("Apples", "Bread", "Cheese", "Dates", "Eggplant", "Fennel")
+_TREES = """\
+import json
+from st_notebook.notebook.state import kernel_state
+from st_notebook.session import session_of
+from st_notebook.model.run import runs_of
+_all = kernel_state().page.sessions()
+_ = [run.wait() for ledger in _all for run in runs_of(ledger)]
+_why = lambda s: [t.choice and t.choice.reason for t in s.thoughts]
+print(json.dumps([[s.title, s.to_records(), _why(s)] for s in map(session_of, _all) if s.thoughts]))
+"""
+_RECORDS = "import json; print(json.dumps(current().to_records()))"
+
+
+def live_trees(page):
+    return json.loads(page.python(_TREES))
+
+
+def saved_trees(path):
+    return [
+        [s.title, s.to_records(), [t.choice and t.choice.reason for t in s.thoughts]]
+        for s in load_all(path)
+    ]
+
+
+class Person:
+    """Each act takes a `random.Random`. With `in_order`, new cells go only at the bottom."""
+
+    def __init__(self, page, in_order=False):
+        self.page, self.in_order = page, in_order
+        self._serial = count(1)
+        page.run_all()
+
+    def _refs(self, kind=None):
+        rows = json.loads(self.page.python(_RECORDS))
+        return [row["ref"] for row in rows if kind in (None, row["kind"])]
+
+    def _any_cell(self, dice):
+        size = len(self.page.sources)
+        at = dice.randrange(FIXED, size) if size > FIXED else None
+        # Running an earlier `new` says that the next cell is under it, which is out of order.
+        return None if at and self.in_order and "%think new" in self.page.sources[at] else at
+
+    def _cell(self, dice):
+        n = next(self._serial)
+        thought = dice.choice(self._refs("thought") or ["1"])
+        option = dice.choice(self._refs("proposal") or ["1a"])
+        listed = "".join(f"\n- {label}: for {n}" for label in dice.sample(_LABELS, 3))
+        return dice.choice(
+            [
+                *[f"%%think\nPlain step {n}."] * 4,
+                *[f"%%think --delegate\nWhich question {n}?{listed}"] * 2,
+                f"%%think --delegate --name q{n}\nWhich question {n}?{listed}",
+                f"%%think --explore\nSome options {n}.{listed}",
+                f"%%think --from {dice.choice([thought, option])}\nAnother step {n}.",
+                f"%%think --pick {option}\nPicking step {n}.",
+                f"%%think --revise {thought}\nBetter step {n}.",
+                f"%%think --merge\nJoining step {n}.",
+                f"%%think --done\nLast step {n}.",
+                f"%%think --auto --rounds 2\nAsking question {n}?",
+                f"%think pick {option} --reason typed {n}",
+                f"%think score {option.rstrip('abcdefgh')} length",
+                f"%think retry {option.rstrip('abcdefgh')}",
+                "%think undo",
+                f"_ = current().think('Python step {n}.')",
+                f"%think new Session {n}",
+            ]
+        )
+
+    # Acts
+
+    def write(self, dice):
+        size = len(self.page.sources)
+        at = size if self.in_order or dice.random() < 0.6 else dice.randint(FIXED, size)
+        self.page.insert(at, self._cell(dice))
+        self.page.run(at)
+        if at in self.page.trouble() and self.in_order:
+            self.page.delete(at)
+
+    def run_again(self, dice):
+        if at := self._any_cell(dice):
+            self.page.run(at)
+
+    def edit(self, dice):
+        if not (at := self._any_cell(dice)):
+            return
+        source = self.page.sources[at]
+        lines = source.split("\n")
+        ways = [
+            source.replace("question", "qeustion").replace("step", "stpe"),
+            source.replace("Cheese", "Cheeese").replace("Apples", "Aples"),
+            re.sub(r"(step|question|options) \d+", rf"\1 {next(self._serial)}", source),
+            "\n".join([*lines[:2], *reversed(lines[2:])]),
+            "\n".join(lines[:-1]) if len(lines) > 4 else source,
+        ]
+        self.page.edit(at, dice.choice(ways if self.in_order else [*ways, self._cell(dice)]))
+        self.page.run(at)
+        if at in self.page.trouble():
+            self.page.edit(at, source)
+            self.page.run(at)
+
+    def move(self, dice):
+        if at := self._any_cell(dice):
+            self.page.move(at, self._any_cell(dice))
+
+    def delete(self, dice):
+        if at := self._any_cell(dice):
+            self.page.delete(at)
+
+    def click(self, dice):
+        if options := self._refs("proposal"):
+            self.page.click(dice.choice(options), dice.choice(["", f"why {next(self._serial)}"]))
+
+    def offer(self, dice):
+        if options := self._refs("proposal"):
+            question = dice.choice(options).rstrip("abcdefgh")
+            self.page.offer(question, f"Own {next(self._serial)}: mine")
+
+    def undo(self, dice):
+        try:
+            self.page.undo()
+        except ThinkError as error:
+            assert "nothing of yours" in str(error)
+
+    def restart(self, dice):
+        self.page.restart()
+        self.page.run_all()
+
+    def come_back(self, dice):
+        """Restarts, and runs only the top of the page."""
+        self.page.restart()
+        self.page.run(*range(FIXED))
+
+    # The law
+
+    def catch_up(self):
+        """Does what each cell's mark asks, and runs every cell that has failed."""
+        for at in range(len(self.page.sources)):
+            if advice := re.search(r"What (\S+) meant is now (.+)\. Write", self.page.mark(at)):
+                source = self.page.sources[at]
+                self.page.edit(at, source.replace(f" {advice[1]}", f" {advice[2]}", 1))
+            if at in self.page.trouble():
+                self.page.run(at)
+
+    def check_the_law(self):
+        self.catch_up()
+        live = live_trees(self.page)
+        assert saved_trees(self.page.save()) == live
+        self.page.restart()
+        self.page.run_all()
+        assert live_trees(self.page) == live
+        assert self.page.python("print(requests)") == "[]\n"
