@@ -6,6 +6,7 @@ from hypothesis import settings
 from .support import JS, require
 from .support.chat import Chat
 from .support.kernel import Kernel
+from .support.page import SimulatedPage
 from .support.shell import Shell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -29,6 +30,23 @@ def shell():
     made = Shell()
     yield made
     made.close()
+
+
+@pytest.fixture
+def page():
+    """Opens a simulated notebook, and runs its cells. Opening another closes the first."""
+    pages = []
+
+    def open_cells(*cells, **options):
+        if pages:
+            pages.pop().close()
+        pages.append(SimulatedPage(cells, **options))
+        pages[-1].run_all()
+        return pages[-1]
+
+    yield open_cells
+    for made in pages:
+        made.close()
 
 
 @pytest.fixture

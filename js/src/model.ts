@@ -114,14 +114,17 @@ export class Kernel {
   decide(command: string, args: object = {}): Promise<boolean> {
     const next = this.deciding.then(async () => {
       const companion = this.companion;
-      const reply = await this.send(command, args, companion?.cells());
+      this.el.ariaBusy = "true";
       try {
+        const reply = await this.send(command, args, companion?.cells());
         if (reply?.edits?.length) await companion?.apply(reply.edits);
+        return reply !== undefined;
       } catch (error) {
         this.tell((error as Error).message, true);
         return false;
+      } finally {
+        this.el.ariaBusy = null;
       }
-      return reply !== undefined;
     });
     this.deciding = next;
     return next;

@@ -34,6 +34,7 @@ def variable(names: Names, name: str) -> Any:
 
 
 def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
+    state.page.touch()  # so that, if it fails, its output says that it added nothing
     cell = read_cell(line, body, lambda text: _filled(text, names))
     if cell.step.plan:
         _hand_over(state, names, cell.step, cell.step.plan)

@@ -35,6 +35,7 @@ class Editor:
         self._sent_as = ""  # the running cell's source, before any rewriting
         self._ended = 0.0
         self._problems: dict[Cell, str] = {}
+        self._unreadable: set[str] = set()  # the ids of cells whose saved steps were ignored
 
     @property
     def page(self) -> Page:
@@ -73,6 +74,9 @@ class Editor:
         if listed and view and self.companion:
             source = self.companion.as_rewritten(running.id or "", running.source, view)
             running = Execution(running.id, source, view)
+            if running.id in self._unreadable:
+                self._unreadable.remove(running.id)
+                self.companion.send(marks={running.id: ""})
         self._running = running
         if self._page:
             self._page.start(running.id, running.source, listed)
@@ -157,6 +161,7 @@ class Editor:
                     found = saved.from_output(data)
                 except ThinkError as error:
                     marks[id] = f"This cell's saved steps {error}, and are ignored. Run it."
+                    self._unreadable.add(id)
                     continue
                 if not page.knows(id):
                     saved.restore(page, id, source, found, listed=True)

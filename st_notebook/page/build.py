@@ -40,6 +40,7 @@ class Result:
     own: range = range(0)  # where the builder's log holds the step's events
     end: int = 0  # and where those that it made due end
     clicks: list[tuple[Click, int | None]] = field(default_factory=list)  # each with its question
+    unfit: list[Click] = field(default_factory=list)  # offered, and not applied
     answers: list[Answered] = field(default_factory=list)
     needs_run: bool = False  # it scored a list that has since changed
 
@@ -123,7 +124,8 @@ class Builder:
             self._bind([thought for thought in about if thought])
 
     def _lay_what_is_due(self, result: Result) -> None:
-        while self._next_click(result) or self._next_answer(result):
+        """Answers come first: what a model built on one pick stays when a later click changes it."""
+        while self._next_answer(result) or self._next_click(result):
             pass
         result.end = len(self.log.events)
 
@@ -150,9 +152,11 @@ class Builder:
                 held.add(number)
                 continue
             self._waiting.remove(click)
-            with suppress(ThinkError, LookupError):  # then it is offered, and not applied
+            try:
                 self._click(click, self.tree.thought(number), result)
                 result.clicks.append((click, number))
+            except (ThinkError, LookupError):
+                result.unfit.append(click)
             return True
         return False
 

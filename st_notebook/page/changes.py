@@ -57,7 +57,8 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
     for item in cell.items:
         if found := result_of(sessions, item):
             ledger, result = found
-            used = [*(click for click, _ in result.clicks), *result.answers, *_topics(ledger, item)]
+            clicks = [*(click for click, _ in result.clicks), *result.unfit]
+            used = [*clicks, *result.answers, *_topics(ledger, item)]
             journal += [(ledger.header.title, ledger.journal.entries.get(e.key, e)) for e in used]
             problem = problem or _problem(item, result) or _unanswered(ledger.builder, item, result)
             follows = follows or item.follows

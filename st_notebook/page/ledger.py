@@ -137,7 +137,7 @@ class PageLedger(Ledger):
         try:
             self._take(item)
         except ThinkError as error:
-            builder.pass_over(item, str(error))
+            builder.pass_over(item, references.lost(builder.tree, item) or str(error))
 
     def _take(self, item: Item) -> Result:
         tree = self.builder.tree

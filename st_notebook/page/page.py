@@ -149,18 +149,19 @@ class Page:
 
     def _note_change(self, cell: Cell, source: str) -> None:
         self._text_before = old = cell.text
-        if (now := digest(source.strip())) != old.digest:
+        written, versions, turn = self.written.pop(cell.key, ("", (), 0))
+        cell.is_for_a_click = bool(written) and written == source
+        now = digest(source.strip())
+        if cell.is_for_a_click:
+            cell.text = Text(now, source, turn or self.next_turn(), clicked=versions)
+        elif now != old.digest:
             edited_from = Version(old.source, old.turn) if cell.items and old.source else None
             cell.text = Text(now, source, self.next_turn(), edited_from)
         cell.source = source
         cell.last_time = seen = self.home.last_time(cell, self.cells)
         cell.repeats = seen is not None and not cell.has_run
-        if seen and cell.repeats:
+        if seen and cell.repeats and not cell.is_for_a_click:
             cell.text = Text.as_seen(seen, source)
-        written, versions, turn = self.written.pop(cell.key, ("", (), 0))
-        cell.is_for_a_click = bool(written) and written == source
-        if cell.is_for_a_click:
-            cell.text = Text(now, source, turn or self.next_turn(), clicked=versions)
         cell.has_run = True
 
     def next_turn(self) -> int:
@@ -176,7 +177,9 @@ class Page:
                     cell.items, cell.text = cell.earlier, self._text_before
                 cell.earlier = []
                 self.touched.add(cell)
-                if cell.key.startswith(NAMELESS) and not (cell.items or failed or cell.text.told_agent):
+                if cell.key.startswith(NAMELESS) and not (
+                    cell.items or failed or cell.text.told_agent
+                ):
                     self.clear(cell.key)  # it only looked, and can never run again
                 self.settle()
 

@@ -90,6 +90,16 @@ def _spelt(tree: Tree, ref: str, meant: Meant, item: Item) -> str:
     return ref if now is None or renamed else MISSING + ref
 
 
+def lost(tree: Tree, item: Item) -> str:
+    """Says what the step referred to, if that is not in `tree`."""
+    for meant in item.meant.values():
+        if (thought := _thought(tree, meant)) is None:
+            return f"It refers to “{summary(meant.about, 60)}”, which is not above it."
+        if _under(thought, meant) is None:
+            return f"It refers to “{_gist(meant)}”, which is no longer listed."
+    return ""
+
+
 def check_meaning(tree: Tree, item: Item, ref: str, meant: Meant, sure: bool) -> list[str]:
     """Where we can't rewrite a cell: stops a pick that has come to mean another option.
 

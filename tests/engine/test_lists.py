@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from st_notebook.engine.lists import split_last_list
+
+from st_notebook.engine.grammar.lists import split_last_list
 
 MARKERS = ["- ", "* ", "+ ", "• ", "1. ", "2) ", "10. ", "-\t", "•\xa0"]
 # What may follow an item's first line, and how it reads in the option.

@@ -149,7 +149,9 @@ def test_an_edited_placement_moves_what_follows_unless_that_makes_a_cycle(shell)
     shell.run_all([f"%%think\nStep {n}." for n in range(1, 5)])
     shell.run("%%think --branch b --from 1\nStep 3.", "c2")
     assert (shell.parents["3"], shell.parents["4"], current()[4].branch) == (["1"], ["3"], "b")
-    assert "cycle" in shell.refused("%%think --branch c --from 4\nStep 3.", "c2")
+    assert "no thought 4 before this step" in shell.refused(
+        "%%think --branch c --from 4\nStep 3.", "c2"
+    )
 
 
 def test_a_pick_follows_its_label_and_reopens_when_that_is_gone(shell):

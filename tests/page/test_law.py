@@ -43,7 +43,9 @@ def machine(host, acts):
 
 @pytest.mark.filterwarnings("ignore:.*Left out")
 @pytest.mark.parametrize(
-    ("host", "acts"), [("lab", WITH_THE_COMPANION), ("vscode", ANYWHERE)], ids=["companion", "journal"]
+    ("host", "acts"),
+    [("lab", WITH_THE_COMPANION), ("vscode", ANYWHERE)],
+    ids=["companion", "journal"],
 )
 def test_the_law(host, acts):
     options = settings(stateful_step_count=25, suppress_health_check=list(HealthCheck))

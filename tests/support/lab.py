@@ -153,6 +153,73 @@ class Notebook:
     def run_all(self):
         self.command("notebook:run-all-cells")
 
+    def next(self):
+        """Shift+Enter, and the wait for that cell."""
+        self.page.keyboard.press("Shift+Enter")
+        self.settle()
+
+    def settle(self):
+        """Waits for the kernel to finish all that it has been sent, and all that comes of that."""
+        self.python("pass")
+        expect(self.page.locator('[aria-busy="true"]')).to_have_count(0)
+        self.python("pass")
+
+    # Editing
+
+    def _with_notebook(self, code, *arguments):
+        return self.page.evaluate(
+            "([a, b]) => { const book = jupyterapp.shell.currentWidget.content;"
+            f" const shared = book.model.sharedModel; {code} }}",
+            list(arguments),
+        )
+
+    @property
+    def sources(self):
+        return self._with_notebook("return shared.cells.map(cell => cell.getSource())")
+
+    def insert(self, at, source):
+        self._with_notebook("shared.insertCell(a, {cell_type: 'code', source: b})", at, source)
+
+    def add(self, *sources):
+        for source in sources:
+            at = len(self.sources)
+            self.insert(at, source)
+            self.run(at)
+
+    def edit(self, at, source):
+        self._with_notebook("shared.cells[a].setSource(b)", at, source)
+
+    def move(self, at, to):
+        self._with_notebook("book.moveCell(a, b)", at, to)
+        self.settle()
+
+    def delete(self, at):
+        self._with_notebook("book.activeCellIndex = a; book.deselectAll()", at)
+        self.command("notebook:delete-cell")
+        self.settle()
+
+    def save(self):
+        self.settle()
+        self.command("docmanager:save")
+        return self.path
+
+    def cell(self, at):
+        return self.page.locator(f'.jp-Cell[data-windowed-list-index="{at}"]:visible')
+
+    def mark(self, at):
+        code = "return book.widgets[a].node.querySelector('.stn-mark')?.textContent ?? ''"
+        return self._with_notebook(code, at)
+
+    def trouble(self):
+        """The cells that show an error or a mark, each with what it says."""
+        said = self._with_notebook(
+            """return book.widgets.map(({ model, node }) =>
+                node.querySelector(".stn-mark")?.textContent ??
+                model.toJSON().outputs?.map(o => o.name == "stderr" ? o.text : o.evalue).join(""))
+            """
+        )
+        return {at: text for at, text in enumerate(said) if text}
+
     def restart(self):
         self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
         self.wait_for_kernel()
@@ -194,6 +261,7 @@ class Notebook:
     def pick(self, name):
         self.button(name).click()
         expect(self.bench.get_by_text("Picked by")).to_be_visible()
+        self.settle()
 
     def close(self):
         headers = {"Authorization": f"token {self.server.token}"}

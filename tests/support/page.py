@@ -127,9 +127,14 @@ class SimulatedPage:
     def run_all(self):
         return self.run(*range(len(self.cells)))
 
+    def again(self):
+        """Restart and Run All."""
+        self.restart()
+        return self.run_all()
+
     def _publish(self, data, metadata=None, transient=None, update=False, **_):
         id = (transient or {}).get("display_id")
-        if not update:
+        if self._running and not update:
             self._running.outputs.append((id, _as_json(data)))
         for cell in self.cells if update else ():
             cell.outputs = [(at, _as_json(data) if at == id else old) for at, old in cell.outputs]
@@ -190,7 +195,9 @@ class SimulatedPage:
 
     def trouble(self):
         """The cells that show an error or a mark, each with what it says."""
-        said = ((at, cell.said * cell.failed or self.mark(at)) for at, cell in enumerate(self.cells))
+        said = (
+            (at, cell.said * cell.failed or self.mark(at)) for at, cell in enumerate(self.cells)
+        )
         return {at: text for at, text in said if text}
 
     # Editing

@@ -161,7 +161,7 @@ class Person:
             if advice := re.search(r"What (\S+) meant is now (.+)\. Write", self.page.mark(at)):
                 source = self.page.sources[at]
                 self.page.edit(at, source.replace(f" {advice[1]}", f" {advice[2]}", 1))
-            if at in self.page.trouble():
+            if advice or at in self.page.trouble():
                 self.page.run(at)
 
     def check_the_law(self):
