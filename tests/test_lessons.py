@@ -3,6 +3,8 @@
 import nbformat
 import pytest
 
+from st_notebook.page.saved import MIME
+
 from .support import ROOT
 
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -28,10 +30,11 @@ SOLUTIONS = {
         "%%think --done --confidence 0.8\nB.",
     ],
     "game_of_24": [
-        "play('2 5 8 11')",
-        "%think pick '11 - 5 = 6'\nplay('2 5 8 11')",
-        "%think pick '8 ÷ 2 = 4'\nplay('2 5 8 11')",
-        "%think pick '4 * 6 = 24'\nplay('2 5 8 11')",
+        "%think model --callable generator",
+        "%%think --auto --rounds 3\n2 5 8 11",
+        "%think pick '11 - 5 = 6'",
+        "%think pick '8 ÷ 2 = 4'",
+        "%think pick '4 * 6 = 24'",
     ],
     "connected_model": [
         "%think model --callable scripted --chooser saving --keep 2",
@@ -52,7 +55,7 @@ def learner(shell, monkeypatch):
     shell.run(
         "from course import exercises\n"
         "from course.bakery import saving, scripted\n"
-        "from course.game24 import play\n"
+        "from course.game24 import generator\n"
         "from st_notebook import current\n"
         "call = current().call"
     )
@@ -69,9 +72,9 @@ def test_an_exercise_advises_until_it_is_solved(learner, name):
 
 
 def test_the_solver_names_the_losing_move_and_a_changed_pick_mends_it(learner):
-    learner.run_all([*SOLUTIONS["game_of_24"][:2], "%think pick '2 + 6 = 8'\nplay('')"])
+    learner.run_all([*SOLUTIONS["game_of_24"][:3], "%think pick '2 + 6 = 8'"])
     assert "Your move from 2 6 8 is a dead end" in learner.run("exercises.game_of_24()")
-    learner.run("%think pick 2.'8 ÷ 2 = 4'\nplay('')\n%think pick '4 * 6 = 24'")
+    learner.run("%think pick 3.'8 ÷ 2 = 4'\n%think pick '4 * 6 = 24'")
     assert "All done." in learner.run("exercises.game_of_24()")
 
 
@@ -80,4 +83,4 @@ def test_a_lesson_is_saved_with_pictures_and_no_widget(path):
     book, text = nbformat.read(path, as_version=4), path.read_text("utf-8")
     assert all(cell.execution_count for cell in book.cells if cell.cell_type == "code")
     assert "data:image/svg+xml" in text
-    assert "widgets" not in book.metadata and "model_id" not in text
+    assert "widgets" not in book.metadata and "model_id" not in text and MIME not in text

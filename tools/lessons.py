@@ -1,4 +1,7 @@
-"""Runs the lessons and saves their outputs, with no widget state. Run it with `make lessons`."""
+"""Runs the lessons and saves their outputs. Run it with `make lessons`.
+
+They keep no widget state, and no steps: with those, a learner's tree would start out finished.
+"""
 
 import os
 from pathlib import Path
@@ -6,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 from nbclient import NotebookClient
+
+from st_notebook.page.saved import MIME
 
 LESSONS = Path(__file__).parents[1] / "notebooks"
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -23,7 +28,8 @@ def refresh(path: Path) -> None:
     book.metadata.language_info = {"name": "python"}
     for cell in book.cells:
         for output in cell.get("outputs", ()):
-            output.get("data", {}).pop(_WIDGET, None)
+            for kind in (_WIDGET, MIME):
+                output.get("data", {}).pop(kind, None)
     nbformat.write(book, path)
 
 

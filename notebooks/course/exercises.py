@@ -88,7 +88,7 @@ def game_of_24() -> None:
     turns = pairwise(states)
     lost = next((before for before, after in turns if not game24.solvable(after)), None)
     _report(
-        (len(states[-1]) == 1, "Three moves", "Pick a move, then run play() for the next."),
+        (len(states[-1]) == 1, "Three moves", "Click a move, and the next ones appear."),
         (
             lost is None,
             "24 stays within reach",

@@ -6,9 +6,7 @@ from functools import cache
 from itertools import permutations
 from typing import Any
 
-from IPython.core.getipython import get_ipython
-
-from st_notebook import Session, current
+from st_notebook import Session
 
 Numbers = tuple[Fraction, ...]
 GOAL = (Fraction(24),)
@@ -55,37 +53,18 @@ def generator(messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[st
     return {"thought": f"Left: {written(numbers)}", "proposals": moves(numbers)}
 
 
-def _last_question(session: Session) -> tuple[Any, list[Numbers]]:
-    """Follows the picks down from the puzzle."""
+def played(session: Session) -> list[Numbers]:
+    """The numbers at the start, and after each move picked so far."""
+    if not session.thoughts:
+        return [()]
     thought = session.thoughts[0]
     states = [left(thought.text)]
+    while thought.children and not thought.proposals:
+        thought = thought.children[0]
     while thought.picks:
         pick = thought.picks[0]
         states.append(left(pick.text))
         if not pick.children:
             break
         thought = pick.children[0]
-    return thought, states
-
-
-def played(session: Session) -> list[Numbers]:
-    """The numbers at the start, and after each move picked so far."""
-    return _last_question(session)[1] if session.thoughts else [()]
-
-
-def play(puzzle: str) -> None:
-    """Offers the moves that follow your latest pick, as buttons."""
-    session = current()
-    if not session.thoughts:
-        session.delegate(f"Make 24: {puzzle}", moves(left(puzzle)))
-    thought, states = _last_question(session)
-    if thought.picks and not thought.picks[0].children:
-        numbers, pick = states[-1], thought.picks[0]
-        if len(numbers) > 1:
-            session.delegate(f"Left: {written(numbers)}", moves(numbers), pick=pick)
-        elif numbers == GOAL:
-            session.done("That makes 24.", pick=pick)
-        else:
-            session.done(f"That makes {numbers[0]}. Change a pick.", "blocked", pick=pick)
-    if shell := get_ipython():
-        shell.run_line_magic("think", "")
+    return states

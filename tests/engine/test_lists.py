@@ -58,7 +58,8 @@ def test_the_longest_hostile_body_keeps_its_last_option(piece):
 
 def test_a_thought_with_no_list_does_not_import_the_parser():
     code = (
-        "import sys, st_notebook.notebook.magics; from st_notebook.engine.grammar import read_cell;"
+        "import sys, st_notebook.notebook.magics;"
+        "from st_notebook.engine.grammar.cells import read_cell;"
         "read_cell('', 'A well-made point.'); assert 'markdown_it' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
