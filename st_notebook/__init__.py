@@ -4,16 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .engine.errors import ThinkError
+from .engine.nodes import Proposal, Thought
 from .session import Session, load, load_all
 
 if TYPE_CHECKING:
-    from .model import Model
+    from .model import Model, Run
     from .notebook.state import current
     from .workbench.widget import Workbench
 
-__all__ = ["Model", "Session", "ThinkError", "Workbench", "current", "load", "load_all"]
+__all__ = [
+    "Model",
+    "Proposal",
+    "Run",
+    "Session",
+    "ThinkError",
+    "Thought",
+    "Workbench",
+    "current",
+    "load",
+    "load_all",
+]
 
-_LAZY = {"Model": ".model", "Workbench": ".workbench.widget", "current": ".notebook.state"}
+_LAZY = {
+    "Model": ".model",
+    "Run": ".model",
+    "Workbench": ".workbench.widget",
+    "current": ".notebook.state",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,11 @@ from .text import label_of, letters, summary
 
 @dataclass(eq=False, slots=True, repr=False)
 class Proposal:
-    """A light option under a thought."""
+    """An option under a thought, such as `2b`. Get one with `session["2b"]`, and only read it.
+
+    It has `ref`, `label`, `text`, `state` (open, picked or passed), `score`, `evidence`, `error`,
+    its `thought`, and the `children` built on it.
+    """
 
     thought: Thought
     index: int
@@ -66,7 +70,12 @@ class Choice:
 
 @dataclass(eq=False, slots=True, repr=False)
 class Thought:
-    """A numbered step of reasoning."""
+    """A numbered step of reasoning. Get one with `session[2]`, and only read it.
+
+    It has `number`, `ref`, `text`, `name`, `author`, `mode`, `state` (active, revised or stale),
+    `layer`, `branch`, `confidence`, `parents`, `children`, `revises`, `proposals`, `picks` and
+    `choice`.
+    """
 
     wording: Wording
     number: int

@@ -34,7 +34,11 @@ _DOING = {
 
 
 class Run:
-    """`state` is running, waiting (for your pick), done, blocked, stopped or failed."""
+    """A model at work, as `Session.auto` returns it.
+
+    `state` is running, waiting (for your pick), done, blocked, stopped or failed. `message` says
+    the same in words, and `tokens` counts what the run has used.
+    """
 
     def __init__(self, work: Work, model: Model, variables: Mapping[str, object]) -> None:
         self.state, self.message, self.tokens = "stopped", "", 0

@@ -124,7 +124,7 @@ class Builder:
             self._bind([thought for thought in about if thought])
 
     def _lay_what_is_due(self, result: Result) -> None:
-        """Answers come first: what a model built on one pick stays when a later click changes it."""
+        """Answers come first, so what a model built on a pick stays when a click changes it."""
         while self._next_answer(result) or self._next_click(result):
             pass
         result.end = len(self.log.events)

@@ -24,7 +24,7 @@ CELL_FLAGS = (
     Flag("strategy", "one", "S", "How a fork's lines relate: parallel, sequential or converge"),
     Flag("merge", "many", "[ID...]", "Join these lines, or all open ones"),
     Flag("revise", "one", "REF", "Correct an earlier thought"),
-    Flag("name", "one", "NAME", "Name this thought, to refer to it and to recognise the cell"),
+    Flag("name", "one", "NAME", "Name this thought, to refer to it"),
     Flag("layer", "one", "N", "State the layer: 1 problem, 2 approach, 3 details"),
     Flag("confidence", "one", "X", "How sure you are: 0.9 or 90%"),
     Flag("format", "nothing", "", "Fill {expression} from the notebook's variables"),
