@@ -13,6 +13,7 @@ from itertools import takewhile
 from .text import label_of
 
 _TOKENS = re.compile(r"\w+(?:['\u2019.,]\w+)*|[^\w\s.,;:!?*`'\"“”\u2018\u2019()\uff1f\u3002]")
+_GAP = re.compile(r"(?<=[^\W\d]{2})[ -](?=[^\W\d]{2})")
 _FILLERS = frozenset(["the", "an", "our", "actually", "really", "exactly", "please", "just", "so"])
 _MOST_CORRECTIONS = 3
 
@@ -61,7 +62,9 @@ def _same_label(old: str, new: str) -> bool:
 
 
 def _corrected(old: str, new: str) -> bool:
-    return slightly_edited(label_of(old), label_of(new))
+    """A label is short enough for "Run time" and "Runtime" to be surely the same."""
+    before, after = label_of(old).casefold(), label_of(new).casefold()
+    return slightly_edited(before, after) or _GAP.sub("", before) == _GAP.sub("", after)
 
 
 _LIKENESSES: tuple[Callable[[str, str], bool], ...] = (str.__eq__, _same_label, _corrected)

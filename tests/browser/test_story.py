@@ -18,7 +18,9 @@ def tell_story(book):
     book.run(0, 1, 2)
     book.bench.get_by_label("Reason (optional)").fill("the slow log")
     book.pick("Database")
-    book.run(*range(3, len(STORY)))
+    assert book.sources[3] == "%think pick where.database --reason the slow log"
+    for _ in STORY[3:]:
+        book.next()  # the click has left the cell below its own as the active one
     expect(book.node("6")).to_be_visible()
 
 
@@ -27,7 +29,7 @@ def nbconvert(book, *flags):
     subprocess.run(program, check=True, capture_output=True, timeout=120)
 
 
-def shows_pictures_and_no_error(page, count=6):
+def shows_pictures_and_no_error(page, count=7):
     pictures = page.locator(".stn-picture img:visible")
     expect(pictures).to_have_count(count)
     assert all(pictures.evaluate_all("all => all.map(image => image.naturalWidth > 0)"))
@@ -46,19 +48,20 @@ def test_a_click_puts_thought_3_under_2b_and_survives_restart_and_run_all(notebo
 
     book.restart()
     book.run_all()
-    expect(book.bench.get_by_text("Picked by user · remembered: the slow log")).to_be_visible()
+    expect(book.bench.get_by_text("Picked by user: the slow log")).to_be_visible()
     expect(book.bench).to_have_count(1)
     assert shape(book.records()) == shape(exported.to_records())
 
 
-def test_a_pick_changed_halfway_survives_a_partial_run_and_nbconvert(notebook, monkeypatch):
+def test_a_pick_changed_halfway_survives_a_partial_run_and_nbconvert(notebook):
     book = notebook([*STORY[:4], "%%think\nThe hops add 200 ms.", STORY[-1]])
     book.run(0, 1, 2)
     book.pick("Database")
-    book.run(3)
+    book.run(4)
     book.button("Network").click()
     expect(book.button("Network")).to_have_attribute("aria-pressed", "true")
-    book.run(4)
+    assert book.sources[5] == "%think pick where.network"
+    book.run(6)
     before = book.records()
     assert parents(before) == {"1": [], "2": ["1"], "3": ["2b"], "4": ["2a"]}
     book.restart()
@@ -68,21 +71,20 @@ def test_a_pick_changed_halfway_survives_a_partial_run_and_nbconvert(notebook, m
     assert shape(book.records()) == shape(before)
 
     (book.folder / "latency.json").unlink()
-    monkeypatch.setenv("ST_NOTEBOOK_STORE", str(book.server.store))
+    book.save()
     nbconvert(book, "--execute", "--to", "html")
     assert shape(load(book.folder / "latency.json").to_records()) == shape(before)
     book.page.route(re.compile("^https:"), lambda route: route.abort())  # nbconvert's own scripts
     book.page.goto((book.folder / "converted.html").as_uri())
-    shows_pictures_and_no_error(book.page, 4)
+    shows_pictures_and_no_error(book.page, 6)
     book.foreign_requests.clear()
 
 
-def test_a_colleague_needs_only_the_notebook_and_the_answers_file(notebook):
-    cells = [STORY[0] + "\n%think new --answers answers.json", *STORY[1:]]
-    book = notebook(cells)
+def test_a_colleague_needs_only_the_notebook(notebook):
+    book = notebook(STORY)
     tell_story(book)
-    copy = notebook(cells)
-    (copy.folder / "answers.json").write_bytes((book.folder / "answers.json").read_bytes())
+    assert load(book.save()).to_records() == book.records()
+    copy = notebook(book.sources)
     copy.python("import os; os.environ['ST_NOTEBOOK_STORE'] = 'empty.sqlite3'")
     copy.run_all()
     assert shape(copy.records()) == shape(book.records())
@@ -95,7 +97,7 @@ def test_a_reopened_notebook_shows_its_pictures(notebook):
     book.command("docmanager:save")
     saved = nbformat.read(book.path, 4)
     assert "widgets" not in saved.metadata
-    assert "an index  [picked]" in saved.cells[2].outputs[0].data["text/plain"]
+    assert "an index  [picked]" in saved.cells[3].outputs[0].data["text/plain"]
 
     book.restart()
     book.open()
@@ -124,10 +126,10 @@ def test_after_a_page_reload_the_view_works_and_moves_on(notebook):
     book.command("docmanager:save")
     book.open()
     book.pick("Database")
-    book.run(3)
+    book.run(4)
     expect(book.node("3")).to_be_visible()
     expect(book.bench).to_have_count(1)
-    expect(book.page.locator(".stn-picture:visible")).to_have_count(2)
+    expect(book.page.locator(".stn-picture:visible")).to_have_count(3)
     assert parents(book.records())["3"] == ["2b"]
 
 

@@ -136,9 +136,11 @@ def test_everything_by_keyboard(story):
     tab_to(story.bench.get_by_label("Reason (optional)"))
     keys.type("add dd x m\n")  # Jupyter's own shortcuts must not hear these
     expect(story.bench.get_by_text("Picked by user: add dd x m")).to_be_visible()
-    assert story.page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length") == len(
-        STORY
-    )
+    assert story.sources == [
+        *STORY[:3],
+        "%think pick where.database --reason add dd x m",
+        *STORY[3:],
+    ]
     story.button("Outline view").press("Enter")
     tab_to(story.bench.get_by_role("listbox", name="Outline"))
     keys.press("Home")
@@ -160,7 +162,7 @@ def test_axe_finds_nothing_serious(story, node):
 
     assert violations() == []
     story.pick("Database")
-    story.run(3, 4, 5, 6)
+    story.run(4, 5, 6, 7)
     for name in ("Legend", "None of these"):
         story.button(name).click()
     story.node("4").click()

@@ -195,6 +195,7 @@ class Notebook:
 
     def delete(self, at):
         self._with_notebook("book.activeCellIndex = a; book.deselectAll()", at)
+        self._with_notebook("shared.undoManager.stopCapturing()")  # as a short pause would
         self.command("notebook:delete-cell")
         self.settle()
 
