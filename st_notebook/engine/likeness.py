@@ -32,7 +32,11 @@ def slightly_edited(old: str, new: str) -> bool:
         return True
     if abs(len(old) - len(new)) > 20 + len(old) // 10:
         return False
-    before, after = words_of(old), words_of(new)
+    with_fillers = (_TOKENS.findall(text.casefold()) for text in (old, new))  # for "teh"
+    return _respelt_words(words_of(old), words_of(new)) or _respelt_words(*with_fillers)
+
+
+def _respelt_words(before: Sequence[str], after: Sequence[str]) -> bool:
     if not before or len(before) != len(after):
         return False
     changed = [(a, b) for a, b in zip(before, after, strict=True) if a != b]

@@ -144,7 +144,9 @@ def _named(tree: Tree, name: str) -> Thought:
         return tree.names[name]
     if name.startswith(MISSING):
         was = name.removeprefix(MISSING)
-        raise ThinkError(f"What {was} referred to is no longer above this cell. Name another.")
+        raise ThinkError(
+            f"What {quoted(was)} referred to is no longer above this cell. Name another."
+        )
     if name in tree.lines:
         advice = f"{name} is a branch, whose tip is {tree.lines[name].tip.number}."
     elif tree.names:

@@ -17,6 +17,7 @@ from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.grammar.flags import literal
 from ..engine.log import Log
+from ..engine.text import letters
 from ..engine.tree import Tree
 from ..engine.writing import plan_thought
 from .codec import encode_event
@@ -85,8 +86,14 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
     if isinstance(event, ev.Picked) and event.reason == event.reason.strip():
         choice = tree.proposal(event.proposals[0]).thought.choice
         if choice is None or tuple(p.ref for p in choice.proposals) != event.proposals:
-            reason = event.reason and f" --reason {literal(event.reason, prose=True)}"
-            return f"%think pick {' '.join(event.proposals)}{reason}"
+            return f"%think pick {' '.join(event.proposals)}{_reason(event.reason)}"
+    if isinstance(event, ev.Offered) and event.via in ev.PERSON and len(event.proposals) == 1:
+        question, (text,) = tree.thought(event.thought), event.proposals
+        is_new = text == text.strip() and all(text != p.text for p in question.proposals)
+        if is_new and event.reason == event.reason.strip():
+            ref = f"{question.ref}{letters(len(question.proposals))}"
+            pick = f"\n%think pick {ref}{_reason(event.reason)}" * event.picks
+            return f"%think add {question.ref} {literal(text, prose=True)}{pick}"
     if not isinstance(event, ev.Wrote) or (event.remembered and _has_turn(tree, event.line)):
         return None
     items = (f"- {text}".replace("\n", "\n  ") for text in event.proposals)
@@ -98,6 +105,10 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
             if all(getattr(made, k) == getattr(event, k) for k in _SAME):
                 return f"%%think {line}".rstrip() + f"\n{body}"
     return None
+
+
+def _reason(text: str) -> str:
+    return text and f" --reason {literal(text, prose=True)}"
 
 
 def _has_turn(tree: Tree, line: str) -> bool:

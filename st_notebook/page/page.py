@@ -43,6 +43,8 @@ class Page:
         self.touched: set[Cell] = set()  # those whose outputs may be out of date
         # For each cell that a click has written, until it runs: its source, versions and turn.
         self.written: dict[str, tuple[str, tuple[Version, ...], int]] = {}
+        self.removing: set[str] = set()  # cells that a click is about to delete
+        self.rearranged = 0  # the turn at which the person last moved or deleted a step
         self.on_session: Callable[[PageLedger], None] = lambda ledger: None
         self.on_pick: Callable[[PageLedger, Thought], None] = lambda ledger, question: None
         self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
@@ -71,6 +73,10 @@ class Page:
                 if (known := self._known.get(id)) and known.listed:
                     cells += [known, *trailing.get(id, ())]
             if cells != self.cells:
+                before, after = ([c for c in each if c.items] for each in (self.cells, cells))
+                if [cell for cell in before if cell.key not in self.removing] != after:
+                    self.rearranged = self.next_turn()
+                self.removing.intersection_update(ids)
                 self.cells = cells
                 self.settle()
 
@@ -361,8 +367,11 @@ class Page:
         """What this cell's references meant when it last ran, which they should still mean."""
         notes = []
         before = dict(cell.last_time.meant) if cell.last_time and not ledger.fresh else {}
+        earlier = {ref: meant for old in cell.earlier[:1] for ref, meant in old.meant.items()}
         for ref in refs_of(item.step):
-            if ref in before and cell.listed:
+            if ref in earlier and references.resolved(ledger.builder.tree, ref) is None:
+                item.meant[ref] = earlier[ref]  # a line above it in this cell may be corrected
+            elif ref in before and cell.listed:
                 item.meant[ref] = before[ref]
             elif ref in before:
                 sure = bool(self.home.notebook)

@@ -7,8 +7,9 @@ is still the last after a restart. What is taken back, and how:
     a cell written by a click   is deleted, or reads as it did before
     a typed step                gets a `%think undo` under it, or the same in the journal
     an edit                     is left alone
+    a move or a deletion        is left to Jupyter's own undo
 
-Text that a person typed is never deleted. For the last two, `Undone.offer` offers to.
+Text that a person typed is never deleted. For a step or an edit, `Undone.offer` offers to.
 """
 
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,13 @@ class Undone:
 
 
 def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
+    page = ledger.page
+    if page.rearranged and page.rearranged == page.home.turn:
+        page.rearranged = 0
+        return Undone(
+            "Your last act was to move or delete a cell. Edit > Undo Cell Operation takes that "
+            "back. Press Undo again for the step before it."
+        )
     typed, clicks = _last_step(ledger), _last_clicks(ledger)
     if clicks and (typed is None or clicks[0].turn >= typed[0].cell.text.turn):
         return Undone(f"Took back {_withdraw(ledger, clicks)}")

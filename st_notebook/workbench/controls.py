@@ -68,6 +68,7 @@ class Controls:
                 ledger.make_whole()
             result = getattr(self, f"do_{command}")(**arguments)
             if isinstance(ledger, PageLedger):
+                ledger.page.removing.update(e.cell for e in self._edits if e.source is None)
                 ledger.page.on_change()
             return result, [asdict(edit) for edit in self._edits]
 

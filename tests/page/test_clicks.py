@@ -2,7 +2,7 @@
 
 import pytest
 
-from st_notebook import current
+from st_notebook import current, load
 
 from ..support.peers import DELEGATION, ours
 from ..support.person import SETUP
@@ -194,3 +194,34 @@ def test_a_cell_answers_an_agent_only_once(page, host):
             assert "does nothing now" in rerun()
         again = {"sessionId": second["sessionId"]}
         assert agent.call(again, "await_decision")["decision"]["status"] == "pending"
+
+
+def test_after_a_move_or_a_deletion_undo_takes_nothing_else_unasked(page):
+    book = page(QUESTION, A, B)
+    book.delete(2)
+    book.undo()
+    assert "move or delete" in book.panel["undone"]["message"] and len(outline()) == 2
+    book.undo()
+    assert len(outline()) == 1
+    book.delete(3)  # the undo
+    assert "undone" not in book.panel and len(outline()) == 2
+
+
+def test_ones_own_option_keeps_its_pick_when_its_line_is_corrected(page):
+    book = page(QUESTION)
+    book.offer("1", "Sandwhich: quick", "hungry")
+    book.add(A)
+    book.edit(2, book.sources[2].replace("Sandwhich", "Sandwich"))
+    book.run(2)
+    assert "sandwhich" not in book.sources[2]
+    assert (picked(), links()["2"]) == (("Sandwich", "hungry"), ["1d"])
+    book.add("%think export copy.ipynb")
+    assert load("copy.ipynb").to_records() == current().to_records()
+
+
+@pytest.mark.parametrize(("slip", "word"), [("teh", "the"), ("biuld", "build")])
+def test_a_corrected_slip_keeps_a_models_answers(page, slip, word):
+    book = page(SETUP, AUTO.replace(word, slip))
+    book.edit(2, AUTO)
+    book.run(2)
+    assert book.python("print(len(requests))") == "1\n"

@@ -73,10 +73,8 @@ def _add(request: Request) -> None:
     ref, text = typed.ref_and_text(request.given.lead)
     if not text:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
-    ledger = request.state.ledger
-    with ledger.lock:
-        question = ledger.tree.thought(ledger.take(Add(ref=ref, text=text)).number or 0)
-    say(f"Added to thought {question.ref}: {summary(text, 60)}")
+    request.state.ledger.take(Add(ref=ref, text=text))
+    say(f"Added an option: {summary(text, 60)}")
 
 
 def _require(request: Request) -> None:
