@@ -8,7 +8,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # Control codes act on a terminal or are illegal in XML; direction overrides leak into neighbours.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _DECORATION = re.compile(
-    r"^ {0,3}(?:#{1,6} +|```\w*$)|(?<![\w*])\*\*(?=\S)([^*\n]+)\*\*(?![\w*])|`([^`\n]+)`", re.M
+    r"^ {0,3}(?:#{1,6} +|```\w*$)|(?<![\w*])\*\*(?=\S)([^*\n]+)\*\*(?![\w*])|`([^`\n]+)`"
+    r"|(\$[^\s$][^$\n]*(?<=\S)\$(?!\d))",  # maths, which is stepped over
+    re.M,
 )
 _COLON = re.compile("[:\uff1a]")
 
@@ -40,7 +42,7 @@ def summary(text: str, length: int = 80) -> str:
     """The start of a Markdown text as one plain, printable line."""
     text = text.lstrip()
     start = text[: length * 2 + 20]
-    plain = _DECORATION.sub(lambda match: match[1] or match[2] or "", start)
+    plain = _DECORATION.sub(lambda match: match[match.lastindex] if match.lastindex else "", start)
     line = printable(" ".join(plain.split()) or " ".join(start.split()))
     return cut(line + "…" if len(start) < len(text) else line, length)
 

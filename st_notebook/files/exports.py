@@ -6,20 +6,20 @@ from pathlib import Path
 from ..engine.errors import ThinkError, quoted
 from ..engine.tree import Tree
 from ..render import diagrams
-from ..render.svg import Drawing, draw
+from ..render.svg import Drawing, draw_for_a_file
 from ..render.view import View, whole_view
 from . import session_json
 from .calls import to_calls
 from .disk import write_atomically
 from .ipynb import to_notebook
-from .overwriting import loss_by_replacing
+from .overwriting import loss_by_replacing, sealed
 from .page import to_page
 from .record import to_record
 from .session_json import Document
 
 
 def _svg(view: View) -> str:
-    drawing = draw(view)
+    drawing = draw_for_a_file(view)
     if notice := diagrams.fold_notice(view):
         caption = f'<g class="passed"><text y="{drawing.height + 6}">{notice}</text></g>'
         size = (max(drawing.width, 500), drawing.height + 24)
@@ -36,7 +36,7 @@ _PICTURES: dict[str, Callable[[View], str | bytes]] = {
 _VIEWS: dict[str, Callable[[Tree], View]] = {".mmd": diagrams.mermaid_view}
 _DOCUMENTS: dict[str, Callable[[Document], str]] = {
     ".json": session_json.dumps,
-    ".md": to_record,
+    ".md": lambda document: sealed(to_record(document)),
     ".html": to_page,
     ".ipynb": to_notebook,
     ".jsonl": to_calls,

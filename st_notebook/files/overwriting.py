@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..engine.errors import MAX_FILE_BYTES
+from ..engine.likeness import digest
 from .disk import explained
 
 # What each of our exports holds, in every release, and other files hardly ever do.
@@ -19,6 +20,20 @@ _SIGNS = {
     ".dot": rb"\Adigraph \{\s+graph \[fontname=Arial .*ordering=out",
     ".mmd": rb"classDef chosen ",
 }
+_SEAL = re.compile(rb'\[//\]: # "st-notebook (\w+)"')
+
+
+def sealed(record: str) -> str:
+    """People write in a record. So it ends in a digest of itself, which no viewer shows."""
+    return f'{record}\n[//]: # "st-notebook {digest(*record.split())}"\n'
+
+
+def _has_a_broken_seal(export: bytes) -> bool:
+    *_, seal = None, *_SEAL.finditer(export)
+    if seal is None:
+        return False
+    rest = export[: seal.start()] + export[seal.end() :]
+    return digest(*rest.decode(errors="replace").split()) != seal[1].decode()
 
 
 def loss_by_replacing(path: Path, content: bytes, empty: bool) -> str:
@@ -30,7 +45,8 @@ def loss_by_replacing(path: Path, content: bytes, empty: bool) -> str:
     if old in (b"", content):
         return ""
     extension = path.suffix.lower()
-    if not (_is_untouched(old) if extension == ".ipynb" else re.search(_SIGNS[extension], old)):
+    is_ours = _is_untouched(old) if extension == ".ipynb" else re.search(_SIGNS[extension], old)
+    if not is_ours or (extension == ".md" and _has_a_broken_seal(old)):
         return f"{path.name} is not one of our exports, or has been worked on since."
     if empty and not _holds_no_thoughts(old):
         return f"This session is empty, and {path.name} is not. Run the cells above first."

@@ -4,7 +4,8 @@ from ..engine.records import nodes_of
 from ..engine.text import summary
 from ..render.details import details, plain
 from ..render.diagrams import fold_notice
-from ..render.svg import adaptive_styles, draw
+from ..render.gist import gist_html
+from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
 from .session_json import Document
 
@@ -22,6 +23,8 @@ overflow-wrap:anywhere;scroll-margin:1rem}section.proposal{margin-left:1.5rem}
 section:target{border-color:#3b76d6;box-shadow:0 0 0 2px #3b76d6}
 p{margin:.5rem 0}pre{white-space:pre-wrap}.stn-facts{font-size:.85rem}.stn-facts span{opacity:.75}
 .stn-section{margin:.6rem 0;padding-left:.7rem;border-left:3px solid #8886;font-size:.9rem}
+math[display=block]{margin:.5rem 0;overflow-x:auto;padding:2px}
+table{display:block;overflow-x:auto;overflow-wrap:normal}td,th{padding:.1rem .5rem}
 .stn-warn{border-color:#cf8e0a}
 @media(max-width:800px){body{display:block;height:auto}nav{max-height:60vh}}
 """
@@ -31,10 +34,10 @@ def to_page(document: Document) -> str:
     tree = document.log.tree
     view = whole_view(tree)
     title = plain(document.title or (summary(tree.root.text) if tree.root else "Untitled"))
-    drawing = draw(view, linked=True)
+    drawing = draw_for_a_file(view, linked=True)
     answer = ""
     if tree.finished and (last := tree.newest):
-        answer = f'<p><a href="#n{last.ref}">Conclusion</a>: {plain(summary(last.text, 240))}</p>'
+        answer = f'<p><a href="#n{last.ref}">Conclusion</a>: {gist_html(last.text, 240)}</p>'
     sections = "\n".join(
         f'<section id="n{node.ref}" class="{type(node).__name__.lower()}">{details(node)}</section>'
         for node in nodes_of(tree)

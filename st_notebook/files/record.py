@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from ..engine.grammar.maths import MATHS
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import figure, printable, summary
 from ..render.look import scale, tags
@@ -13,12 +14,12 @@ from .session_json import Document
 _ESCAPES = {"<": "&lt;", "\\<": "&lt;", "![": "\\![", "]:": "]\\:"}
 _MARKUP = re.compile(r"\\?<|!\[|\]:|\\[\\!]")  # the last are escapes already, to step over
 _MARK = "\uffff"  # in no printable text
-_CODE = ("fence", "code_block", "code_inline")
+_CODE = ("fence", "code_block", "code_inline", *MATHS)
 _LIVE = ("html_block", "html_inline", "image")
 
 
 def _inert(block: str) -> str:
-    """A finished block of the record, with markup escaped everywhere but in code.
+    """A finished block of the record, with markup escaped everywhere but in code and maths.
 
     It takes whole blocks because what is code depends on context: a backtick in one field can
     pair with one in the next. Where that can't be settled, the block is shown as it was typed.
@@ -67,8 +68,20 @@ def _cell(text: str) -> str:
 def _quoted(text: str) -> str:
     """In a block quote, an unclosed fence or a heading can't spill into what follows."""
     lines = re.sub(r"\A\s*\n", "", printable(text).rstrip()).split("\n")
+    if _stands_better_unquoted(bare := "\n".join(lines)):
+        return bare
     margin = "  > " if "\t" in text else "> "  # four columns leave the tab stops where they were
     return "\n".join(margin + line if line else margin.rstrip() for line in lines)
+
+
+def _stands_better_unquoted(text: str) -> bool:
+    """Jupyter takes maths out before it reads quotes, so a quote's `>` would join the formula."""
+    with suppress(TangledError):
+        tokens = flattened(parse(parser(), text)) if "$" in text else []
+        if any(token.type in MATHS and "\n" in token.content for token in tokens):
+            *_, last = parse(parser(html=True), f"{text}\n\nAfter.")
+            return last.type == "paragraph_close"  # so it spills into nothing
+    return False
 
 
 def to_record(document: Document) -> str:

@@ -8,6 +8,7 @@ from .graphviz_run import run_dot
 
 Point = tuple[float, float]
 _INCH = 72
+_STRAIGHT = 1000  # an edge's weight, against 1 for each of its siblings
 _LONGEST_MERGE = 40
 _LONGEST_REVISION = 8  # in ranks; longer links cost much time, and each card names its target
 
@@ -39,8 +40,14 @@ class Layout:
     routes: dict[Link, list[Point]] = field(default_factory=dict)  # cubic Bézier control points
 
 
-def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Link]) -> Layout:
-    """Sets each box's centre. Boxes come parents first, and siblings in the order to keep."""
+def lay_out(
+    boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Link], flush: bool = False
+) -> Layout:
+    """Sets each box's centre. Boxes come parents first, and siblings in the order to keep.
+
+    With `flush`, each stands over its first child, so the root is in the top left corner.
+    """
+    firsts = {box.parent: box for box in reversed(boxes)} if flush else {}
     for tip, merge in merges:
         merge.drop += min(max(0, tip.rank + 1 - merge.rank), _LONGEST_MERGE)
     links = [(a, b) for a, b in merges if abs(a.rank - b.rank) <= _LONGEST_MERGE]
@@ -50,7 +57,12 @@ def lay_out(boxes: Sequence[Box], merges: Sequence[Link], revisions: Sequence[Li
         "digraph{ordering=out;nodesep=.25;ranksep=.46;",
         'node[shape=box,fixedsize=true,label=""];edge[arrowhead=none];',
         *(f"{index[b]}[width={b.width / _INCH:.3f},height={b.height / _INCH:.3f}];" for b in boxes),
-        *(f"{index[b.parent]}->{index[b]}[minlen={b.drop}];" for b in boxes if b.parent),
+        *(
+            f"{index[b.parent]}->{index[b]}"
+            f"[minlen={b.drop},weight={_STRAIGHT if firsts.get(b.parent) is b else 1}];"
+            for b in boxes
+            if b.parent
+        ),
         *(f"{index[a]}->{index[b]}[constraint=false];" for a, b in links if b.parent is not a),
         "}",
     ]

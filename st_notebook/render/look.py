@@ -51,7 +51,7 @@ def tone(item: Item, view: View) -> str:
 def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
     """Everything that colour says about a node, in words. Refs past `most_refs` are counted."""
     if isinstance(node, Proposal):
-        words = [] if node.state == "open" else [node.state]
+        words = {"open": [], "picked": ["picked"], "passed": ["not taken"]}[node.state]
         choice = node.thought.choice
         if choice and node.state == "picked":
             words += ["scores changed"] * choice.outdated
@@ -81,9 +81,10 @@ def heading(node: Thought | Proposal) -> str:
 
 
 def corner(node: Thought | Proposal) -> str:
-    """A thought's layer, or a proposal's score."""
+    """A proposal's score, or a thought's layer where that is not simply its parent's."""
     if isinstance(node, Thought):
-        return f"L{node.layer}"
+        is_news = node.parents and node.parents[0].thought.layer != node.layer
+        return f"L{node.layer}" if is_news else ""
     return "no score" if node.error else "" if node.score is None else figure(node.score)
 
 
@@ -91,3 +92,9 @@ def scale(question: Thought) -> str:
     """How to read a thought's scores."""
     better = f"{'lower' if question.lower_is_better else 'higher'} is better"
     return f"{summary(question.scored_by, 40)}; {better}" if question.scored_by else better
+
+
+def reason_for(node: Thought | Proposal) -> str:
+    """The reason given with a pick, which goes with the first option that it names."""
+    choice = node.thought.choice
+    return choice.reason if choice and choice.proposals[0] is node else ""

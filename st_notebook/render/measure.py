@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..engine.text import summary
+from .gist import gist
 
 _ARIAL = {
     191: "'",
@@ -88,12 +88,12 @@ def clipped(text: str, room: float, size: float) -> Line:
 
 def wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
     """The start of `text` on at most `most` lines."""
-    return _wrapped(text[:700], room, most, size)
+    return _wrapped(text[:800], room, most, size)
 
 
 @lru_cache(maxsize=4096)
 def _wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
-    rest = summary(text, 300)
+    rest = gist(text, 300)
     lines: list[Line] = []
     while len(lines) < most - 1 and (fit := _fitting(rest, room, size)) < len(rest):
         ends = [m.end() for m in _PIECES.finditer(rest, 0, fit + 2)]

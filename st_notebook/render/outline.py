@@ -1,11 +1,12 @@
-"""The tree as indented text, for terminals and screen readers."""
+"""The tree as indented text, for terminals."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import summary
-from .look import corner, tags
+from .gist import gist
+from .look import corner, reason_for, tags
 from .view import Fold, Item, View
 
 _DEEPEST = 12
@@ -29,14 +30,19 @@ def remarks(item: Item) -> str:
     if isinstance(item, Fold):
         return ""
     if isinstance(item, Proposal):
-        return ", ".join(filter(None, [*tags(item), corner(item)]))
+        notes = ", ".join(filter(None, [*tags(item), corner(item)]))
+        return f"{notes}: {summary(why, 120)}" if (why := reason_for(item)) else notes
     return ", ".join([summary(item.name, 20), *tags(item)] if item.name else tags(item))
 
 
 def to_text(view: View, width: int = 72) -> str:
     lines = []
+    above: Item | None = None
     for item, level in indented(view):
         ref = "" if isinstance(item, Fold) else f"{item.ref}  "
-        notes = remarks(item)
-        lines.append(f"{'  ' * level}{ref}{summary(item.text, width)}{notes and f'  [{notes}]'}")
+        notes, parent = remarks(item), view.parents[item]
+        if isinstance(item, Thought) and parent and parent is not above:
+            notes = ", ".join(filter(None, [f"from {item.parents[0].ref}", notes]))
+        above = item
+        lines.append(f"{'  ' * level}{ref}{gist(item.text, width)}{notes and f'  [{notes}]'}")
     return "\n".join(lines) or "No thoughts yet."

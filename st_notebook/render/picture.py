@@ -12,13 +12,14 @@ from .view import View
 _READABLE_WIDTH = 1150  # a notebook's column shrinks anything wider until its text is too small
 
 
-def picture(view: View, closer: Iterable[View] = ()) -> str:
+def picture(view: View, closer: Iterable[View] = (), tallest: int = 0) -> str:
     """An `img`, since Jupyter strips inline SVG from a notebook that is not trusted.
 
-    If `view` is too wide to read, it is the first of `closer` that is not.
+    If `view` is too wide to read, or too tall, it is the first of `closer` that is not.
     """
     for candidate in chain([view], closer):
-        if (drawing := draw(candidate)).width <= _READABLE_WIDTH:
+        drawing = draw(candidate)
+        if drawing.width <= _READABLE_WIDTH and (drawing.height <= tallest or not tallest):
             break
     data = b64encode(drawing.standalone().encode()).decode()
     focus = view.focus

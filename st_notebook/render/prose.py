@@ -5,7 +5,10 @@ So a rule of ours runs before all of its rules, and gives up on text that no one
 """
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from ..engine.grammar.maths import MATHS, with_maths
+from .maths import typeset
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -29,13 +32,24 @@ def _step(state: "StateBlock | StateInline", *_: object) -> bool:
     return False
 
 
+def _formula(_: object, tokens: list["Token"], at: int, *__: Any) -> str:
+    return typeset(tokens[at].content.strip(), display=tokens[at].markup == "$$")
+
+
 @cache
 def parser(html: bool = False, tables: bool = True) -> "MarkdownIt":
-    """Without `html`, tags stay text and images stay links, so showing text makes no request."""
+    """Without `html`, tags stay text and images stay links, so showing text makes no request.
+
+    With it, this stands for another program's viewer, which may know nothing of maths.
+    """
     from markdown_it import MarkdownIt
 
     made = MarkdownIt("js-default", {"breaks": True, "html": html})
     made.disable(["image"] * (not html) + ["table"] * (not tables))
+    if not html:
+        with_maths(made)
+        for kind in MATHS:
+            made.add_render_rule(kind, _formula)
     made.block.ruler.before("table", "step", _step, {"alt": ["paragraph", "blockquote"]})
     made.inline.ruler.before("text", "step", _step)
     return made

@@ -12,6 +12,7 @@ from .look import DASHES, TONES, tone
 from .view import FAN, Fold, Item, View
 
 _MARGIN = 8
+_MOST_CENTRED = 3  # leaves; any more are wider than a phone
 _EDGE_TONES = ("open", "passed", "branch")
 
 
@@ -53,6 +54,7 @@ def styles(dark_scope: str = "", tones: tuple[str, ...] = tuple(TONES)) -> str:
     return (
         f".stt text{{font:{cards.TEXT}px Arial,Helvetica,'Liberation Sans',sans-serif}}"
         f".stt text.h{{font-size:{cards.SMALL}px;opacity:.86}}"
+        ".stt text.w{font-style:italic}"
         ".stt rect{stroke-width:1.2}.stt .chosen rect{stroke-width:1.7}"
         ".stt .done rect{stroke-width:2.4}.stt .row:not(.chosen) rect{stroke-width:0}"
         ".stt path{fill:none;stroke-width:1.3;stroke-linecap:round;stroke-linejoin:round}"
@@ -93,11 +95,11 @@ class Sketch:
                 own = tone(item, view)
                 self._tones.setdefault(boxes[item], own if own in _EDGE_TONES else "plain")
 
-    def draw(self) -> Drawing:
+    def draw(self, flush: bool = False) -> Drawing:
         if not self._near:
             empty = '<g class="passed"><text y="14">No thoughts yet.</text></g>'
             return Drawing(empty, 130, 36, (0, 0))
-        layout = lay_out(list(self._pieces), self._merges, self._revisions)
+        layout = lay_out(list(self._pieces), self._merges, self._revisions, flush)
         body = self._edges(layout)
         for box, svg in self._pieces.items():
             left, top = box.x - box.width / 2, box.y - box.height / 2
@@ -128,6 +130,12 @@ class Sketch:
 def draw(view: View, linked: bool = False) -> Drawing:
     """With `linked`, each node is a link to the anchor `n` + its ref."""
     return Sketch(view, linked).draw()
+
+
+def draw_for_a_file(view: View, linked: bool = False) -> Drawing:
+    """A file opens at its top left corner, so a wide tree has its root there."""
+    leaves = len(view.parents.keys() - view.parents.values())
+    return Sketch(view, linked).draw(flush=leaves > _MOST_CENTRED)
 
 
 def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:

@@ -1,12 +1,12 @@
 """Chooses what to draw, in a time that depends on the budget and not on the session."""
 
 from bisect import bisect_left
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from ..engine.nodes import Node, Proposal, Thought
+from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
 
 WORKBENCH_BUDGET = 100
@@ -14,6 +14,8 @@ EXPORT_BUDGET = 1000
 FAN = 4  # more proposals than this are drawn as a list
 _ROWS = 8
 _COUNT_UP_TO = 99
+_DEEPEST_PATH = 3000
+_LONGEST_WAY_BACK = 40
 
 
 @dataclass(eq=False, slots=True)
@@ -68,6 +70,7 @@ def view_of(
     reach: int | None = None,
     listed: Collection[int] = (),
     closed: Collection[int] = (),
+    options_count: bool = True,
 ) -> View:
     """The root, and about `budget` nodes within `reach` steps of `focus`.
 
@@ -76,7 +79,7 @@ def view_of(
     focus = focus or tree.newest
     if tree.root is None or focus is None:
         return View()
-    shown = _near(focus, budget, reach or budget, closed)
+    shown = _near(focus, budget, reach or budget, closed, FAN * options_count)
     top = focus
     while top.parents and (top.parents[0].thought in shown or top.depth <= 2):
         shown.add(top := top.parents[0].thought)
@@ -86,7 +89,7 @@ def view_of(
         gap = Fold("+earlier", top.depth - 1, top.parents[0].thought, "earlier")
     view = _arrange(tree.root, shown, top, gap, listed)
     view.focus, view.finished = focus, tree.finished
-    _mark_chosen(view, tree)
+    _mark_chosen(view, tree, top)
     return view
 
 
@@ -98,7 +101,74 @@ def whole_view(tree: Tree, limit: int | None = EXPORT_BUDGET) -> View:
     return view_of(tree, budget=size, listed=tree.thoughts)
 
 
-def _near(focus: Thought, budget: int, reach: int, closed: Collection[int]) -> set[Thought]:
+def view_around(tree: Tree, focus: Thought, with_parent: bool = True) -> View:
+    """Just a thought and its options, with what it follows or joins, and its nearest siblings."""
+    shown, top = {focus}, focus
+    if with_parent and focus.parents:
+        tips = [parent.thought for parent in focus.parents[:3]]
+        top = _meeting_point(tips, shown)
+        siblings = [child for child in focus.parents[0].thought.followers() if child is not focus]
+        shown.update(c for c in siblings[-2:] if c.parents[0].thought is tips[0])
+    view = _arrange(top, shown, top, None, ())
+    view.parents = {
+        item: above
+        for item, above in view.parents.items()
+        if not isinstance(item, Fold) or item.what == "options"
+    }
+    view.focus, view.finished = focus, tree.finished
+    view.chosen = {
+        item
+        for item in view.parents
+        if not isinstance(item, Fold) and (path := _path(item.thought))
+        if _stays_on_course(item) and all(map(_stays_on_course, path))
+    }
+    return view
+
+
+def _meeting_point(tips: list[Thought], shown: set[Thought]) -> Thought:
+    """Where the lines of these tips parted. The thoughts on the way there join `shown`."""
+    heads = set(tips)
+    for _ in range(_LONGEST_WAY_BACK):
+        shown |= heads
+        if len(heads) == 1:
+            return heads.pop()
+        lowest = max(heads, key=lambda thought: (thought.depth, thought.number))
+        heads = heads - {lowest} | {lowest.parents[0].thought}
+    return tips[0]
+
+
+def closed_up(view: View) -> View:
+    """The same view, with each run of plain thoughts as one fold."""
+    under = Counter(view.parents.values())
+    linked = {thought for link in (*view.merges(), *view.revisions()) for thought in link}
+    runs: dict[Item | None, Fold] = {}
+    sizes: Counter[Fold] = Counter()
+    for item, above in view.parents.items():
+        ends = above is None or item is view.focus or under[item] != 1 or item in linked
+        if isinstance(item, Thought) and is_plain(item) and not ends:
+            runs[item] = runs.get(above) or Fold(f"+{item.ref}", 0, item, "steps")
+            sizes[runs[item]] += 1
+    runs = {item: fold for item, fold in runs.items() if sizes[fold] > 1}
+    closed = View(focus=view.focus, finished=view.finished)
+    for item, above in view.parents.items():
+        stand_in = runs.get(item, item)
+        closed.parents.setdefault(stand_in, runs.get(above, above))
+        if isinstance(stand_in, Fold) and item in runs:
+            stand_in.count += 1
+        if item in view.chosen:
+            closed.chosen.add(stand_in)
+    return closed
+
+
+def is_plain(thought: Thought) -> bool:
+    """Whether it only goes on from its parent, and so leaves the tree's shape as it was."""
+    turns = thought.starts_line or thought.revises or len(thought.parents) > 1
+    return not (turns or thought.proposals or thought.wording.action or thought.wording.picks)
+
+
+def _near(
+    focus: Thought, budget: int, reach: int, closed: Collection[int], fan: int
+) -> set[Thought]:
     shown: set[Thought] = set()
     queue = deque([(focus, 0)])
     while queue and budget > 0:
@@ -106,8 +176,7 @@ def _near(focus: Thought, budget: int, reach: int, closed: Collection[int]) -> s
         if thought in shown:
             continue
         shown.add(thought)
-        count = len(thought.proposals)
-        budget -= 1 + (count if count <= FAN else FAN)
+        budget -= 1 + min(len(thought.proposals), fan)
         if distance < reach:
             near = [thought.parents[0].thought] if thought.parents else []
             if thought.number not in closed:
@@ -179,24 +248,34 @@ def _hidden_under(node: Node, shown: set[Thought]) -> list[Fold]:
     return [fold]
 
 
-def _mark_chosen(view: View, tree: Tree) -> None:
-    """The way to the conclusion or, until there is one, `main` and whatever follows a pick."""
-    if tree.finished and tree.newest in view.parents:
-        item: Item | None = tree.newest
-        while item:
-            view.chosen.add(item)
-            item = view.parents[item]
-        if not any(isinstance(i, Proposal) and i.state == "passed" for i in view.chosen):
-            return
-        view.chosen.clear()
+def _mark_chosen(view: View, tree: Tree, top: Thought) -> None:
+    """The way to the conclusion or, until there is one, `main` and whatever follows a pick.
+
+    `top` hangs from the fold of earlier thoughts, if there is one. What that hides counts too.
+    """
+    way = _path(tree.newest) if tree.finished and tree.newest else []
+    if way and not any(isinstance(node, Proposal) and node.state == "passed" for node in way):
+        on_the_way: set[Item] = set(way)
+        view.chosen = on_the_way & view.parents.keys()
+        view.chosen |= {f for f in view.folds if f.what != "options" and f.target in on_the_way}
+        return
     for item, parent in view.parents.items():
-        if (parent is None or parent in view.chosen) and _stays_on_course(item, parent):
+        if parent is not None and parent not in view.chosen:
+            continue
+        if not isinstance(item, Fold):
+            steps = [item]
+        else:
+            steps = _path(top) if item.what == "earlier" else []
+        if steps and all(map(_stays_on_course, steps)):
             view.chosen.add(item)
 
 
-def _stays_on_course(item: Item, parent: Item | None) -> bool:
-    if isinstance(item, Fold):
-        return item.what == "earlier"
-    if isinstance(item, Proposal):
-        return item.state == "picked"
-    return isinstance(parent, Proposal) or not item.starts_line
+def _path(thought: Thought) -> list[Node]:
+    """Up to the root. Nothing, if that is too far to walk for every frame."""
+    return list(path_up(thought)) if thought.depth <= _DEEPEST_PATH else []
+
+
+def _stays_on_course(node: Node) -> bool:
+    if isinstance(node, Proposal):
+        return node.state == "picked"
+    return not node.starts_line or isinstance(node.parents[0], Proposal)

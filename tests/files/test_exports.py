@@ -11,6 +11,9 @@ from markdown_it import MarkdownIt
 
 from st_notebook import Session, current, load
 from st_notebook.files.exports import EXTENSIONS
+from st_notebook.render.outline import to_text
+from st_notebook.render.view import view_of
+from st_notebook.session import ledger_of
 
 from ..support import SAMPLES, command
 from ..support.generated import random_session
@@ -182,3 +185,11 @@ def test_a_reader_is_told_the_answer_what_was_scored_and_what_was_picked_before(
 
 def test_counting_a_stored_id_says_to_export_it_first():
     assert "st-notebook export feae" in command("stats", "feae").stderr
+
+
+def test_an_outline_names_a_parent_that_is_not_the_line_above():
+    session = Session()
+    session.think("One.")
+    session.explore("Two?", ["A", "B"])
+    session.branch("Three.", "risk", origin=1)
+    assert "3  Three.  [from 1, branch risk]" in to_text(view_of(ledger_of(session).tree))

@@ -51,3 +51,13 @@ def test_an_exported_notebook_is_the_users_once_it_is_saved():
     assert "my own remark" in Path("mine.ipynb").read_text()
     assert command("export", SAMPLE, "mine.ipynb", "--force").returncode == 0
     assert "my own remark" not in Path("mine.ipynb").read_text()
+
+
+def test_a_record_is_the_users_once_it_is_written_in(shell):
+    shell.run_all(["%%think\nOne.", "%think export notes.md"])
+    path = Path("notes.md")
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))  # as git may do
+    shell.run("%think export notes.md")
+    for edited in (path.read_text() + "## My notes", path.read_text().replace("One", "Two")):
+        path.write_text(edited)
+        assert "worked on since" in shell.refused("%think export notes.md")

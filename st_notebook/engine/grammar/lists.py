@@ -10,11 +10,14 @@ from functools import cache
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
+from .maths import with_maths
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
 
 _MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)")
+_TEXT = ("paragraph_open", "math_block")
 
 
 def split_last_list(body: str) -> tuple[str, tuple[str, ...]]:
@@ -45,7 +48,7 @@ def _last_list(lines: list[str]) -> tuple[list[int], int]:
                 starts.append(at)
                 indent = min(indent, depth)
         else:
-            is_text = block.type == "paragraph_open" or (block.type == "heading_open" and depth > 0)
+            is_text = block.type in _TEXT or (block.type == "heading_open" and depth > 0)
             inside = inside and (depth > indent or (is_text and at == end))
         if inside:
             end = block.map[1]
@@ -58,7 +61,7 @@ def _parser() -> "MarkdownIt":
 
     parser = MarkdownIt("zero").enable(["fence", "hr", "heading"]).disable("inline")
     parser.block.ruler.after("hr", "item", _read_item, {"alt": ["paragraph"]})
-    return parser
+    return with_maths(parser)
 
 
 def _read_item(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
