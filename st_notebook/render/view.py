@@ -106,7 +106,8 @@ def view_around(tree: Tree, focus: Thought, with_parent: bool = True) -> View:
     shown, top = {focus}, focus
     if with_parent and focus.parents:
         tips = [parent.thought for parent in focus.parents[:3]]
-        top = _meeting_point(tips, shown)
+        old = [focus.revises] if focus.revises and focus.depth - focus.revises.depth < 4 else []
+        top = _meeting_point([*tips, *old], shown)
         siblings = [child for child in focus.parents[0].thought.followers() if child is not focus]
         shown.update(c for c in siblings[-2:] if c.parents[0].thought is tips[0])
     view = _arrange(top, shown, top, None, ())
