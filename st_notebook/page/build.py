@@ -49,6 +49,7 @@ class Builder:
     def __init__(self, schedule: Schedule, answered: Callable[[str], Answered | None]) -> None:
         self.schedule, self._answered = schedule, answered
         self.log = Log()
+        self._past = Log()
         self.results: dict[Item, Result] = {}  # in the order taken
         self.author, self.strict = schedule.author or UNSIGNED, False
         self.bound: dict[Click, int] = {}  # each click's question, once that is there
@@ -65,6 +66,15 @@ class Builder:
     @property
     def tree(self) -> Tree:
         return self.log.tree
+
+    def log_at(self, end: int) -> Log:
+        """As it was when it had this many events. Going forward from the last call is cheap."""
+        if end == len(self.log.events):
+            return self.log
+        if len(self._past.events) > end:
+            self._past = Log()
+        self._past.extend(self.log.events[len(self._past.events) : end], checked=True)
+        return self._past
 
     def take(self, item: Item) -> Result:
         """A refused step raises, and changes nothing."""

@@ -12,7 +12,9 @@ is still the last after a restart. What is taken back, and how:
 Text that a person typed is never deleted. For a step or an edit, `Undone.offer` offers to.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..engine import events as ev
 from ..engine import steps
@@ -20,7 +22,7 @@ from ..engine.errors import ThinkError
 from ..engine.likeness import digest
 from ..engine.log import describe
 from ..engine.text import label_of, summary
-from .cells import Cell, Item
+from .cells import Cell, Item, Text
 from .clicks import Edit, Sources, can_write_after, insert
 from .entries import Click
 from .ledger import PageLedger
@@ -33,6 +35,7 @@ class Undone:
     message: str
     edits: list[Edit] = field(default_factory=list)
     offer: tuple[str, list[Edit]] | None = None  # a button's label, and what it would do
+    redo: Callable[[], list[Edit]] | None = None
 
 
 def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
@@ -45,14 +48,18 @@ def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
         )
     typed, clicks = _last_step(ledger), _last_clicks(ledger)
     if clicks and (typed is None or clicks[0].turn >= typed[0].cell.text.turn):
-        return Undone(f"Took back {_withdraw(ledger, clicks)}")
+        again = partial(_set_undone, ledger, clicks, False)
+        return Undone(f"Took back {_withdraw(ledger, clicks)}", redo=again)
     if typed is None:
         raise ThinkError("There is nothing of yours to undo.")
     item, what = typed
     cell = item.cell
     writable = sources is not None and sources.get(cell.key) == cell.text.source
-    if cell.text.clicked and writable:
-        return Undone(f"Took back {what}", [_as_before_the_click(ledger, cell)])
+    if cell.text.clicked and writable and sources:
+        ids, text = list(sources), cell.text
+        edit = _as_before_the_click(ledger, cell)
+        again = partial(_click_again, ledger, edit, text, ids[ids.index(cell.key) - 1])
+        return Undone(f"Took back {what}", [edit], redo=again)
     if edited := cell.text.edited_from:
         cell.text.turn, cell.text.edited_from = edited.turn, None
         ledger.page.touched.add(cell)
@@ -60,12 +67,13 @@ def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
         message = f"Your last act was an edit, of {what}. Undo deletes nothing that you typed."
         return Undone(message, offer=offer if writable else None)
     if sources is None or not can_write_after(ledger, item):
-        _take_back_in_journal(ledger, item)
-        return Undone(f"Took back {what}")
+        click = _take_back_in_journal(ledger, item)
+        return Undone(f"Took back {what}", redo=partial(_set_undone, ledger, [click], True))
     edit = insert(ledger, item, "%think undo")
     both = [Edit(edit.cell, None, edit.source), Edit(cell.key, None, cell.source)]
     alone = writable and len(cell.items) == 1 and cell.source.lstrip().startswith("%")
-    return Undone(f"Took back {what}", [edit], ("Delete its cell", both) if alone else None)
+    offered = ("Delete its cell", both) if alone else None
+    return Undone(f"Took back {what}", [edit], offered, redo=lambda: both[:1])
 
 
 def undo_typed(ledger: PageLedger) -> str | None:
@@ -107,10 +115,15 @@ def _last_clicks(ledger: PageLedger) -> list[Click]:
     return [click for click in clicks if click.turn == max(c.turn for c in clicks)]
 
 
-def _withdraw(ledger: PageLedger, clicks: list[Click]) -> str:
+def _set_undone(ledger: PageLedger, clicks: Sequence[Click], undone: bool) -> list[Edit]:
     now = (ledger.journal.entries[click.key] for click in clicks)
-    ledger.remember(*(replace(click, undone=True) for click in now if isinstance(click, Click)))
+    ledger.remember(*(replace(click, undone=undone) for click in now if isinstance(click, Click)))
     ledger.page.settle()
+    return []
+
+
+def _withdraw(ledger: PageLedger, clicks: list[Click]) -> str:
+    _set_undone(ledger, clicks, True)
     labels = ", ".join(summary(label_of(text), 40) for text in clicks[-1].options)
     return f"the pick of {labels}" if labels else "the added options"
 
@@ -126,9 +139,20 @@ def _as_before_the_click(ledger: PageLedger, cell: Cell) -> Edit:
     return Edit(cell.key, before.source, cell.source)
 
 
-def _take_back_in_journal(ledger: PageLedger, item: Item) -> None:
+def _click_again(ledger: PageLedger, undoing: Edit, text: Text, above: str) -> list[Edit]:
+    """Makes a cell read as it did, with the turn that it had."""
+    ledger.page.written[undoing.cell] = text.source, text.clicked, text.turn
+    if undoing.source is not None:
+        return [Edit(undoing.cell, text.source, undoing.source)]
+    ledger.page.clear(undoing.cell)
+    return [Edit(undoing.cell, text.source, after=above)]
+
+
+def _take_back_in_journal(ledger: PageLedger, item: Item) -> Click:
     ledger.remember(*mark(list(ledger.builder.results), ledger.clicks))
     turn = ledger.page.next_turn()
     key = digest("undo", item.mark, str(turn))
-    ledger.remember(Click(key=key, act="undo", turn=turn, after=(item.mark,)))
+    click = Click(key=key, act="undo", turn=turn, after=(item.mark,))
+    ledger.remember(click)
     ledger.page.settle()
+    return click
