@@ -33,7 +33,7 @@ class Shown:
 
 
 class Carriers:
-    """A cell's first picture carries its steps. A cell with no picture gets an unseen output."""
+    """A cell's first figure carries its steps. A cell with no figure gets an unseen output."""
 
     def __init__(self) -> None:
         self._shown: dict[Cell, Shown] = {}
@@ -66,6 +66,12 @@ class Carriers:
     def update(self, cell: Cell, send: bool = True) -> None:
         if (shown := self._shown.get(cell)) and shown.saved != self._latest[cell]:
             shown.saved = self._latest[cell]
+            if send:
+                shown.send()
+
+    def redraw(self, cell: Cell, bundle: Bundle, send: bool) -> None:
+        if shown := self._shown.get(cell):
+            shown.bundle = bundle
             if send:
                 shown.send()
 

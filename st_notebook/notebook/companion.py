@@ -19,6 +19,8 @@ class Companion:
         from comm import create_comm
 
         self.path = ""
+        self.active = ""  # the cell that the person is in, or the code cell above it
+        self.is_docked = False
         self._ids: set[str] = set()
         self._latest: tuple[str, int] = ("", 0)
         self._rewrites: list[tuple[str, list[tuple[str, str]]]] = []  # each cell, and its lines
@@ -28,6 +30,11 @@ class Companion:
 
     def close(self) -> None:
         self._comm.close()
+
+    @property
+    def who(self) -> str:
+        """The page's name for itself, which is new each time that it loads."""
+        return self._latest[0]
 
     def is_ours(self, view: Message) -> bool:
         """False of a second notebook that shares this kernel."""
@@ -39,6 +46,7 @@ class Companion:
         if who == self._latest[0] and number <= self._latest[1]:
             return False
         self._latest, self.path, self._ids = (who, number), view["path"], set(view["order"])
+        self.active, self.is_docked = view.get("active", ""), view.get("docked", False)
         return True
 
     def send(self, **message: Any) -> None:

@@ -14,9 +14,10 @@ from ..page.changes import changes
 from ..page.home import Home
 from ..page.page import Page
 from ..storage.store import Store
-from .carriers import Carriers
+from .carriers import Bundle, Carriers
 from .companion import Companion, Message
 from .host import Execution, in_notebook, notebook_file
+from .redraw import Redrawer
 
 _QUEUED_SECONDS = 0.05  # a cell that starts this soon after the last was waiting for it
 
@@ -25,7 +26,9 @@ class Editor:
     def __init__(self, store: Store) -> None:
         self.companion: Companion | None = None
         self.carriers = Carriers()
+        self.redrawer = Redrawer(self._redraw)
         self.is_queued = False
+        self.has_ids = False  # the host says which cell runs, as editors do
         self.is_nested = False  # as under %%capture, where outputs don't reach the cell
         self.on_page: Callable[[Page], None] = lambda page: None
         self.on_order: Callable[[], None] = lambda: None
@@ -58,6 +61,7 @@ class Editor:
         return in_notebook() or bool(self._running and self._running.id)
 
     def close(self) -> None:
+        self.redrawer.close()
         if self.companion:
             self.companion.close()
 
@@ -77,9 +81,11 @@ class Editor:
             if running.id in self._unreadable:
                 self._unreadable.remove(running.id)
                 self.companion.send(marks={running.id: ""})
-        self._running = running
-        if self._page:
-            self._page.start(running.id, running.source, listed)
+        self._running, self.has_ids = running, self.has_ids or bool(running.id)
+        if page := self._page:
+            page.start(running.id, running.source, listed)
+            if page.running:
+                self.redrawer.forget(page.running)
 
     def as_rewritten(self, line: str) -> str:
         """A magic's line, as its cell reads now that its references have been kept up."""
@@ -106,7 +112,8 @@ class Editor:
         """Tells the host what has changed. Returns notes on cells that can't be marked."""
         notes, marks = [], {}
         with self.page.lock:
-            for change in changes(self.page):
+            found = changes(self.page)
+            for change in found:
                 cell, companion = change.cell, self.companion if change.cell.listed else None
                 if companion and change.lines:
                     companion.rewrite(cell.key, change.lines)
@@ -126,7 +133,15 @@ class Editor:
                         notes.append(_about(cell, change.problem))
             if marks and self.companion:
                 self.companion.send(marks=marks)
+            if in_notebook():
+                self.redrawer.later(self.page, (change.cell for change in found))
         return notes
+
+    def _redraw(self, cell: Cell, bundle: Bundle) -> None:
+        companion = self.companion if cell.listed else None
+        self.carriers.redraw(cell, bundle, send=not companion)
+        if companion:
+            companion.send(figure={"cell": cell.key, "data": bundle})
 
     def unmarked_problems(self) -> dict[Cell, str]:
         """What is wrong with the cells that no companion marks."""

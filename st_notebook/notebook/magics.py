@@ -11,6 +11,7 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from ..engine.errors import ThinkError
 from ..engine.text import printable
 from ..page.typed import thought_cell
+from . import completion
 from .cells import run_cell
 from .host import execution, loading_cell
 from .state import kernel_state
@@ -24,6 +25,7 @@ class ThinkMagics(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._names = shell.user_ns
+        self.stop_completing = completion.install(shell)
 
     @no_var_expand
     @line_cell_magic
@@ -90,6 +92,7 @@ def install(shell: Any) -> None:
 
 def uninstall(shell: Any) -> None:
     magics = shell.magics_manager.registry.pop("ThinkMagics")
+    magics.stop_completing()
     shell.events.unregister("pre_run_cell", magics.before_cell)
     shell.events.unregister("post_run_cell", magics.after_cell)
     with suppress(ValueError):

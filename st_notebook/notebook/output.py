@@ -1,49 +1,38 @@
-"""What cells show.
+"""What cells show, and which of them has the live workbench.
 
-A cell keeps a picture, with text for terminals. The live workbench is a second output, which the
-next cell blanks: one bundle that held both would reopen as "model not found".
+A cell keeps a figure. The workbench is a second output, which the next cell blanks: one bundle that
+held both would reopen as "model not found". While the dock is open, the workbench is there instead.
 """
 
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
-from ..engine.events import Replaced
 from ..engine.text import printable
 from ..ledger import Ledger
 from ..page.cells import Cell
-from ..render.details import plain
-from ..render.look import DARK
+from ..page.ledger import PageLedger
 from ..render.outline import to_text
-from ..render.picture import picture
 from ..render.tables import Table
 from ..render.view import view_of
 from ..session import session_of
 from ..workbench.controls import Host
 from ..workbench.painter import Painter
 from .carriers import Shown
+from .dock import Dock, view_of_widget
 from .editor import Editor
+from .figures import figure_of, overview
 from .host import in_notebook
 
 if TYPE_CHECKING:
     from ..workbench.widget import Workbench
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
 _PATIENCE = 0.08  # seconds for the next queued cell to take the workbench instead
 _BLANK = {"text/plain": ""}
-_NEXT = ".jp-OutputArea-child:has(.stn-picture)+.jp-OutputArea-child"
-# Saved with the picture, since it must also work when no widget can load. Jupyter then leaves a
-# panel with a message and no element, and nbconvert an empty box.
-_STYLE = (
-    f"<style>{_NEXT}:has(>.lm-Panel):not(:has(>.lm-Panel>*)),"
-    f'{_NEXT}:has([data-mime-type="{_WIDGET}"]):not(:has(.stn)),'
-    f"{_NEXT}:has(pre:empty){{display:none}}"
-    f".stn-picture{{color-scheme:light}}{DARK} .stn-picture{{color-scheme:dark}}</style>"
-)
+_HINT = "%think shows the workbench."
 
 
 def say(text: str) -> None:
@@ -57,34 +46,21 @@ def tabulate(table: Table) -> None:
         print(table.text)
 
 
-def _snapshot(ledger: Ledger, focus: int | None, notes: Sequence[str]) -> dict[str, str]:
-    with ledger.lock:
-        near = partial(view_of, ledger.tree, ledger.tree.thoughts.get(focus or 0), reach=5)
-        view = near(budget=14)
-        bundle = {"text/plain": "\n".join([*map(printable, notes), to_text(view)])}
-        if in_notebook():
-            lines = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
-            closer = (near(budget=budget) for budget in (9, 5, 1))
-            image = f'<div class="stn-picture">{picture(view, closer)}</div>'
-            bundle["text/html"] = (
-                f'<div class="tex2jax_ignore mathjax_ignore">{_STYLE}{lines}{image}</div>'
-            )
-    return bundle
-
-
 class CellOutput:
     """One session's workbench, and the cell that it is under."""
 
-    def __init__(self, ledger: Ledger, host: Host, editor: Editor) -> None:
-        self._ledger, self._editor = ledger, editor
-        self._host = replace(host, painted=self._refresh_picture)
+    def __init__(
+        self, ledger: Ledger, host: Host, editor: Editor, dock: Dock | None = None
+    ) -> None:
+        self._ledger, self._editor, self._dock = ledger, editor, dock
+        self._host = host if dock else replace(host, painted=self._refresh_picture)
         self._moving = threading.RLock()
         self._bench: Workbench | None = None
         self._live: Shown | None = None
         self._cells: list[Cell] = []  # those that it has been under, the latest last
         self._timer: threading.Timer | None = None
-        self._picture: Shown | None = None
-        self._pictured: tuple[Ledger, int] = (ledger, 0)
+        self._picture: Shown | None = None  # an agent's, which follows its workbench
+        self._pictured = ""
 
     @property
     def painter(self) -> Painter | None:
@@ -96,34 +72,46 @@ class CellOutput:
             self.painter.attach(ledger)
 
     def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
+        timer, self._timer = self._timer, None
+        if timer:
+            timer.cancel()
 
     def show(self, focus: int | None = None, notes: Sequence[str] = ()) -> None:
-        editor, earlier, self._picture = self._editor, self._picture, None
+        editor, ledger = self._editor, self._ledger
         lines = [*notes, *editor.flush()]
-        self._pictured = self._ledger, len(self._ledger.log.events)
-        bundle = _snapshot(self._ledger, focus, lines)
-        if not in_notebook():
-            print(bundle["text/plain"])
-            return
         cell = None if editor.is_nested else editor.page.running
-        editor.carriers.open(cell)
+        with ledger.lock:
+            thought = ledger.tree.thoughts.get(focus or 0)
+            if not in_notebook():
+                outline = to_text(view_of(ledger.tree, thought, budget=14, reach=5))
+                print(*map(printable, lines), outline, sep="\n")
+                return
+            editor.carriers.open(cell)
+            figure = cell and isinstance(ledger, PageLedger) and figure_of(ledger, cell)
+            if cell and figure and isinstance(ledger, PageLedger):
+                editor.redrawer.note(cell, ledger, figure)
+            # Where we can't see a cell go, its workbench would go with it, and leave no trace.
+            hint = _HINT * bool(editor.has_ids and not editor.companion)
+            bundle = (figure or overview(ledger.tree, thought)).bundle(lines, hint)
         picture = editor.carriers.show(cell, bundle)
-        if self._stays():
-            self._picture = earlier
-            self.go_live(focus)
-            return
-        if editor.is_queued and cell and cell.listed:
+        if editor.is_queued and cell and cell.listed and not (self._stays() or self._is_docked):
             self._go_live_later(cell, focus)
         else:
             self.go_live(focus)
-        self._picture = picture
+        self._picture, self._pictured = picture, bundle["text/plain"]
+
+    @property
+    def _is_docked(self) -> bool:
+        return bool(self._dock and self._dock.is_open)
 
     def go_live(self, focus: int | None = None) -> None:
-        if self._stays() and self.painter:
+        if self._dock and self._is_docked and isinstance(self._ledger, PageLedger):
+            with self._moving:
+                self._leave(self._editor.page.running)
+            self._dock.show(self._ledger, focus)
+        elif self._stays() and self.painter:
             with self._ledger.lock:
-                self.painter.controls.looking.follow()
+                self.painter.controls.looking.follow(focus)
             self.painter.paint()
         elif in_notebook():
             with self._moving:
@@ -154,12 +142,17 @@ class CellOutput:
                 self._editor.companion.send(live={"cell": cell.key, "data": self._live.bundle})
 
     def stay_on_the_page(self) -> None:
-        """If its cell has been deleted, goes back to the last one that it was under."""
-        present = set(self._editor.page.cells)
+        """Gives way to the dock. Without that, finds another cell if its own has been deleted."""
+        ledger, page = self._ledger, self._editor.page
+        with page.lock:
+            present = set(page.cells)
+            own = [i.cell for i in ledger.builder.results] if isinstance(ledger, PageLedger) else []
         with self._moving:
-            if self._cells and self._cells[-1] not in present:
-                left = [cell for cell in self._cells if cell in present and cell.listed]
-                self._picture = None
+            is_due = self._timer and self._timer.is_alive()
+            if self._is_docked:
+                self._leave(None)
+            elif self._cells and not (self._cells[-1] in present and (self._live or is_due)):
+                left = [cell for cell in (*own, *self._cells) if cell in present and cell.listed]
                 if left:
                     self._leave(left[-1])
                     self._go_under(left[-1], None)
@@ -189,16 +182,11 @@ class CellOutput:
             painter.controls.looking.follow(focus)
             painter.follow()
         painter.paint()
-        view = {"version_major": 2, "version_minor": 0, "model_id": self._bench.model_id}
-        return _BLANK | {_WIDGET: view}
+        return view_of_widget(self._bench)
 
     def _refresh_picture(self) -> None:
-        """What happens in the live view belongs to its cell, so the saved picture follows."""
         ledger, picture = self._ledger, self._picture
         with ledger.lock:
-            fresh = ledger.log.events[self._pictured[1] if self._pictured[0] is ledger else 0 :]
-            self._pictured = ledger, len(ledger.log.events)
-            unseen = any(e.via != "user" or isinstance(e, Replaced) for e in fresh)
-            if picture and (unseen or (fresh and ledger.header.kind == "agent")):
-                picture.bundle = _snapshot(ledger, None, ())
+            if picture and (figure := overview(ledger.tree)).text not in self._pictured:
+                picture.bundle, self._pictured = figure.bundle(), figure.text
                 picture.send()

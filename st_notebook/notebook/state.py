@@ -16,6 +16,7 @@ from ..session import Session, session_of
 from ..storage.store import Store, default_path
 from ..workbench.controls import Host
 from ..workbench.frames import Data
+from .dock import Dock
 from .editor import Editor
 from .output import CellOutput
 from .runs import Runs
@@ -40,6 +41,8 @@ class KernelState:
         self._sessions: dict[Ledger, Session] = {}
         self._outputs: dict[Ledger, CellOutput] = {}
         self._greeted = False
+        self._host = Host(panel=self._panel, more=self.runs.more_options, resume=self.runs.resume)
+        self._dock = Dock(self.editor, self._host)
 
     @property
     def page(self) -> Page:
@@ -62,9 +65,8 @@ class KernelState:
         page.on_change = self.editor.flush
 
     def _welcome(self, ledger: PageLedger) -> None:
-        host = Host(panel=self._panel, more=self.runs.more_options, resume=self.runs.resume)
         self._sessions[ledger] = session_of(ledger)
-        self._outputs[ledger] = CellOutput(ledger, host, self.editor)
+        self._outputs[ledger] = CellOutput(ledger, self._host, self.editor, self._dock)
         known = {thought.wording.cell for thought in ledger.tree.thoughts.values()}
         ledger.subscribers.append(partial(self._on_events, ledger, known))
 
@@ -89,6 +91,10 @@ class KernelState:
     def _after_a_move(self) -> None:
         for output in list(self._outputs.values()):
             output.stay_on_the_page()
+        if self._dock.is_open:
+            self._dock.follow_the_active_cell()
+        else:
+            self._dock.close()
 
     def greeting(self, thought: Thought) -> list[str]:
         """Mentions this notebook's last session, if the kernel's first thought is not from it."""
@@ -125,6 +131,7 @@ class KernelState:
             output.close()
             for run in self.runs.going(ledger):
                 run.stop()
+        self._dock.close()
         self.editor.close()
         self.store.close()
 

@@ -13,7 +13,17 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from ..support.page import SimulatedPage
 from ..support.person import SETUP, Person
 
-ANYWHERE = ("run_again", "edit", "click", "click", "offer", "undo", "restart", *["write"] * 6)
+ANYWHERE = (
+    "run_again",
+    "edit",
+    "click",
+    "click",
+    "offer",
+    "undo",
+    "undo_and_redo",
+    "restart",
+    *["write"] * 6,
+)
 WITH_THE_COMPANION = (*ANYWHERE, "move", "move", "delete", "come_back")
 
 

@@ -41,6 +41,11 @@ class Kernel:
         assert result.ok, result.text
         return result.text
 
+    def complete(self, code):
+        """The code as each completion would leave it."""
+        reply = self._client.complete(code, reply=True, timeout=60)["content"]
+        return sorted(code[: reply["cursor_start"]] + match for match in reply["matches"])
+
     def value(self, expression):
         imports = "import json, os; from st_notebook import current"
         return json.loads(self.run(f"{imports}; print(json.dumps({expression}))"))

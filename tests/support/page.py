@@ -16,7 +16,7 @@ from unittest.mock import patch
 import nbformat
 
 from st_notebook.model.run import runs_of
-from st_notebook.notebook import output
+from st_notebook.notebook import figures, output, redraw
 from st_notebook.notebook.state import kernel_state
 from st_notebook.page.saved import MIME
 from st_notebook.page.typed import with_lines
@@ -58,7 +58,9 @@ class SimulatedPage:
             patch.object(ipython, "kernel", kernel, create=True),
             patch.object(ipython.display_pub, "publish", self._publish),
             patch("comm.create_comm", self._open_comm),
-            patch.object(output, "picture", lambda *_: ""),
+            patch.object(figures, "picture", lambda *_: ""),
+            patch.object(redraw, "_STILL", 3600),
+            patch.object(output.CellOutput, "stay_on_the_page", lambda *_: None),
             patch.object(output.CellOutput, "go_live", lambda *_: None),
             patch.object(output.CellOutput, "_go_live_later", lambda *_: None),
             patch.dict(os.environ),
@@ -181,6 +183,10 @@ class SimulatedPage:
             for _, data in cell.outputs:
                 if MIME in data:
                     data[MIME] = steps["data"]
+        if (figure := message.get("figure")) and (cell := self._cell(figure["cell"])):
+            for _, data in cell.outputs:
+                if MIME in data and "stn-out" in data["text/html"]:
+                    data.update(figure["data"])
         self.marks.update(message.get("marks", {}))
 
     def _changed(self):
@@ -192,6 +198,11 @@ class SimulatedPage:
         cell, listed = self.cells[at], kernel_state().editor.unmarked_problems().items()
         about = (text for its, text in listed if its.source == cell.source)
         return self.marks.get(cell.id) or next(about, "")
+
+    def shown(self, at):
+        """A cell's saved output as text, once the page has been still for a moment."""
+        kernel_state().editor.redrawer.now(kernel_state().page)
+        return "".join(data["text/plain"] for _, data in self.cells[at].outputs)
 
     def trouble(self):
         """The cells that show an error or a mark, each with what it says."""
@@ -258,7 +269,7 @@ class SimulatedPage:
         controls = self._workbench
         sources = {cell.id: cell.source * ("%think" in cell.source) for cell in self.cells}
         key = view_key(controls.ledger)
-        _, edits = controls.run(command, key, arguments, sources if self._comm else None)
+        result, edits = controls.run(command, key, arguments, sources if self._comm else None)
         for edit in edits:
             if edit["source"] is None:
                 del self.cells[self.index(edit["cell"])]
@@ -274,6 +285,7 @@ class SimulatedPage:
         self._changed()
         for run in runs_of(controls.ledger):
             run.wait()
+        return result
 
     def click(self, ref, reason=""):
         proposal = self._workbench.ledger.tree.proposal(ref)
@@ -284,6 +296,13 @@ class SimulatedPage:
 
     def undo(self):
         self.press("undo")
+
+    @property
+    def can_redo(self):
+        return self.panel["canRedo"]
+
+    def redo(self):
+        self.press("redo")
 
     def python(self, code):
         """Runs code outside any cell, and returns what it printed."""

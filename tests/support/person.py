@@ -144,6 +144,13 @@ class Person:
         except ThinkError as error:
             assert "nothing of yours" in str(error)
 
+    def undo_and_redo(self, dice):
+        before = live_trees(self.page)
+        self.undo(dice)
+        if self.page.can_redo:
+            self.page.redo()
+            assert live_trees(self.page) == before
+
     def restart(self, dice):
         self.page.restart()
         self.page.run_all()

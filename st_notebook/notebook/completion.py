@@ -1,0 +1,110 @@
+"""What Tab offers on a magic's line. The kernel answers, so it works in every host."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from glob import escape, glob
+from itertools import islice
+from typing import Any, get_args
+
+from ..engine import events as ev
+from ..engine.grammar.cells import CELL_FLAGS, PLANS
+from ..engine.grammar.flags import Flag, literal, words, written
+from ..engine.refs import spelling
+from ..engine.tree import Tree
+from ..page.writing import place_of
+from .state import KernelState, kernel_state
+from .verbs import VERBS
+
+_RECENT = 300  # thoughts whose references are offered
+_WORDS = {
+    "REASON": get_args(ev.DoneReason),
+    "S": get_args(ev.Strategy),
+    "PLAN": PLANS,
+    "WINDOW": get_args(ev.Window),
+    "WHO": ("human", "model"),
+    "VERB": tuple(VERBS),
+}
+
+
+def completions(state: KernelState, line: str) -> list[str]:
+    """For the last word of `line`, which ends at the cursor."""
+    *before, last = [*words(line), *[""] * line[-1:].isspace()]
+    if "--" in before or not before:
+        return []
+    flags: Sequence[Flag]
+    if before[0] == "%%think":
+        flags, takes, given = CELL_FLAGS, "", before[1:]
+    elif len(before) == 1:
+        return [verb for verb in VERBS if verb.startswith(last)]
+    elif verb := VERBS.get(before[1]):
+        flags, takes, given = verb.flags, verb.takes, before[2:]
+    else:
+        return []
+    slot = "" if last.startswith("-") else _slot(flags, takes, given)
+    found = _values(state, slot, last) if slot else [f"--{flag.name}" for flag in flags]
+    return [word for word in dict.fromkeys(found) if word.startswith(last) and word not in given]
+
+
+def _slot(flags: Sequence[Flag], takes: str, given: list[str]) -> str:
+    """What the usage calls the value that comes next, such as REF. Nothing, if a flag does."""
+    values = given
+    for at, word in enumerate(given):
+        if flag := next((flag for flag in flags if word == f"--{flag.name}"), None):
+            takes, values = flag.value, given[at + 1 :]
+            takes = {"branch": "LINE", "merge": "LINE...", "key-env": "ENV"}.get(flag.name, takes)
+            if flag.takes == "prose" and values:
+                takes = "TEXT..."
+    slots = [slot.strip("[]") for slot in takes.split()]
+    if slots and slots[-1].endswith("..."):
+        slots[-1:] = [slots[-1].removesuffix("...")] * (len(values) + 1)
+    return next(iter(slots[len(values) :]), "")
+
+
+def _values(state: KernelState, slot: str, start: str) -> Sequence[str]:
+    if slot == "VAR":
+        hidden = ("_", "In", "Out", "exit", "quit", "get_ipython", "open")
+        return [name for name in state.names if name[0] != "_" and name not in hidden]
+    if slot == "ENV":
+        return list(os.environ)
+    if slot in ("PATH", "FOLDER"):
+        return [path + "/" * os.path.isdir(path) for path in glob(f"{escape(start)}*")]
+    if slot not in ("REF", "LINE"):
+        return _WORDS.get(slot, ())
+    page, companion = state.page, state.editor.companion
+    with page.lock:
+        tree = (place_of(page, companion.active)[0] if companion else page.current()).tree
+        return [literal(name) for name in tree.lines] if slot == "LINE" else [*_refs(tree, start)]
+
+
+def _refs(tree: Tree, start: str) -> Iterator[str]:
+    for thought in islice(reversed(tree.thoughts.values()), _RECENT):
+        if thought.name or start[:1].isdigit():
+            yield written(spelling(thought))
+        yield from (written(spelling(proposal)) for proposal in thought.proposals)
+
+
+def _endings(line: str, symbol: str) -> list[str]:
+    """IPython replaces only `symbol`: the end of the word, from its last quote or bracket."""
+    if line.split()[:1] not in (["%think"], ["%%think"]):
+        return []
+    kept = len(line.split(" ")[-1]) - len(symbol)
+    return [word[kept:] for word in completions(kernel_state(), line)]
+
+
+def install(shell: Any) -> Callable[[], None]:
+    """Returns the way to take it out again."""
+    matchers = shell.Completer.custom_matchers
+
+    def matcher(context: Any) -> Any:
+        if isinstance(context, str):  # IPython 7, as on Colab
+            return _endings(shell.Completer.text_until_cursor, context)
+        from IPython.core.completer import SimpleCompletion
+
+        found = _endings(context.text_until_cursor, context.token)
+        offered = [SimpleCompletion(word, type="think") for word in found]
+        return {"completions": offered, "suppress": bool(found)}
+
+    matcher.__dict__.update(matcher_api_version=2, matcher_priority=200)
+    matchers.append(matcher)
+    return partial(matchers.remove, matcher)

@@ -1,0 +1,69 @@
+"""The workbench in the companion's side panel. It shows the session of the active cell."""
+
+from typing import TYPE_CHECKING
+
+from ..page.ledger import PageLedger
+from ..page.writing import cell_of, place_of
+from ..session import session_of
+from ..workbench.controls import Host
+from .editor import Editor
+from .figures import WIDGET
+
+if TYPE_CHECKING:
+    from ..workbench.widget import Workbench
+
+
+def view_of_widget(bench: "Workbench") -> dict[str, object]:
+    view = {"version_major": 2, "version_minor": 0, "model_id": bench.model_id}
+    return {"text/plain": "", WIDGET: view}
+
+
+class Dock:
+    def __init__(self, editor: Editor, host: Host) -> None:
+        self._editor, self._host = editor, host
+        self._bench: Workbench | None = None
+        self._sent_to = ""  # the page, by the name that it took when it loaded
+        self._active = ""
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._editor.companion and self._editor.companion.is_docked)
+
+    def close(self) -> None:
+        self._active = ""
+        if self._bench:
+            self._bench._painter.detach()
+
+    def follow_the_active_cell(self) -> None:
+        companion, page = self._editor.companion, self._editor.page
+        if not companion or (companion.active, companion.who) == (self._active, self._sent_to):
+            return
+        self._active = companion.active
+        with page.lock:
+            ledger, thought = place_of(page, companion.active)
+            if self._bench and self._bench._painter.controls.ledger is ledger:
+                looking = self._bench._painter.controls.looking
+                if looking.node and cell_of(looking.node) == companion.active:
+                    thought = looking.node.thought  # which is what led to this cell
+                else:
+                    looking.selected = ""
+        self.show(ledger, thought.number if thought else None)
+
+    def show(self, ledger: PageLedger, focus: int | None) -> None:
+        from ..workbench.widget import Workbench
+
+        if self._bench is None or self._bench.comm is None:
+            self._bench, self._sent_to = Workbench(session_of(ledger), _host=self._host), ""
+        painter, companion = self._bench._painter, self._editor.companion
+        if painter.controls.ledger is not ledger:
+            painter.attach(ledger)
+        with ledger.lock:
+            painter.controls.looking.follow(focus)
+            painter.follow()
+        if self._editor.is_queued and self._editor.page.running:
+            painter.request()  # under Run All, many cells share one frame
+        else:
+            painter.paint()
+        if companion and self._sent_to != companion.who:
+            self._sent_to = companion.who
+            companion.send(dock=view_of_widget(self._bench))

@@ -1,0 +1,97 @@
+"""What a cell keeps: a picture where it changes the tree's shape, and otherwise a line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..engine import events as ev
+from ..engine.nodes import Proposal, Thought
+from ..engine.text import plural, printable
+from ..engine.tree import Tree
+from ..page.cells import Cell
+from ..page.ledger import PageLedger
+from ..render.details import plain
+from ..render.gist import gist
+from ..render.look import DARK, tags
+from ..render.outline import to_text
+from ..render.picture import picture
+from ..render.view import View, closed_up, is_plain, view_around, view_of
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+_TALLEST = 720
+_NEXT = ".jp-OutputArea-child:has(.stn-out)+*"
+# Saved with each figure, since it must also work when no widget can load. Jupyter then leaves a
+# panel with a message and no element, and nbconvert an empty box.
+_STYLE = (
+    f"{_NEXT}:has(>.lm-Panel):not(:has(>.lm-Panel>*)),"
+    f"{_NEXT}:has([data-mime-type*=widget-view]):not(:has(.stn)),"
+    f"{_NEXT}:has(pre:empty){{display:none}}"
+)
+_THEMED = f".stn-picture{{color-scheme:light}}{DARK} .stn-picture{{color-scheme:dark}}"
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """Use it with the ledger's lock held. Two with the same `text` look the same."""
+
+    text: str
+    views: Sequence[View] = ()  # the first that is small enough is drawn
+
+    def bundle(self, notes: Sequence[str] = (), hint: str = "") -> dict[str, str]:
+        said = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
+        if self.views:
+            image = picture(self.views[0], self.views[1:], _TALLEST)
+            body, style = f'<div class="stn-picture">{image}</div>', _STYLE + _THEMED
+        else:
+            first, *rest = self.text.split("\n")
+            lines = "".join(f"<br>{plain(line)}" for line in rest)
+            body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', _STYLE
+        tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
+        classes = "stn-out tex2jax_ignore mathjax_ignore"
+        return {
+            "text/plain": "\n".join([*map(printable, notes), self.text]),
+            "text/html": f'<div class="{classes}"><style>{style}</style>{said}{body}{tip}</div>',
+        }
+
+
+def _quiet(text: str) -> str:
+    return f'<span style="opacity:.7;font-size:12px">{plain(text)}</span>'
+
+
+def overview(tree: Tree, focus: Thought | None = None) -> Figure:
+    whole = closed_up(view_of(tree, focus, budget=60))
+    nearer = [view_of(tree, focus, budget, reach=5) for budget in (14, 9, 5, 1)]
+    return Figure(to_text(whole), [whole, *nearer])
+
+
+def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
+    """Of the tree as it stands just after this cell. None if the cell changed nothing there."""
+    builder = ledger.builder
+    results = [r for item in cell.items if (r := builder.results.get(item)) and not r.error]
+    events = builder.log.events[results[0].own.start : results[-1].end] if results else []
+    if not events:
+        return None
+    tree = builder.log_at(results[-1].end).tree
+    about = tree.thoughts.get(ev.subject(events[-1]) or 0)
+    wrote = sum(isinstance(event, ev.Wording) for event in events)
+    if isinstance(events[-1], ev.Undid):
+        return Figure(f"That leaves {plural(len(tree.thoughts), 'thought')}.")
+    if about is None or wrote > 1 or (wrote and about.mode == "done"):
+        return overview(tree, about)
+    if wrote and len(events) == 1 and is_plain(about):
+        return Figure(_where(about, any(getattr(i.step, "source", None) for i in cell.items)))
+    is_new = any(isinstance(e, ev.Wording) and e.number == about.number for e in events)
+    views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
+    views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
+    return Figure(to_text(views[0], 300), views)
+
+
+def _where(thought: Thought, is_filled_in: bool) -> str:
+    """Text that `--format` filled in is shown too, since the cell doesn't show it."""
+    place = "the start"
+    if thought.parents:
+        parent = thought.parents[0]
+        words = parent.label if isinstance(parent, Proposal) else parent.text
+        place = f"follows {parent.ref}, “{gist(words, 48)}”"
+    name = [gist(thought.name, 20)] if thought.name else []
+    line = " · ".join([f"Thought {thought.ref}", *name, place, *tags(thought)])
+    return f"{line}\n{gist(thought.text, 240)}" if is_filled_in else line

@@ -1,0 +1,64 @@
+"""Keeps the figures of earlier cells true, as numbers shift, words change and a model works.
+
+It waits for the page to be still, and takes one cell at a time, so no running cell is held up.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+
+from ..page.cells import Cell
+from ..page.ledger import PageLedger
+from ..page.page import Page
+from .carriers import Bundle
+from .figures import Figure, figure_of
+
+_STILL = 0.3  # seconds
+
+
+class Redrawer:
+    def __init__(self, send: Callable[[Cell, Bundle], None]) -> None:
+        self._send = send
+        self._shown: dict[Cell, tuple[PageLedger, str]] = {}
+        self._stale: set[Cell] = set()
+        self._timer: threading.Timer | None = None
+
+    def forget(self, cell: Cell) -> None:
+        self._shown.pop(cell, None)
+
+    def note(self, cell: Cell, ledger: PageLedger, figure: Figure) -> None:
+        self._shown[cell] = ledger, figure.text
+
+    def later(self, page: Page, cells: Iterable[Cell]) -> None:
+        self._stale.update(cells)
+        self.close()
+        if self._stale:
+            self._timer = threading.Timer(_STILL, self.now, (page,))
+            self._timer.daemon = True
+            self._timer.start()
+
+    def close(self) -> None:
+        timer, self._timer = self._timer, None
+        if timer:
+            timer.cancel()
+
+    def now(self, page: Page) -> None:
+        timer = self._timer
+        with page.lock:
+            cells, sessions = [cell for cell in page.cells if cell in self._stale], page.sessions()
+        for cell in cells:
+            with page.lock:
+                if page.running or self._timer is not timer:
+                    return  # and the next change starts it again
+                self._stale.discard(cell)
+                self._redraw(cell, sessions)
+
+    def _redraw(self, cell: Cell, sessions: list[PageLedger]) -> None:
+        if cell in self._shown:
+            ledger, was = self._shown[cell]
+            if (figure := figure_of(ledger, cell)) and figure.text != was:
+                self.note(cell, ledger, figure)
+                self._send(cell, figure.bundle())
+        elif not cell.has_run:  # it came back from its saved output, which is right so far
+            for ledger in sessions:
+                if figure := figure_of(ledger, cell):
+                    self.note(cell, ledger, figure)

@@ -1,0 +1,23 @@
+"""Tab, as a real kernel answers it."""
+
+
+def test_tab_completes_flags_verbs_names_labels_and_variables(kernel):
+    kernel.run("results = {}")
+    kernel.run("%%think --delegate --name where\nWhere?\n- Network\n- Slow disk")
+    kernel.run("%%think --branch garbage --from 1a\nGC?")
+    endings = ["", '."slow disk"', ".network"]
+    wanted = {
+        "%%think --de": ["%%think --delegate"],
+        "%%think --done su": ["%%think --done sufficient"],
+        "%%think --revise wh": [f"%%think --revise where{end}" for end in endings],
+        "%%think --merge main g": ["%%think --merge main garbage"],
+        "%%think --auto --with resu": ["%%think --auto --with results"],
+        "%think sc": ["%think score"],
+        "%think score where resu": ["%think score where results"],
+        "x = 1\n%think pick where.n": ["x = 1\n%think pick where.network"],
+        "%think pick 1a --": ["%think pick 1a --reason"],
+        "resu": ["results"],
+    }
+    assert {code: kernel.complete(code) for code in wanted} == wanted
+    kernel.run("%unload_ext st_notebook")
+    assert "%think score" not in kernel.complete("%think sc")
