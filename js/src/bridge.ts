@@ -1,6 +1,7 @@
 /** How a workbench and the companion find each other, and what they can ask. Both import this. */
 
 export const CALL = "st-notebook-companion";
+export const DOCK = "stn-dock"; // the side panel's class
 
 /** `st_notebook/page/clicks.py` makes these. No source deletes the cell. */
 export interface Edit {
@@ -18,6 +19,12 @@ export interface Companion {
   apply(edits: Edit[]): Promise<void>;
   /** What Shift+Enter would do, were the focus not in the workbench. */
   goOn(): void;
+  /** Starts a cell with this line, below the cell `after`, and puts the cursor in its body. */
+  compose(line: string, after: string): Promise<void>;
+  /** Scrolls to a cell, and makes it the active one. The focus stays where it is. */
+  reveal(cell: string): void;
+  interrupt(): void;
+  setDocked(docked: boolean): void;
 }
 
 /** The companion of the notebook that `element` is in, if it has one. */

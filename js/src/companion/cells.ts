@@ -31,3 +31,16 @@ export function rewrite(cell: ICodeCellModel, lines: [was: string, becomes: stri
     start += text.length + 1;
   }
 }
+
+/** Changes part of the output that carries a cell's steps. */
+export function amend(cell: ICodeCellModel, data: object): void {
+  const at = outputOf(cell, STEPS);
+  if (at < 0) return;
+  const output = cell.outputs.get(at).toJSON();
+  cell.outputs.set(at, { ...output, data: { ...(output.data as object), ...data } });
+}
+
+export function hasFigure(cell: ICodeCellModel): boolean {
+  const at = outputOf(cell, STEPS);
+  return at >= 0 && String(cell.outputs.get(at).data["text/html"]).includes("stn-out");
+}

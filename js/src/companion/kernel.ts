@@ -9,7 +9,7 @@ import type { ICellModel } from "@jupyterlab/cells";
 import type { DocumentRegistry } from "@jupyterlab/docregistry";
 import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
 import type { Kernel } from "@jupyterlab/services";
-import { codeCell, codeCells, outputOf, rewrite, STEPS, WIDGET } from "./cells";
+import { amend, codeCell, codeCells, hasFigure, outputOf, rewrite, STEPS, WIDGET } from "./cells";
 
 const TARGET = "st_notebook";
 
@@ -19,6 +19,8 @@ type Json = any;
 interface Message {
   rewrite?: { cell: string; lines: [string, string][]; number: number };
   steps?: { cell: string; data: Json };
+  figure?: { cell: string; data: Json };
+  dock?: Json;
   marks?: Record<string, string>;
   live?: { cell: string; data: Json };
   blank?: string;
@@ -34,8 +36,14 @@ export class Link {
   private notebooks = new Set<Notebook>();
   private batch?: Json; // the one view that all the cells of a Run All share
   private changing = false;
+  private active = "";
+  /** The output that shows this kernel's workbench in the dock. */
+  docked?: Json;
 
-  constructor(private context: DocumentRegistry.IContext<INotebookModel>) {
+  constructor(
+    private context: DocumentRegistry.IContext<INotebookModel>,
+    private dock: { isOpen: boolean; refresh(): void },
+  ) {
     const session = context.sessionContext;
     session.kernelChanged.connect(() => this.connect());
     session.statusChanged.connect((_, status) => {
@@ -53,6 +61,11 @@ export class Link {
   show(notebook: Notebook): void {
     this.notebooks.add(notebook);
     notebook.disposed.connect(() => this.notebooks.delete(notebook));
+    notebook.activeCellChanged.connect(() => {
+      const above = notebook.widgets.slice(0, notebook.activeCellIndex + 1);
+      this.active = above.findLast(({ model }) => model.type === "code")?.model.id ?? "";
+      this.changed();
+    });
   }
 
   /** A cell's metadata goes with its execution. It is taken off again before anything can save it. */
@@ -76,12 +89,14 @@ export class Link {
 
   private view(): Json {
     const order = codeCells(this.context.model).map((cell) => cell.id);
-    const { who, rewritten } = this;
-    return { who, number: ++this.views, path: this.context.path, order, rewritten };
+    const { who, rewritten, active } = this;
+    const [path, docked] = [this.context.path, this.dock.isOpen];
+    return { who, number: ++this.views, path, order, rewritten, active, docked };
   }
 
   private forget(): void {
-    this.comm = undefined;
+    this.comm = this.docked = undefined; // a dead widget would still look alive
+    this.dock.refresh();
     this.rewritten = 0;
     this.told.clear();
     this.marks.clear();
@@ -113,7 +128,7 @@ export class Link {
   }
 
   /** A move arrives as a removal and an addition, so wait for both. */
-  private changed(): void {
+  changed(): void {
     if (this.changing) return;
     this.changing = true;
     queueMicrotask(() => {
@@ -136,17 +151,18 @@ export class Link {
     this.comm?.send({ ...this.view(), ...more, outputs });
   }
 
-  private hear({ rewrite: edit, steps, marks, live, blank }: Message): void {
+  private hear({ rewrite: edit, steps, figure, dock, marks, live, blank }: Message): void {
     const { model } = this.context;
-    const cell = codeCell(model, (edit ?? steps ?? live)?.cell ?? "");
+    const cell = codeCell(model, (edit ?? steps ?? figure ?? live)?.cell ?? "");
     if (edit) {
       this.rewritten = edit.number;
       if (cell) rewrite(cell, edit.lines);
     }
-    if (steps && cell && outputOf(cell, STEPS) >= 0) {
-      const at = outputOf(cell, STEPS);
-      const output = cell.outputs.get(at).toJSON() as Json;
-      cell.outputs.set(at, { ...output, data: { ...output.data, [STEPS]: steps.data } });
+    if (steps && cell) amend(cell, { [STEPS]: steps.data });
+    if (figure && cell && hasFigure(cell)) amend(cell, figure.data);
+    if (dock) {
+      this.docked = dock;
+      this.dock.refresh();
     }
     if (live) cell?.outputs.add({ output_type: "display_data", data: live.data, metadata: {} });
     if (blank) this.blank(blank);

@@ -1,11 +1,21 @@
 /** Writes, runs and deletes cells for the workbench. */
 
+import type { ISharedCell } from "@jupyter/ydoc";
 import { NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
 import type { Companion, Edit } from "../bridge";
 import { codeCells } from "./cells";
 
 export class Writer implements Companion {
-  constructor(private panel: NotebookPanel) {}
+  private written: string[] = []; // Shift+Enter goes on below these, until the person moves
+
+  constructor(
+    private panel: NotebookPanel,
+    readonly setDocked: (docked: boolean) => void,
+  ) {
+    panel.content.activeCellChanged.connect(() => {
+      this.written = [];
+    });
+  }
 
   cells(): [string, string][] {
     return codeCells(this.panel.context.model).map(({ id, sharedModel }) => {
@@ -40,15 +50,74 @@ export class Writer implements Companion {
     const written = edits.filter((edit) => edit.run && edit.source !== null);
     const cells = notebook.widgets.filter(({ model }) => written.some((e) => e.cell === model.id));
     if (!cells.length) return;
+    const focused = document.activeElement as HTMLElement | null;
     const running = NotebookActions.runCells(notebook, cells, context.sessionContext);
-    this.activateBelow([clickedIn, ...written.map((edit) => edit.cell)]);
+    focused?.focus({ preventScroll: true });
+    this.written = [clickedIn, ...written.map((edit) => edit.cell)];
     await running;
   }
 
   goOn(): void {
     const { content: notebook, sessionContext } = this.panel;
+    if (this.written.length) {
+      const next = Math.max(...this.written.map((id) => this.indexOf(id))) + 1;
+      if (next === notebook.widgets.length) this.insert(next, "");
+      this.activate(next);
+    }
     notebook.activeCell?.node.focus({ preventScroll: true });
     void NotebookActions.runAndAdvance(notebook, sessionContext);
+  }
+
+  /** It goes below any other work that follows that cell, and takes an empty cell if one is there. */
+  async compose(line: string, after: string): Promise<void> {
+    const notebook = this.panel.content;
+    const { cells } = this.panel.context.model.sharedModel;
+    const isOtherWork = (cell?: ISharedCell) =>
+      cell?.cell_type === "code" &&
+      "execution_count" in cell &&
+      cell.execution_count &&
+      /^(?!.*%think)./s.test(cell.getSource());
+    const loader = cells.findLastIndex((cell) =>
+      cell.getSource().includes("%load_ext st_notebook"),
+    );
+    const last = after ? this.indexOf(after) : Math.max(loader, notebook.activeCellIndex - 1);
+    let at = last < 0 ? cells.length : last + 1;
+    while (isOtherWork(cells[at])) at++;
+    const isFree = cells[at]?.cell_type === "code" && !cells[at]?.getSource().trim();
+    this.asOneUndo(() =>
+      isFree ? cells[at]?.setSource(`${line}\n`) : this.insert(at, `${line}\n`),
+    );
+    this.activate(at);
+    const cell = notebook.activeCell;
+    await this.scrollTo(at);
+    await cell?.ready;
+    notebook.mode = "edit";
+    cell?.editor?.focus();
+    cell?.editor?.setCursorPosition({ line: 1, column: 0 });
+  }
+
+  reveal(cell: string): void {
+    const at = this.indexOf(cell);
+    if (at < 0) return;
+    const focused = document.activeElement as HTMLElement | null;
+    const keepFocus = () =>
+      !this.panel.node.contains(focused) && focused?.focus({ preventScroll: true });
+    this.activate(at);
+    keepFocus();
+    void this.scrollTo(at).then(keepFocus);
+  }
+
+  interrupt(): void {
+    void this.panel.sessionContext.session?.kernel?.interrupt();
+  }
+
+  private activate(at: number): void {
+    this.panel.content.activeCellIndex = at;
+    this.panel.content.deselectAll();
+  }
+
+  private async scrollTo(at: number): Promise<void> {
+    await this.panel.content.scrollToItem(at, "smart").catch(() => undefined); // a later one won
   }
 
   private indexOf(id: string): number {
@@ -67,16 +136,5 @@ export class Writer implements Companion {
     undoManager?.stopCapturing();
     change();
     undoManager?.stopCapturing();
-  }
-
-  /** Makes the next cell the active one, as Shift+Enter would, but leaves the focus and the view. */
-  private activateBelow(ids: string[]): void {
-    const notebook = this.panel.content;
-    const focused = document.activeElement as HTMLElement | null;
-    const next = Math.max(...ids.map((id) => this.indexOf(id))) + 1;
-    if (next === notebook.widgets.length) this.insert(next, "");
-    if (this.panel.node.contains(focused)) notebook.mode = "command";
-    notebook.activeCellIndex = next;
-    notebook.deselectAll();
   }
 }
