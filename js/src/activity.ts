@@ -6,6 +6,7 @@ import type { Habits, Kernel } from "./model";
 export class RunBar {
   private message = h("span", { class: "stn-grow", role: "status" });
   private tokens = h("small");
+  private advice = h("small", {}, "To stop, interrupt the cell.");
   private action = button("", () => {
     if (this.kernel.panel.run?.state === "running") this.kernel.stop();
     else void this.kernel.ask("resume");
@@ -16,6 +17,7 @@ export class RunBar {
     h("i", { class: "stn-lamp" }),
     this.message,
     this.tokens,
+    this.advice,
     this.action,
   );
 
@@ -29,7 +31,9 @@ export class RunBar {
     if (this.message.textContent !== run.message) this.message.textContent = run.message;
     this.tokens.textContent = run.tokens ? `${run.tokens.toLocaleString("en")} tokens` : "";
     this.action.textContent = run.state === "running" ? "Stop" : "Resume";
-    this.action.hidden = run.state === "waiting" || run.state === "done";
+    const cannotStop = run.state === "running" && !this.kernel.canStop;
+    this.action.hidden = run.state === "waiting" || run.state === "done" || cannotStop;
+    this.advice.hidden = !cannotStop;
   }
 }
 

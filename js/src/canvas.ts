@@ -1,24 +1,22 @@
-/** The drawing, with pan and zoom. A plain wheel or a vertical swipe still scrolls the page. */
+/** The tree as cards, with pan and zoom. A plain wheel or a vertical swipe still scrolls the page. */
 
-import { h } from "./dom";
+import { clamp, h } from "./dom";
 import type { Habits, Tree } from "./model";
 
-const READABLE = 0.85;
+const READABLE = 0.78;
 const PAD = 10;
-const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
+const MARGIN = 8; // of the drawing's own
+
+function sizeOf(svg: string): { width: number; height: number } {
+  const [, width, height] = /width="(\d+)" height="(\d+)"/.exec(svg) ?? [];
+  return { width: Number(width), height: Number(height) };
+}
 
 export class Canvas {
-  private sheet = h("div", { class: "stn-sheet", "aria-hidden": "true" });
-  readonly el = h(
-    "div",
-    {
-      class: "stn-canvas",
-      tabindex: "0",
-      role: "application",
-      "aria-label": "Thought tree. Arrow keys select, Shift and arrows pan, plus and minus zoom.",
-    },
-    this.sheet,
-  );
+  private drawing = h("div");
+  readonly overlay = h("div", { class: "stn-overlay" });
+  private sheet = h("div", { class: "stn-sheet" }, this.drawing, this.overlay);
+  readonly el = h("div", { class: "stn-canvas" }, this.sheet);
   private tree?: Tree;
   private size = { width: 0, height: 0 };
   private at = { x: 0, y: 0, scale: 1 };
@@ -27,25 +25,26 @@ export class Canvas {
 
   constructor(
     private habits: Habits,
+    private room: () => number,
     activate: (ref: string) => void,
-    signal: AbortSignal,
   ) {
     this.listen(activate);
-    const observer = new ResizeObserver(() => requestAnimationFrame(() => this.place()));
-    observer.observe(this.el);
-    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  /** Whether all of this drawing can be read in so much space. */
+  static fits(svg: string, width: number, height: number): boolean {
+    const size = sizeOf(svg);
+    return size.width * READABLE <= width - 2 * PAD && size.height * READABLE <= height - 2 * PAD;
   }
 
   draw(tree: Tree): void {
     const before = this.tree;
     this.tree = tree;
-    if (before?.svg === tree.svg && before.focus === tree.focus) return;
+    if (before?.svg === tree.svg && before?.focus === tree.focus) return void this.place();
     const kept = this.selected || (before?.focus ?? "");
     const was = this.node(kept)?.getBoundingClientRect();
-    this.sheet.innerHTML = tree.svg; // built by the kernel, with all text escaped
-    const svg = this.sheet.firstElementChild;
-    const [width = 0, height = 0] = ["width", "height"].map((n) => Number(svg?.getAttribute(n)));
-    this.size = { width, height };
+    this.drawing.innerHTML = tree.svg ?? ""; // built by the kernel, with all text escaped
+    this.size = sizeOf(tree.svg ?? "");
     const now = was && this.node(kept)?.getBoundingClientRect();
     if (was && now) {
       this.at.x += was.x - now.x;
@@ -58,13 +57,31 @@ export class Canvas {
   }
 
   mark(selected: string, matches: Set<string>): void {
-    for (const node of this.sheet.querySelectorAll<SVGElement>("[data-ref]")) {
+    for (const node of this.drawing.querySelectorAll<SVGElement>("[data-ref]")) {
       node.classList.toggle("stn-selected", node.dataset.ref === selected);
       node.classList.toggle("stn-match", matches.has(node.dataset.ref ?? ""));
     }
     const fresh = selected !== this.selected;
     this.selected = selected;
     if (fresh) this.reveal(selected);
+  }
+
+  /** Lays an element of the overlay on a node's card. False if that is not drawn. */
+  cover(ref: string, element: HTMLElement): boolean {
+    const rect = this.node(ref)?.querySelector("rect");
+    const place = rect?.closest("[transform]")?.getAttribute("transform")?.match(/-?\d+/g);
+    if (!rect || !place) return false;
+    const [x, y, width, height] = ["x", "y", "width", "height"].map((n) =>
+      Number(rect.getAttribute(n)),
+    );
+    const [left, top] = [
+      Number(place[0]) + (x ?? 0) + MARGIN,
+      Number(place[1]) + (y ?? 0) + MARGIN,
+    ];
+    const sizes = { x: left, y: top, w: width, h: height, r: rect.getAttribute("rx") };
+    for (const [name, value] of Object.entries(sizes))
+      element.style.setProperty(`--${name}`, `${value}px`);
+    return true;
   }
 
   zoom(factor: number, x = this.el.clientWidth / 2, y = this.el.clientHeight / 2): void {
@@ -92,22 +109,18 @@ export class Canvas {
   }
 
   private node(ref: string): Element | null {
-    return this.sheet.querySelector(`[data-ref="${CSS.escape(ref)}"]`);
-  }
-
-  private get tallest(): number {
-    return clamp(window.innerHeight * 0.66, 320, 660);
+    return this.drawing.querySelector(`[data-ref="${CSS.escape(ref)}"]`);
   }
 
   private wholeScale(): number {
     const { width, height } = this.size;
-    return Math.min(1, (this.el.clientWidth - 2 * PAD) / width, (this.tallest - 2 * PAD) / height);
+    return Math.min(1, (this.el.clientWidth - 2 * PAD) / width, (this.room() - 2 * PAD) / height);
   }
 
-  /** Shrinks a little if that shows the whole tree, or at least its whole width. */
+  /** Shrinks somewhat if that shows the whole tree, or at least its whole width. */
   private readingScale(): number {
     const across = Math.min(1, (this.el.clientWidth - 2 * PAD) / this.size.width);
-    return this.wholeScale() >= READABLE ? this.wholeScale() : Math.max(across, READABLE);
+    return this.wholeScale() >= 0.65 ? this.wholeScale() : Math.max(across, READABLE);
   }
 
   private reveal(ref: string): void {
@@ -122,11 +135,11 @@ export class Canvas {
 
   private place(): void {
     const { el, at, size, tree } = this;
-    if (!tree || !el.clientWidth) return;
+    if (!tree?.anchor || !el.clientWidth) return;
     at.scale = this.habits.scale ?? this.readingScale();
     const [width, height] = [size.width * at.scale, size.height * at.scale];
-    const tall = Math.min(Math.max(height, size.height * READABLE) + 2 * PAD, this.tallest);
-    el.style.minHeight = `${Math.ceil(tall)}px`;
+    const tall = Math.min(Math.max(height, size.height * READABLE) + 2 * PAD, this.room());
+    el.style.height = `${Math.ceil(tall)}px`;
     const [roomX, roomY] = [el.clientWidth, el.clientHeight];
     if (!this.moved) {
       at.x = roomX / 2 - tree.anchor[0] * at.scale;
@@ -158,8 +171,9 @@ export class Canvas {
       this.pan(dx, dy);
     };
     el.onclick = (event) => {
-      const node = (event.target as Element).closest<SVGElement>("[data-ref]");
-      if (!press?.dragged) activate(node?.dataset.ref ?? "");
+      const target = event.target as Element;
+      const node = target.closest<SVGElement>("[data-ref]");
+      if (!press?.dragged && !this.overlay.contains(target)) activate(node?.dataset.ref ?? "");
       press = undefined;
     };
     const onWheel = (event: WheelEvent) => {

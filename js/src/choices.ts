@@ -1,12 +1,14 @@
 /** A button for each proposal, with a reason and an option of one's own. */
 
-import { button, draft, fill, h, whenChanged } from "./dom";
+import { button, draft, fill, h, icon, rich, whenChanged } from "./dom";
 import type { Habits, Kernel, Option, Question } from "./model";
 
-class Ballot {
-  readonly el = h("div", { class: "stn-ballot", role: "group" });
+/** The map puts `el` under its question. The cards take `options`, and leave the rest below. */
+export class Ballot {
+  readonly el = h("div", { class: "stn-ballot" });
+  readonly options = h("div", { class: "stn-options", role: "group" });
+  readonly choices = new Map<string, HTMLElement>();
   private heading = h("p", { class: "stn-ask" });
-  private options = h("div", { class: "stn-options" });
   private verdict = h("p", { class: "stn-verdict" });
   private reason: ReturnType<typeof draft>;
   private own: ReturnType<typeof draft>;
@@ -22,6 +24,7 @@ class Ballot {
     habits: Habits,
     key: string,
     public question: Question,
+    private look: (ref: string) => void,
   ) {
     this.reason = draft(habits, `${key} reason`, "Reason (optional)", () => this.explain());
     this.own = draft(habits, `${key} own`, "Your own option", () => this.offer());
@@ -41,19 +44,25 @@ class Ballot {
     const { agent, canAsk } = this.kernel.panel;
     const { ref, text, verdict, reason, picks } = question;
     this.question = question;
-    this.el.classList.toggle("stn-decided", verdict !== null);
-    this.el.setAttribute("aria-label", `Proposals of thought ${ref}`);
+    this.options.classList.toggle("stn-decided", verdict !== null);
+    this.options.setAttribute("aria-label", `Proposals of thought ${ref}`);
     const lead = h("b", {}, verdict ? `Thought ${ref}` : `Your pick for ${ref}`);
-    fill(this.heading, lead, h("span", { dir: "auto" }, text));
+    const advice = verdict ? text : "Give a reason if you like, then click an option above.";
+    fill(this.heading, lead, h("span", { dir: "auto" }, advice));
     this.verdict.hidden = !verdict;
     this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
     this.more.hidden = !canAsk;
     this.waive.hidden = !(agent && question.waiting);
     this.drawEarlier(question.earlier);
     this.drawOptions(question.options);
-    question.options.forEach((option, at) => {
-      this.options.children[at]?.setAttribute("aria-pressed", String(picks.includes(option.ref)));
-    });
+    for (const [option, { firstElementChild }] of this.choices) {
+      firstElementChild?.setAttribute("aria-pressed", String(picks.includes(option)));
+    }
+  }
+
+  /** Takes its options back from the cards. */
+  gather(): void {
+    if (this.options.parentNode !== this.el) this.heading.after(this.options);
   }
 
   private drawEarlier = whenChanged((earlier: Question["earlier"]) => {
@@ -66,25 +75,29 @@ class Ballot {
 
   private drawOptions = whenChanged((options: Option[]) => {
     const longest = Math.max(...options.map((option) => option.text.length));
-    const column = longest >= 100 ? 640 : longest > 55 ? 340 : 230;
+    const column = longest >= 100 ? 640 : longest > 55 ? 340 : longest > 12 ? 250 : 120;
     this.options.style.setProperty("--column", `${column}px`);
-    fill(this.options, ...options.map((option) => this.button(option)));
+    this.choices.clear();
+    for (const option of options) {
+      const look = icon("more", `Select ${option.ref} without picking it`, () =>
+        this.look(option.ref),
+      );
+      const attributes = { class: "stn-choice", "data-option": option.ref };
+      this.choices.set(option.ref, h("div", attributes, this.button(option), look));
+    }
+    fill(this.options, ...this.choices.values());
   });
 
-  private button(option: Option): HTMLElement {
-    const { ref, text, score } = option;
-    // In "4 + 5 = 9 (left: 6 9)", what stands before the colon is no title.
-    const label =
-      text.startsWith(option.label) && /^[^(]{1,40}$/.test(option.label) ? option.label : "";
-    const title = label && label !== text ? h("b", {}, label) : undefined;
+  private button({ ref, html, score }: Option): HTMLElement {
     const element = h(
       "button",
-      { type: "button", class: "stn-option", title: `${text}\nShift-click to pick several.` },
+      { type: "button", class: "stn-option", title: "Pick this. Shift-click picks several." },
       h("small", { "aria-hidden": "true" }, ref),
-      h("span", { dir: "auto" }, title, title ? text.slice(label.length) : text),
+      rich("", html),
       score && h("em", {}, ` ${score}`),
     );
     element.onclick = (event) => {
+      if (event.detail > 1) return; // the first click of the two may have brought this button here
       const { picks } = this.question;
       const others = picks.filter((pick) => pick !== ref);
       const toggled = others.length && picks.includes(ref) ? others : [...others, ref];
@@ -124,7 +137,12 @@ export class Choices {
   constructor(
     private kernel: Kernel,
     private habits: Habits,
+    private look: (ref: string) => void,
   ) {}
+
+  get all(): Ballot[] {
+    return [...this.ballots.values()].sort((a, b) => +a.question.ref - +b.question.ref);
+  }
 
   /** As a press of that option's button, so a typed reason goes with it. */
   async pick(ref: string): Promise<boolean> {
@@ -138,14 +156,14 @@ export class Choices {
     for (const [key, ballot] of this.ballots) {
       if (wanted.has(key)) continue;
       ballot.el.remove();
+      ballot.options.remove();
       this.ballots.delete(key);
     }
-    [...wanted].forEach(([key, question], at) => {
-      const ballot = this.ballots.get(key) ?? new Ballot(this.kernel, this.habits, key, question);
-      // Moving an element would take the caret out of it, so only new ones are placed.
-      if (!ballot.el.parentNode) this.el.insertBefore(ballot.el, this.el.children[at] ?? null);
+    for (const [key, question] of wanted) {
+      const { kernel, habits, look } = this;
+      const ballot = this.ballots.get(key) ?? new Ballot(kernel, habits, key, question, look);
       this.ballots.set(key, ballot);
       ballot.draw(question);
-    });
+    }
   }
 }

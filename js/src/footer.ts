@@ -5,15 +5,16 @@ import type { Kernel } from "./model";
 
 const LEGEND = {
   chosen: "Chosen path",
-  open: "Open proposal",
-  passed: "Passed over",
+  open: "Waits for a pick",
+  passed: "Not taken",
   branch: "Branch",
   revision: "Revision",
   stale: "Revised or stale",
   done: "Conclusion",
   fold: "Folded: click to open",
 };
-const TIPS = "L1, L2, L3: problem, approach, details. Drag to pan; Ctrl or ⌘ and scroll to zoom.";
+const TIPS =
+  "On the map, ◆ is a question. On a card, L2 and L3 mark a step down to approach and details.";
 
 export class Footer {
   readonly el: HTMLElement;
@@ -21,8 +22,12 @@ export class Footer {
   private caption = h("small", { class: "stn-caption stn-grow", dir: "auto" });
   private latest = button("Back to latest", () => this.kernel.ask("latest"));
   private seeking = false;
+  private isHeld = false;
 
-  constructor(private kernel: Kernel) {
+  constructor(
+    private kernel: Kernel,
+    private holdStill: (still: boolean) => void,
+  ) {
     const swatches = Object.entries(LEGEND).map(([tone, label]) => {
       const item = h("span");
       item.innerHTML = `<svg class="stt" width="24" height="16" aria-hidden="true"><g class="${tone}">
@@ -36,6 +41,13 @@ export class Footer {
     });
     toggle.ariaExpanded = "false";
     this.slider.oninput = () => this.seek();
+    this.slider.onpointerdown = () => {
+      this.isHeld = true;
+    };
+    this.slider.onpointerup = this.slider.onpointercancel = () => {
+      this.isHeld = false;
+      if (!this.seeking) this.update();
+    };
     const bar = h("div", { class: "stn-bar" }, this.slider, this.caption, this.latest, toggle);
     this.el = h("div", { class: "stn-foot" }, bar, legend);
   }
@@ -43,6 +55,7 @@ export class Footer {
   update(): void {
     const { steps, step, caption, away } = this.kernel.panel;
     const text = steps ? `Step ${step ?? steps} of ${steps}, ${caption}` : "";
+    this.holdStill(step !== null || this.seeking || this.isHeld);
     this.slider.max = String(steps);
     this.slider.disabled = steps < 2;
     if (!this.seeking) this.slider.value = String(step ?? steps);
@@ -55,10 +68,12 @@ export class Footer {
   private async seek(): Promise<void> {
     if (this.seeking) return;
     this.seeking = true;
+    this.holdStill(true);
     for (let sent = ""; sent !== this.slider.value; ) {
       sent = this.slider.value;
       await this.kernel.ask("step", { step: Number(sent) });
     }
     this.seeking = false;
+    this.update();
   }
 }

@@ -1,14 +1,16 @@
 /** All about the selected node. */
 
-import { button, fill, h, icon, whenChanged } from "./dom";
+import { button, h, icon } from "./dom";
 import type { Detail, Kernel } from "./model";
 
 export class Inspector {
   private text = h("div", { class: "stn-detail", tabindex: "0", "aria-live": "polite" });
-  private cells = h("span", { class: "stn-cells" });
-  private folder = button("", () => this.kernel.ask("fold", { ref: this.ref }));
+  private folder = button("", () => this.kernel.ask("fold", { ref: this.detail?.ref }));
+  private leader = button("Go to its cell", () =>
+    this.kernel.companion?.reveal(this.detail?.cell ?? ""),
+  );
   private picker: HTMLElement;
-  private ref = "";
+  private detail: Detail | null = null;
   readonly el: HTMLElement;
 
   constructor(
@@ -16,49 +18,34 @@ export class Inspector {
     close: () => void,
     pick: (ref: string) => Promise<boolean>,
   ) {
-    const pickAndClose = async () => (await pick(this.ref)) && close();
+    const pickAndClose = async () => (await pick(this.detail?.ref ?? "")) && close();
     this.picker = button("Pick this", pickAndClose, "stn-primary");
     this.el = h(
       "section",
       { class: "stn-inspector", "aria-label": "Inspector" },
       icon("close", "Close the inspector", close),
       this.text,
-      h("div", { class: "stn-actions" }, this.picker, this.cells, this.folder),
+      h("div", { class: "stn-actions" }, this.picker, this.leader, this.folder),
     );
+    this.el.onkeydown = (event) => {
+      if (event.key === "Escape") close();
+    };
   }
 
-  draw(detail: Detail | null): void {
+  draw(detail: Detail | null, isDocked: boolean): void {
+    const before = this.detail;
+    this.detail = detail;
     this.el.hidden = !detail;
     if (!detail) return;
-    this.ref = detail.ref;
-    this.drawText(detail.html);
-    this.drawCells(detail.cells);
+    // Built by the kernel, with raw HTML left as text.
+    if (detail.html !== before?.html) this.text.innerHTML = detail.html;
+    if (detail.ref !== before?.ref) this.text.scrollTo(0, 0);
     this.picker.hidden = !this.kernel.panel.questions.some(
-      ({ options, picks }) => options.some(({ ref }) => ref === this.ref) && picks[0] !== this.ref,
+      ({ options, picks }) =>
+        options.some(({ ref }) => ref === detail.ref) && picks[0] !== detail.ref,
     );
+    this.leader.hidden = isDocked || !detail.cell || !this.kernel.companion;
     this.folder.hidden = detail.folded === null;
     this.folder.textContent = detail.folded ? "Unfold" : "Fold what follows";
-  }
-
-  private drawText = whenChanged((html: string) => {
-    this.text.innerHTML = html; // built by the kernel, with raw HTML left as text
-  });
-
-  private drawCells = whenChanged((cells: Detail["cells"]) => {
-    const buttons = cells.map(([label, source]) => {
-      const copy = button("", () => this.copy(source), "stn-quiet stn-copy");
-      copy.setAttribute("aria-label", `Copy a cell to ${label.toLowerCase()}: ${source}`);
-      return fill(copy, h("code", {}, source), h("small", {}, "Copy"));
-    });
-    fill(this.cells, ...buttons);
-  });
-
-  private async copy(source: string): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(`${source}\n`);
-      this.kernel.tell("Copied. Paste it into a new cell, and write your thought under it.");
-    } catch {
-      this.kernel.tell(`This page may not use the clipboard. Start a cell with: ${source}`, true);
-    }
   }
 }

@@ -1,21 +1,44 @@
-/** The one file that knows the kernel. `st_notebook/workbench/frames.py` makes these shapes. */
+/** The one file that knows the kernel. `frames.py` and `rows.py` make these shapes. */
 
 import type { AnyModel } from "@anywidget/types";
 import { type Companion, companionOf, type Edit } from "./bridge";
 
-export type Row = [ref: string, level: number, text: string, remarks: string];
+export interface Chip {
+  ref: string;
+  label: string;
+  tone: string;
+}
 
+/** One thought on the map, with every rail that touches its row. */
+export interface Row {
+  ref: string;
+  html: string;
+  tone: string;
+  kind: "plain" | "turn" | "fork" | "question" | "waiting" | "end" | "fold";
+  lane: number;
+  source: number | null;
+  rail: string;
+  onward?: string;
+  passing?: [lane: number, tone: string][];
+  joins?: number[];
+  options?: Chip[];
+  origin?: string;
+  notes?: string;
+  reason?: string;
+}
+
+/** It is drawn as cards too, if it is small or that was asked for. */
 export interface Tree {
-  svg: string;
-  anchor: [number, number];
+  rows: Row[];
   focus: string;
-  outline: Row[];
+  svg?: string;
+  anchor?: [number, number];
 }
 
 export interface Option {
   ref: string;
   text: string;
-  label: string;
+  html: string;
   score: string;
 }
 
@@ -33,7 +56,7 @@ export interface Question {
 export interface Detail {
   ref: string;
   html: string;
-  cells: [label: string, source: string][];
+  cell: string;
   folded: boolean | null;
 }
 
@@ -43,6 +66,9 @@ export interface Panel {
   size: string;
   questions: Question[];
   detail: Detail | null;
+  writing: { ref: string; ways: string[] } | null;
+  cards: boolean | null;
+  canRedo: boolean;
   steps: number;
   step: number | null;
   caption: string;
@@ -60,8 +86,8 @@ export type Model = AnyModel<{ _tree: Tree; _panel: Panel; _turn: number }>;
 
 /** What the viewer has set. It outlives a view, since the workbench moves from cell to cell. */
 export class Habits {
-  scale: number | null = null;
-  outline = false;
+  scale: number | null = null; // of the cards
+  screens = 1; // that the map may fill
   drafts = new Map<string, string>();
 }
 
@@ -110,6 +136,11 @@ export class Kernel {
     return reply && ((reply.result ?? null) as T);
   }
 
+  /** For a command that changes no cell, but must know whether one could be written. */
+  async consult<T>(command: string, args: object): Promise<T | undefined> {
+    return (await this.send(command, args, this.companion?.cells()))?.result as T | undefined;
+  }
+
   /** For a command that may write a cell. Each waits for the last, whose cell it may rewrite. */
   decide(command: string, args: object = {}): Promise<boolean> {
     const next = this.deciding.then(async () => {
@@ -153,10 +184,13 @@ export class Kernel {
     });
   }
 
-  /** No message is read while a cell waits for the model, so there Stop is an interrupt. */
+  /** No message is read while a cell waits for the model, so there only an interrupt stops it. */
+  get canStop(): boolean {
+    return !this.panel.blocking || this.companion !== undefined;
+  }
+
   stop(): void {
-    const { kernel } = this.model.widget_manager as { kernel?: { interrupt(): Promise<void> } };
-    if (this.panel.blocking && kernel) void kernel.interrupt();
+    if (this.panel.blocking) this.companion?.interrupt();
     else void this.ask("stop");
   }
 }

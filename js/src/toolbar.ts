@@ -1,7 +1,7 @@
 /** The title, search, zoom, undo and downloads. */
 
-import { fill, h, icon } from "./dom";
-import type { Habits, Kernel } from "./model";
+import { button, fill, glyph, h, icon } from "./dom";
+import type { Kernel } from "./model";
 import type { Stage } from "./stage";
 
 const FORMATS = {
@@ -21,14 +21,15 @@ export class Toolbar {
   private title = h("span", { class: "stn-title stn-grow" });
   private query = h("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
   private count = h("small", { role: "status" });
-  private outline: HTMLElement;
-  private zooms: HTMLButtonElement[];
+  private cards = icon("cards", "Show as cards", () => this.stage.switchView());
+  private undo = icon("undo", "Undo", () => this.kernel.decide("undo"));
+  private redo = icon("redo", "Redo", () => this.kernel.decide("redo"));
+  private dock = button("", () => this.kernel.companion?.setDocked(!this.stage.isDocked));
   private found = { query: "", refs: [] as string[], count: 0 };
   private at = -1;
 
   constructor(
     private kernel: Kernel,
-    private habits: Habits,
     private stage: Stage,
   ) {
     let timer = 0;
@@ -41,26 +42,34 @@ export class Toolbar {
       clearTimeout(timer);
       void this.next(event.shiftKey ? -1 : 1);
     };
-    this.outline = icon("outline", "Outline view", () => {
-      habits.outline = !habits.outline;
-      stage.update();
-      this.update();
-    });
-    this.zooms = [
-      icon("minus", "Zoom out", () => stage.canvas.zoom(0.8)),
-      icon("plus", "Zoom in", () => stage.canvas.zoom(1.25)),
-      icon("fit", "Fit", () => stage.canvas.fit()),
-    ];
-    const undo = icon("undo", "Undo", () => kernel.decide("undo"));
-    const tools = h("span", { class: "stn-tools" }, ...this.zooms, this.outline, undo, this.menu());
-    this.el = h("div", { class: "stn-bar stn-top" }, this.title, this.count, this.query, tools);
+    const tools = h(
+      "span",
+      { class: "stn-tools" },
+      icon("minus", "Zoom out", () => stage.shown.zoom(0.8)),
+      icon("plus", "Zoom in", () => stage.shown.zoom(1.25)),
+      icon("fit", "Fit", () => stage.shown.fit()),
+      this.cards,
+      this.undo,
+      this.redo,
+      h("span", { class: "stn-menu", title: "Download" }, glyph("save"), this.menu()),
+      this.dock,
+    );
+    const search = h("span", { class: "stn-search" }, glyph("search"), this.query);
+    this.el = h("div", { class: "stn-bar stn-top" }, this.title, this.count, search, tools);
   }
 
   update(): void {
-    const { title, size } = this.kernel.panel;
+    const { title, size, step, canRedo } = this.kernel.panel;
     fill(this.title, title && h("b", { dir: "auto" }, title), h("small", {}, size));
-    this.outline.ariaPressed = String(this.habits.outline);
-    for (const zoom of this.zooms) zoom.disabled = this.habits.outline;
+    this.cards.ariaPressed = String(this.stage.showsCards);
+    this.undo.disabled = step !== null;
+    this.redo.disabled = step !== null || !canRedo;
+    const { isDocked } = this.stage;
+    this.dock.hidden = !this.kernel.companion || Boolean(this.kernel.panel.agent);
+    this.dock.className = `stn-quiet stn-docker ${isDocked ? "stn-icon" : ""}`;
+    this.dock.ariaLabel = isDocked ? "Undock" : "Dock";
+    this.dock.title = isDocked ? "Put it back under the cell" : "Keep it beside the page";
+    if (!this.dock.firstChild) fill(this.dock, glyph("dock"), h("span", {}, "Dock"));
   }
 
   private async search(): Promise<void> {
@@ -88,7 +97,7 @@ export class Toolbar {
       h("option", { value }, `${label} (.${value})`),
     );
     const first = h("option", { value: "" }, "Download");
-    const menu = h("select", { class: "stn-menu", "aria-label": "Download" }, first, ...options);
+    const menu = h("select", { "aria-label": "Download" }, first, ...options);
     // On some systems an arrow key would choose the first format, in place of opening the list.
     menu.onkeydown = (event) => {
       if (!event.key.startsWith("Arrow")) return;

@@ -2,12 +2,18 @@
 
 import type { RenderProps } from "@anywidget/types";
 import { AgentBar, ProblemBar, RunBar, UndoBar } from "./activity";
-import { Choices } from "./choices";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
 import { Habits, Kernel, type Model } from "./model";
 import { Stage } from "./stage";
 import { Toolbar } from "./toolbar";
+import { WritingBar } from "./writing";
+
+/** Left to fall to the page, the next key would be one of Jupyter's, and might cut a cell. */
+function keepFocus(element: HTMLElement, fallback: HTMLElement): void {
+  const canHaveIt = element.offsetParent !== null && !element.matches(":disabled");
+  (canHaveIt ? element : fallback).focus({ preventScroll: true });
+}
 
 function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   const ended = new AbortController();
@@ -16,25 +22,30 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     notice.textContent = message;
     notice.classList.toggle("stn-problem", problem);
   });
-  const choices = new Choices(kernel, habits);
-  const stage = new Stage(kernel, habits, (ref) => choices.pick(ref), ended.signal);
-  const [top, foot] = [new Toolbar(kernel, habits, stage), new Footer(kernel)];
-  const parts = [
-    top,
-    stage,
+  const stage = new Stage(kernel, habits, el, () => update(), ended.signal);
+  const top = new Toolbar(kernel, stage);
+  const foot = new Footer(kernel, (still) => stage.holdStill(still));
+  const bars = [
     new RunBar(kernel),
-    choices,
     new AgentBar(kernel, habits),
     new UndoBar(kernel),
     new ProblemBar(kernel),
+    new WritingBar(kernel, stage),
   ];
   const root = h(
     "section",
-    { class: "stn", "aria-label": "Thought workbench", "data-lm-suppress-shortcuts": "true" },
-    ...parts.map((part) => part.el),
+    { class: "stn", "aria-label": "Thought workbench" },
+    top.el,
+    stage.el,
+    stage.choices.el,
+    ...bars.map((bar) => bar.el),
     notice,
     foot.el,
   );
+  // Jupyter's shortcuts match whatever has the focus, before they look at what it is inside.
+  root.addEventListener("focusin", ({ target }) => {
+    (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
+  });
   root.addEventListener(
     "keydown",
     (event) => {
@@ -48,8 +59,11 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     true,
   );
   const update = () => {
-    if (ended.signal.aborted || !kernel.tree.svg) return;
-    for (const part of [...parts, foot]) part.update();
+    if (ended.signal.aborted || !kernel.tree.rows) return;
+    const focused = root.querySelector<HTMLElement>(":focus");
+    // The stage gets what room the bars leave, and the toolbar tells what the stage shows.
+    for (const part of [foot, ...bars, stage, top]) part.update();
+    if (focused) keepFocus(focused, stage.view);
   };
   const end = () => {
     ended.abort();
@@ -57,8 +71,18 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   };
   fill(el, root);
   update();
-  model.on("change:_tree", update);
-  model.on("change:_panel", update);
+  // The two come in one message, and are drawn once.
+  let isDue = false;
+  const soon = () => {
+    if (!isDue)
+      queueMicrotask(() => {
+        isDue = false;
+        update();
+      });
+    isDue = true;
+  };
+  model.on("change:_tree", soon);
+  model.on("change:_panel", soon);
   // After a page reload the kernel can't blank this output, so the view steps aside itself.
   model.on("change:_turn", end);
   return end;

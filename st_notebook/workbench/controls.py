@@ -6,9 +6,8 @@ from typing import Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.records import nodes_of
 from ..engine.refs import find_question
-from ..engine.steps import Pick, Undo
+from ..engine.steps import Pick
 from ..engine.text import checked
 from ..files.exports import rendered
 from ..ledger import Ledger
@@ -16,8 +15,10 @@ from ..model.run import runs_of
 from ..page import clicks
 from ..page.clicks import Edit, Sources
 from ..page.ledger import PageLedger
-from ..page.undo import Undone, undo
+from ..page.writing import new_cell
 from .frames import Data, option_text, shown_run, view_key
+from .history import History
+from .search import matches
 from .viewpoint import Viewpoint
 
 _MOST_MATCHES = 200
@@ -45,7 +46,7 @@ class Controls:
         self.looking = Viewpoint(ledger.log)
         self._sources: Sources | None = None
         self._edits: list[Edit] = []
-        self._undone: tuple[Undone, int] | None = None  # and the last turn at which it is news
+        self._history = History(ledger)
 
     def run(
         self, command: str, session: str, arguments: Data, sources: Sources | None = None
@@ -73,15 +74,7 @@ class Controls:
             return result, [asdict(edit) for edit in self._edits]
 
     def panel(self) -> Data:
-        """What Undo has to say. It is state, since the cell that Undo writes moves the view."""
-        ledger = self.ledger
-        if self._undone and isinstance(ledger, PageLedger):
-            undone, until = self._undone
-            if ledger.page.home.turn <= until:
-                return {
-                    "undone": {"message": undone.message, "offer": undone.offer and undone.offer[0]}
-                }
-        return {}
+        return self._history.panel()
 
     # Deciding
 
@@ -115,21 +108,31 @@ class Controls:
             )
         )
 
-    def do_undo(self) -> str | None:
-        ledger = self.ledger
+    def do_undo(self) -> None:
+        self._go_to_the_present()
+        self._edits = self._history.undo(self._sources)
+
+    def do_redo(self) -> None:
+        self._go_to_the_present()
+        self._edits = self._history.redo()
+
+    def _go_to_the_present(self) -> None:
+        if self.looking.step is not None:
+            raise ThinkError("You are looking at an earlier step. Go back to the latest first.")
         self.looking.follow()
-        if not isinstance(ledger, PageLedger):
-            return ledger.take(Undo(), "click").notes[0]
-        undone = undo(ledger, self._sources)
-        self._edits = undone.edits
-        self._undone = undone, ledger.page.home.turn + sum(edit.runs for edit in undone.edits)
-        return None
 
     def do_accept(self) -> None:
-        """Does what Undo offered."""
-        undone, self._undone = self._undone, None
-        if undone and undone[0].offer:
-            self._edits = undone[0].offer[1]
+        self._edits = self._history.accept()
+
+    def do_write(self, ref: str, way: str) -> Data:
+        """The start of a cell, for the person to finish."""
+        ledger = self.ledger
+        if not isinstance(ledger, PageLedger):
+            raise ThinkError("This session is not a notebook's, so no cell can add to it.")
+        node = ledger.tree.node(ref) if ref else None
+        line, after = new_cell(ledger, node, way, anywhere=self._sources is not None)
+        self.looking.selected = ""
+        return {"line": line, "after": after}
 
     def do_waive(self, ref: str) -> str:
         self.ledger.add(ev.Waived(thought=int(ref), author=self.ledger.author, via="click"))
@@ -173,14 +176,14 @@ class Controls:
     def do_step(self, step: int) -> None:
         self.looking.go_to_step(step)
 
+    def do_cards(self, wanted: bool | None) -> None:
+        self.looking.cards = wanted
+
     def do_latest(self) -> None:
         self.looking.follow()
 
     def do_search(self, query: str) -> Data:
-        wanted = query.strip().casefold()
-        nodes = nodes_of(self.looking.tree) if wanted else []
-        refs = [n.ref for n in nodes if wanted == n.ref or wanted in n.text.casefold()]
-        refs.sort(key=lambda ref: ref != wanted)
+        refs = matches(self.looking.tree, query)
         return {"refs": refs[:_MOST_MATCHES], "count": len(refs)}
 
     def do_download(self, extension: str) -> bytes:

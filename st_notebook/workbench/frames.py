@@ -1,34 +1,27 @@
 """What the workbench is sent. `js/src/model.ts` describes the same shapes."""
 
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..engine.grammar.flags import written
 from ..engine.likeness import counterparts
 from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.refs import spelling
 from ..engine.text import label_of, plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger
 from ..model.run import Run, runs_of, work_of
 from ..page.clicks import offered
 from ..page.ledger import PageLedger
+from ..page.writing import cell_of, ways_from
 from ..render.details import details
+from ..render.gist import gist, gist_html
 from ..render.look import corner
-from ..render.outline import indented, remarks
-from ..render.view import View
 from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
 _QUESTIONS, _BUTTONS = 3, 14  # the latest open question shows, however long its list
 _NEARBY = 10
-
-
-def outline_of(view: View) -> list[list[Any]]:
-    return [
-        [item.ref, level, summary(item.text, 140), remarks(item)] for item, level in indented(view)
-    ]
 
 
 def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
@@ -41,7 +34,9 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
         "questions": [_question(ledger, q) for q in _questions(tree, node, looking.focus)]
         if present
         else [],
-        "detail": node and _detail(node, looking, ledger.header.kind != "agent"),
+        "detail": node and _detail(node, looking),
+        "writing": _writing(looking) if present and isinstance(ledger, PageLedger) else None,
+        "cards": looking.cards,
         "steps": looking.steps,
         "step": looking.step,
         "caption": looking.caption,
@@ -83,7 +78,7 @@ def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Tho
         room -= len(question.proposals)
         if room >= 0 or not shown:
             shown.add(question)
-    for node in (selected, tree.thoughts.get(focus or 0)):
+    for node in (selected, tree.thoughts.get(focus or 0) or tree.newest):
         if node and node.thought.question.proposals:
             shown.add(node.thought.question)
     if not shown and (decided := _last_decided(tree)) and decided.proposals:
@@ -104,12 +99,12 @@ def _question(ledger: Ledger, question: Thought) -> Data:
     choice = question.choice
     return {
         "ref": question.ref,
-        "text": summary(question.text, 160),
+        "text": gist(question.text, 160),
         "options": [
             {
                 "ref": proposal.ref,
                 "text": option_text(proposal),
-                "label": summary(proposal.label, 300),
+                "html": _option_html(proposal),
                 "score": corner(proposal),
             }
             for proposal in question.proposals
@@ -120,6 +115,12 @@ def _question(ledger: Ledger, question: Thought) -> Data:
         "waiting": question.delegated and not (choice or question.waived),
         "earlier": _earlier(ledger, question),
     }
+
+
+def _option_html(proposal: Proposal) -> str:
+    """In "4 + 5 = 9 (left: 6 9)", what stands before the colon is no title."""
+    html = gist_html(proposal.text, 400)
+    return re.sub(r"^([^(<:\uff1a]{1,40})(?=[:\uff1a])", r"<b>\1</b>", html)
 
 
 def _earlier(ledger: Ledger, question: Thought) -> Data | None:
@@ -148,18 +149,19 @@ def _verdict(question: Thought) -> str:
     return " · ".join([f"Picked by {summary(choice.author, 40)}", *flags])
 
 
-def _detail(node: Node, looking: Viewpoint, with_cells: bool) -> Data:
+def _detail(node: Node, looking: Viewpoint) -> Data:
     thought = node.thought
-    ref = written(spelling(node))
-    if isinstance(node, Proposal):
-        cells = [["Pick it", f"%%think --pick {ref}"]]
-    else:
-        cells = [["Revise it", f"%%think --revise {ref}"]]
-    cells.append(["Branch from it", f"%%think --from {ref}"])
     foldable = node is thought and (thought.children or any(p.children for p in thought.proposals))
     return {
         "ref": node.ref,
         "html": details(node),
-        "cells": cells if with_cells else [],
+        "cell": cell_of(node),
         "folded": thought.number in looking.closed if foldable else None,
     }
+
+
+def _writing(looking: Viewpoint) -> Data:
+    """The node that a new cell would start from, and the ways that it could."""
+    tree = looking.tree
+    node = looking.node or tree.thoughts.get(looking.focus or 0) or tree.newest
+    return {"ref": node.ref if node else "", "ways": ways_from(tree, node)}

@@ -8,9 +8,11 @@ from typing import Any
 from ..ledger import Ledger
 from ..render.svg import Sketch
 from .controls import Controls, Host
-from .frames import Data, outline_of, panel_of
+from .frames import Data, panel_of
+from .rows import map_of
 
 _PAUSE = 0.04  # seconds for a burst of events to gather into one frame
+_MOST_CARDS_UNASKED = 24  # more would not fit any screen
 
 
 class Painter:
@@ -66,11 +68,13 @@ class Painter:
             with ledger.lock:
                 self._dirty = False
                 view = looking.view()
-                sketch, outline = Sketch(view), outline_of(view)
+                may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED
+                sketch = Sketch(view) if looking.cards or may_fit else None
+                tree = map_of(view)
                 panel = panel_of(ledger, looking) | self.controls.panel() | self._host.panel()
-                focus = view.focus.ref if view.focus else ""
-            drawing = sketch.draw()
-            tree = {"svg": drawing.markup(), "anchor": drawing.anchor, "focus": focus}
-            self._send(tree | {"outline": outline}, panel)
+            if sketch:
+                drawing = sketch.draw()
+                tree |= {"svg": drawing.markup(), "anchor": drawing.anchor}
+            self._send(tree, panel)
         if self._host.painted:
             self._host.painted()

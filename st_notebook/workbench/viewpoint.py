@@ -10,6 +10,7 @@ from ..engine.tree import Tree
 from ..render.view import WORKBENCH_BUDGET, View, view_of
 
 _MOST_NODES = 300
+_MORE_ON_A_MAP = 150
 
 
 class Viewpoint:
@@ -20,6 +21,7 @@ class Viewpoint:
         self.focus: int | None = None  # None follows the newest thought
         self.selected = ""
         self.step: int | None = None  # None is the present
+        self.cards: bool | None = None  # or the map; None leaves it to what fits
         self.budget = WORKBENCH_BUDGET
         self.listed: set[int] = set()
         self.closed: set[int] = set()
@@ -55,7 +57,8 @@ class Viewpoint:
 
     def view(self) -> View:
         focus = self.tree.thoughts.get(self.focus or 0)
-        return view_of(self.tree, focus, self.budget, listed=self.listed, closed=self.closed)
+        budget = self.budget if self.cards else self.budget + _MORE_ON_A_MAP
+        return view_of(self.tree, focus, budget, None, self.listed, self.closed, bool(self.cards))
 
     def follow(self, number: int | None = None) -> None:
         """Back to the present, and to this thought or else the newest."""

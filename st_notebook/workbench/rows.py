@@ -1,0 +1,69 @@
+"""The map's rows, as the browser is sent them. `js/src/model.ts` describes the same shapes."""
+
+from ..engine.nodes import Proposal, Thought
+from ..engine.text import label_of, summary
+from ..render.gist import gist, gist_html
+from ..render.look import corner, reason_for, tags, tone
+from ..render.rails import Row, rows_of
+from ..render.view import Fold, View, is_plain
+from .frames import Data
+
+_SAID_BY_THE_SHAPE = ("delegate", "explore", "on ")
+
+
+def map_of(view: View) -> Data:
+    rows = [_row(row, view) for row in rows_of(view)]
+    return {"rows": rows, "focus": view.focus.ref if view.focus else ""}
+
+
+def _row(row: Row, view: View) -> Data:
+    """Empty values are left out."""
+    item = row.item
+    data: Data = {
+        "ref": item.ref,
+        "html": gist_html(item.text, 200),
+        "tone": tone(item, view),
+        "kind": _kind(row, view),
+        "rail": row.rail,
+        "onward": row.onward,
+        "passing": list(row.passing.items()),
+        "joins": row.joins,
+        "options": [_chip(option, view) for option in row.options],
+    }
+    if isinstance(item, Thought):
+        words = [word for word in tags(item, 3) if not word.startswith(_SAID_BY_THE_SHAPE)]
+        data["notes"] = " · ".join([summary(item.name, 20), *words] if item.name else words)
+        data["reason"] = next((summary(why, 160) for p in item.picks if (why := reason_for(p))), "")
+        data["origin"] = (
+            row.origin and row.origin is not _only_pick(row.origin) and _label(row.origin)
+        )
+    return {"lane": row.lane, "source": row.source} | {k: v for k, v in data.items() if v}
+
+
+def _only_pick(option: Proposal) -> Proposal | None:
+    picks = option.thought.picks
+    return picks[0] if len(picks) == 1 else None
+
+
+def _kind(row: Row, view: View) -> str:
+    item = row.item
+    if isinstance(item, Fold):
+        return "fold"
+    if item.proposals:
+        return "waiting" if item.undecided and not view.finished else "question"
+    if item.mode == "done":
+        return "end"
+    if len(row.children) > 1 or len(item.parents) > 1 or (row.children and not row.heir):
+        return "fork"
+    return "plain" if is_plain(item) and row.source == row.lane else "turn"
+
+
+def _chip(option: Proposal | Fold, view: View) -> Data:
+    if isinstance(option, Fold):
+        return {"ref": option.ref, "label": option.text, "tone": "fold"}
+    label = " ".join(filter(None, [_label(option), corner(option)]))
+    return {"ref": option.ref, "label": label, "tone": tone(option, view)}
+
+
+def _label(option: Proposal) -> str:
+    return gist(label_of(gist(option.text, 120)), 28)
