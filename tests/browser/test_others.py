@@ -11,17 +11,12 @@ from ..support.stories import LOAD, parents
 AUTO = "%%think --auto\nHow do we halve the build time?"
 
 
-def option(book, question, index):
-    ballot = book.bench.get_by_role("group", name=f"Proposals of thought {question}")
-    return ballot.locator(".stn-option").nth(index)
-
-
 def test_two_clicks_take_a_model_to_its_conclusion(notebook, chat):
     book = notebook([LOAD, f"%think model scripted --url {chat.url}", AUTO])
     book.run_all()
     book.button("More options").click()
-    option(book, 2, 4).click()
-    option(book, 3, 0).click()
+    book.option("2e").click()
+    book.option("3a").click()
     expect(book.node("4")).to_contain_text("Scripted conclusion.")
     expect(book.bench.locator(".stn-run")).to_contain_text("scripted is done.440 tokens")
     assert parents(book.records()) == {"1": [], "2": ["1"], "3": ["2e"], "4": ["3a"]}

@@ -29,7 +29,7 @@ def nbconvert(book, *flags):
     subprocess.run(program, check=True, capture_output=True, timeout=120)
 
 
-def shows_pictures_and_no_error(page, count=7):
+def shows_pictures_and_no_error(page, count=5):
     pictures = page.locator(".stn-picture img:visible")
     expect(pictures).to_have_count(count)
     assert all(pictures.evaluate_all("all => all.map(image => image.naturalWidth > 0)"))
@@ -48,7 +48,7 @@ def test_a_click_puts_thought_3_under_2b_and_survives_restart_and_run_all(notebo
 
     book.restart()
     book.run_all()
-    expect(book.bench.get_by_text("Picked by user: the slow log")).to_be_visible()
+    expect(book.bench.get_by_text("the slow log", exact=False).first).to_be_visible()
     expect(book.bench).to_have_count(1)
     assert shape(book.records()) == shape(exported.to_records())
 
@@ -58,8 +58,9 @@ def test_a_pick_changed_halfway_survives_a_partial_run_and_nbconvert(notebook):
     book.run(0, 1, 2)
     book.pick("Database")
     book.run(4)
-    book.button("Network").click()
-    expect(book.button("Network")).to_have_attribute("aria-pressed", "true")
+    book.node("2a").click()
+    book.button("Pick this").click()
+    book.settle()
     assert book.sources[5] == "%think pick where.network"
     book.run(6)
     before = book.records()
@@ -76,7 +77,7 @@ def test_a_pick_changed_halfway_survives_a_partial_run_and_nbconvert(notebook):
     assert shape(load(book.folder / "latency.json").to_records()) == shape(before)
     book.page.route(re.compile("^https:"), lambda route: route.abort())  # nbconvert's own scripts
     book.page.goto((book.folder / "converted.html").as_uri())
-    shows_pictures_and_no_error(book.page, 6)
+    shows_pictures_and_no_error(book.page, 3)
     book.foreign_requests.clear()
 
 
@@ -97,7 +98,7 @@ def test_a_reopened_notebook_shows_its_pictures(notebook):
     book.command("docmanager:save")
     saved = nbformat.read(book.path, 4)
     assert "widgets" not in saved.metadata
-    assert "an index  [picked]" in saved.cells[3].outputs[0].data["text/plain"]
+    assert "an index  [picked: the slow log]" in saved.cells[3].outputs[0].data["text/plain"]
 
     book.restart()
     book.open()
@@ -129,7 +130,7 @@ def test_after_a_page_reload_the_view_works_and_moves_on(notebook):
     book.run(4)
     expect(book.node("3")).to_be_visible()
     expect(book.bench).to_have_count(1)
-    expect(book.page.locator(".stn-picture:visible")).to_have_count(3)
+    expect(book.page.locator(".stn-picture:visible")).to_have_count(2)
     assert parents(book.records())["3"] == ["2b"]
 
 

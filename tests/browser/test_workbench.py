@@ -1,13 +1,15 @@
 """Looking and deciding, by mouse and by keyboard."""
 
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from st_notebook import load
+from st_notebook import Session, load
 
 from ..support import JS, eventually
+from ..support.analyses import ANALYSIS, grow
 from ..support.stories import AWKWARD, LOAD, STORY
 
 SESSION = LOAD + "\nfrom st_notebook import *\ns = current()"
@@ -50,20 +52,23 @@ def test_own_option_changed_pick_and_undo(story):
     expect(story.bench.locator(".stn-option[aria-pressed=true]")).to_have_count(2)
     story.button("Runtime").click()
     expect(own).to_have_attribute("aria-pressed", "false")
+    picked = story.sources
     for _ in range(3):
         story.button("Undo").click()
     expect(own).to_have_count(0)
     assert {row["state"] for row in story.records()} == {"active", "open"}
+    for _ in range(3):
+        story.button("Redo").click()
+        story.settle()
+    expect(story.button("Runtime")).to_have_attribute("aria-pressed", "true")
+    expect(story.button("Redo")).to_be_disabled()
+    assert story.sources == picked
 
 
-def test_inspector_copy_slider_legend_and_downloads(story, tmp_path):
-    story.node("2c").click()
+def test_inspector_slider_legend_and_downloads(story, tmp_path):
+    story.button("Select 2c without picking it").click()
     expect(inspector(story)).to_contain_text("longer GC pauses")
-    expect(story.button("Copy a cell to branch")).to_have_css("border-radius", "7px")
-    expect(story.button("Network")).to_have_css("border-radius", "9px")
-    story.button("Copy a cell to branch").click()
-    expect(story.bench.get_by_text("Copied.")).to_be_visible()
-    assert story.page.evaluate("navigator.clipboard.readText()") == "%%think --from where.runtime\n"
+    expect(story.button("Pick this")).to_have_css("border-radius", "7px")
     story.button("Close the inspector").click()
 
     story.bench.get_by_role("slider").press("Home")
@@ -71,7 +76,7 @@ def test_inspector_copy_slider_legend_and_downloads(story, tmp_path):
     story.button("Back to latest").click()
     expect(story.node("2")).to_be_visible()
     story.button("Legend").click()
-    expect(story.bench.get_by_text("Passed over")).to_be_visible()
+    expect(story.bench.get_by_text("Not taken")).to_be_visible()
 
     for extension in ("json", "png"):
         with story.page.expect_download() as download:
@@ -86,7 +91,7 @@ def test_a_proposal_is_picked_from_the_inspector(story):
     expect(inspector(story)).to_contain_text("Where does the time go?")
     expect(story.button("Pick this")).to_have_count(0)
     story.bench.get_by_label("Reason").fill("Slow log")
-    story.node("2b").click()
+    story.button("Select 2b").click()
     story.button("Pick this").click()
     expect(story.button("Database")).to_have_attribute("aria-pressed", "true")
     expect(story.bench.locator(".stn-verdict")).to_contain_text("Slow log")
@@ -94,7 +99,10 @@ def test_a_proposal_is_picked_from_the_inspector(story):
 
 
 def test_a_new_thought_keeps_zoom_selection_and_a_half_typed_reason(story):
-    story.node("2a").click()
+    for pressed in ("false", "true"):  # cards stay, once they have been asked for
+        story.button("Show as cards").click()
+        expect(story.button("Show as cards")).to_have_attribute("aria-pressed", pressed)
+    story.button("Select 2a").click()
     expect(inspector(story)).to_be_visible()
     story.button("Zoom in").click()
     scale = transform(story)[2]
@@ -122,7 +130,7 @@ def test_everything_by_keyboard(story):
         pytest.fail("Tab never gets there.")
 
     story.bench.get_by_label("Search").focus()
-    tab_to(story.bench.get_by_role("application"))
+    tab_to(story.bench.get_by_role("group", name="Thought tree"))
     for key, text in [("Home", "Tuesday"), ("ArrowDown", "Where"), ("End", "GC pauses")]:
         keys.press(key)
         expect(inspector(story)).to_contain_text(text)
@@ -132,7 +140,9 @@ def test_everything_by_keyboard(story):
     expect(inspector(story)).to_be_hidden()
     tab_to(story.button("Database"))
     keys.press("Space")
+    story.settle()
     expect(story.button("Database")).to_have_attribute("aria-pressed", "true")
+    expect(story.button("Database")).to_be_focused()
     tab_to(story.bench.get_by_label("Reason (optional)"))
     keys.type("add dd x m\n")  # Jupyter's own shortcuts must not hear these
     expect(story.bench.get_by_text("Picked by user: add dd x m")).to_be_visible()
@@ -141,12 +151,62 @@ def test_everything_by_keyboard(story):
         "%think pick where.database --reason add dd x m",
         *STORY[3:],
     ]
-    story.button("Outline view").press("Enter")
-    tab_to(story.bench.get_by_role("listbox", name="Outline"))
-    keys.press("Home")
-    expect(story.bench.get_by_role("option", name="Tuesday")).to_have_attribute(
-        "aria-selected", "true"
+
+
+def test_jupyters_shortcuts_hear_no_key_that_is_pressed_in_the_workbench(story):
+    keys = story.page.keyboard
+    story.pick("Database")
+    cells = story.sources
+    keys.type("x")
+    story.node("2").click()
+    keys.type("ddx")
+    text = inspector(story).locator(".stn-detail")
+    text.click()
+    for key in ("ArrowDown", "ArrowUp", "x"):
+        keys.press(key)
+    expect(text).to_be_focused()
+    keys.press("Escape")
+    expect(inspector(story)).to_be_hidden()
+    expect(story.bench.get_by_role("group", name="Thought tree")).to_be_focused()
+    story.bench.get_by_role("slider").press("ArrowLeft")
+    expect(story.bench.get_by_text("Step 2 of 3")).to_be_visible()
+    assert story.sources == cells
+
+
+def test_the_slider_holds_still_and_nothing_is_undone_from_the_past(notebook):
+    book = notebook(ANALYSIS[:12])
+    book.run_all()
+    slider = book.bench.get_by_role("slider")
+    slider.scroll_into_view_if_needed()
+    box, mouse = slider.bounding_box(), book.page.mouse
+    mouse.move(box["x"] + box["width"] - 6, box["y"] + 12)
+    mouse.down()
+    mouse.move(box["x"], box["y"] + 12, steps=8)
+    expect(book.bench.get_by_text("Step 1 of")).to_be_visible()
+    assert slider.bounding_box() == box
+    mouse.up()
+    expect(book.button("Undo")).to_be_disabled()
+    assert slider.bounding_box() == box
+
+
+def test_in_a_narrow_window_a_hit_and_its_inspector_are_both_in_sight(notebook):
+    table = (
+        "| Criterion | Unremarkable | Extraordinarily |\n| - | - | - |\n" + "| a | b | c |\n" * 30
     )
+    tall = [f"%%think\nTable {n}, where $a*b + c*d$ holds:\n\n{table}" for n in (1, 2)]
+    book = notebook([*ANALYSIS, *tall], viewport={"width": 700, "height": 800})
+    book.run_all()
+    search, text = book.bench.get_by_label("Search"), book.bench.locator(".stn-detail")
+    search.fill("imports")
+    search.press("Enter")
+    expect(text).to_be_in_viewport(ratio=1)
+    expect(book.node("6")).to_be_in_viewport(ratio=1)
+    book.select("26")
+    expect(text.locator("math mi")).to_have_text(list("abcd"))
+    assert text.locator("th").last.bounding_box()["height"] < 30
+    text.evaluate("element => element.scrollTo(0, 200)")
+    book.select("27")
+    assert text.evaluate("element => element.scrollTop") == 0
 
 
 def test_axe_finds_nothing_serious(story, node):
@@ -163,21 +223,26 @@ def test_axe_finds_nothing_serious(story, node):
     assert violations() == []
     story.pick("Database")
     story.run(4, 5, 6, 7)
+    story.select("2")
     for name in ("Legend", "None of these"):
         story.button(name).click()
-    story.node("4").click()
     expect(inspector(story)).to_be_visible()
     for dark in (True, False):
         story.dark(dark)
-        for _ in ("drawing", "outline"):
+        for _ in ("cards", "map"):
             assert violations() == []
-            story.button("Outline view").click()
+            story.button("Show as cards").click()
+            story.settle()
+    story.dock()
+    assert violations() == []
 
 
 def test_a_large_tree_folds_pans_zooms_and_is_searched(notebook):
     book = notebook([SESSION, CHAIN, *["pass"] * 30])
     book.run(0, 1)
     expect(book.node("1000")).to_be_in_viewport()
+    book.button("Show as cards").click()
+    expect(book.bench.locator(".stn-canvas")).to_be_visible()
     nodes = book.bench.locator("[data-ref]")
     drawn = nodes.count()
     assert drawn <= 110
@@ -229,7 +294,10 @@ def test_awkward_text_stays_text_and_inside_its_node(notebook):
     book = notebook([SESSION, "s.explore('All', texts[:-1])\n" + write + "\n%think"])
     book.python(f"texts = {texts!r}")
     book.run_all()
-    expect(book.node("1")).to_be_attached()
+    expect(book.bench.locator(".stn-map")).to_be_visible()
+    expect(book.bench.locator("img, script")).to_have_count(0)
+    book.button("Show as cards").click()
+    expect(book.bench.locator(".stn-canvas")).to_be_visible()
     nodes = book.bench.locator("[data-ref]")
     assert nodes.count() > 80
     assert nodes.evaluate_all(OVERFLOWING) == []
@@ -244,3 +312,15 @@ def test_the_exported_page_works_offline(story):
     story.page.goto((story.folder / "tree.html").as_uri())
     story.page.locator('[data-ref="2b"]').click()
     expect(story.page.locator(":target")).to_contain_text("a new query misses an index")
+
+
+@pytest.mark.parametrize("width", [1366, 390])
+@pytest.mark.parametrize("name", ["wide.html", "wide.svg"])
+def test_a_wide_export_opens_on_its_root(browser, name, width):
+    session = Session()
+    grow(session, 60, 30)
+    session.export(name)
+    page = browser.new_page(viewport={"width": width, "height": 768})
+    page.goto(Path(name).absolute().as_uri())
+    expect(page.locator('[data-ref="1"]')).to_be_in_viewport(ratio=0.9)
+    page.close()

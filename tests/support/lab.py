@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from urllib.parse import urlsplit
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=int(os.environ.get("PATIENCE", 30_000)))
 _names = count(1)
 _SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -143,12 +144,11 @@ class Notebook:
 
     def run(self, *indices, wait=True):
         for index in indices:
-            self.page.evaluate(
-                "index => { const book = jupyterapp.shell.currentWidget.content;"
-                " book.activeCellIndex = index; book.deselectAll() }",
-                index,
-            )
+            self._with_notebook("book.activeCellIndex = a; book.deselectAll()", index)
             self.command("notebook:run-cell", wait=wait)
+
+    def activate(self, at):
+        self._with_notebook("book.activeCellIndex = a; return book.scrollToItem(a)", at)
 
     def run_all(self):
         self.command("notebook:run-all-cells")
@@ -253,15 +253,63 @@ class Notebook:
     def bench(self):
         return self.page.get_by_role("region", name="Thought workbench")
 
+    def dock(self):
+        self.command("st-notebook:open-dock")
+        expect(self.page.locator(".stn-dock .stn")).to_be_visible()
+        self.settle()
+
     def button(self, name, exact=False):
         return self.bench.get_by_role("button", name=name, exact=exact)
 
     def node(self, ref):
-        return self.bench.locator(f'[data-ref="{ref}"]')
+        return self.bench.locator(
+            f'[data-ref="{ref}"]:visible, .stn-map [data-option="{ref}"]:visible'
+        )
 
     def pick(self, name):
         self.button(name).click()
         expect(self.bench.get_by_text("Picked by")).to_be_visible()
+        self.settle()
+
+    def option(self, ref):
+        return self.bench.locator(f'[data-option="{ref}"] .stn-option')
+
+    def select(self, ref):
+        """Through the search box, which reaches a node however little of it is drawn."""
+        search = self.bench.get_by_label("Search")
+        search.fill(ref)
+        search.press("Enter")
+        title = f"{'Thought' if ref.isdigit() else 'Proposal'} {ref}"
+        expect(self.bench.locator(".stn-facts b")).to_have_text(re.compile(rf"{title}\b"))
+        search.fill("")
+
+    def click(self, ref, reason=""):
+        self.select(ref)
+        self._ballot(ref).get_by_label("Reason (optional)").fill(reason)
+        self.option(ref).click()
+        self.settle()
+
+    def offer(self, ref, text):
+        self.select(f"{ref}a")
+        ballot = self._ballot(f"{ref}a")
+        ballot.get_by_role("button", name="None of these").click()
+        ballot.get_by_label("Your own option").fill(text)
+        ballot.get_by_role("button", name="Add and pick").click()
+        self.settle()
+
+    def _ballot(self, ref):
+        return self.bench.locator(f'.stn-ballot:has([data-option="{ref}"])')
+
+    def undo(self):
+        self.button("Undo").click()
+        self.settle()
+
+    @property
+    def can_redo(self):
+        return self.button("Redo").is_enabled()
+
+    def redo(self):
+        self.button("Redo").click()
         self.settle()
 
     def close(self):
