@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: lab test lint bench bundle docs lessons
+.PHONY: lab test colab lint bench bundle docs lessons screenshot
 
 lab: $(VENV)/.lab
 	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
@@ -11,6 +11,12 @@ lab: $(VENV)/.lab
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
 	PATH="$(BIN):$$PATH" pytest $(ARGS)
+
+# The kernel's side again, beside the old IPython and ipywidgets that Colab pins.
+colab: $(VENV)/colab/.ready
+	PATH="$(abspath $(VENV))/colab/bin:$$PATH" pytest -o addopts= -W ignore::DeprecationWarning \
+		tests/notebook tests/page tests/workbench/test_controls.py tests/model/test_runs.py \
+		tests/mcp/test_watch.py --deselect tests/page/test_law.py $(ARGS)
 
 lint: $(VENV)/.dev js/node_modules/.ready
 	$(BIN)/ruff check
@@ -31,6 +37,9 @@ docs: $(VENV)/.dev
 lessons: $(VENV)/.dev
 	PATH="$(BIN):$$PATH" python -m tools.lessons
 
+screenshot: $(VENV)/.dev
+	PATH="$(BIN):$$PATH" python -m tools.screenshot
+
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Use Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
@@ -39,6 +48,12 @@ $(VENV)/pyvenv.cfg:
 $(VENV)/.lab $(VENV)/.dev $(VENV)/.bench: pyproject.toml js/companion/built/package.json | $(VENV)/pyvenv.cfg
 	@echo "Installing into $(VENV). The first time takes a minute or two."
 	$(PIP) --editable ".[$(subst .,,$(@F))]"
+	@touch $@
+
+$(VENV)/colab/.ready: pyproject.toml tests/colab-pins.txt | $(VENV)/pyvenv.cfg
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check \
+		--requirement tests/colab-pins.txt --editable ".[all]" hypothesis nbformat pandas psutil pytest
 	@touch $@
 
 js/node_modules/.ready: js/package-lock.json

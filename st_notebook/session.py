@@ -233,7 +233,7 @@ class Session:
             return [record_of(node) for node in nodes_of(self._ledger.tree)]
 
     def to_graphviz(self, full: bool = False) -> "Digraph":
-        """What the workbench would draw or, with `full`, everything."""
+        """The 100 or so nodes around the newest thought or, with `full`, everything."""
         from .render.diagrams import to_digraph
 
         with self._ledger.lock:

@@ -67,7 +67,7 @@ export class Toolbar {
     const { isDocked } = this.stage;
     this.dock.hidden = !this.kernel.companion || Boolean(this.kernel.panel.agent);
     this.dock.className = `stn-quiet stn-docker ${isDocked ? "stn-icon" : ""}`;
-    this.dock.ariaLabel = isDocked ? "Undock" : "Dock";
+    this.dock.ariaLabel = isDocked ? "Close the dock" : "Dock";
     this.dock.title = isDocked ? "Put it back under the cell" : "Keep it beside the page";
     if (!this.dock.firstChild) fill(this.dock, glyph("dock"), h("span", {}, "Dock"));
   }

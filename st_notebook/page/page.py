@@ -181,6 +181,8 @@ class Page:
             if cell:
                 if failed and cell.earlier and not cell.items:
                     cell.items, cell.text = cell.earlier, self._text_before
+                if not (cell.items or cell.earlier) and cell.text.turn == self.home.turn:
+                    self.home.turn -= cell.text is not self._text_before  # looking is no act
                 cell.earlier = []
                 self.touched.add(cell)
                 if cell.key.startswith(NAMELESS) and not (

@@ -29,7 +29,7 @@ TONES = {
     "stale": (Colours("#f6f7f9", "#98a2b3", "#525c6d"), Colours("#1c1f24", "#737d8d", "#aab3c1")),
     "fold": (Colours("#eef1f5", "#aab3c2", "#364152"), Colours("#2a2f38", "#6b7585", "#d3d9e3")),
 }
-DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark])"  # a host's dark theme
+DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark],.dark)"  # a host's dark theme
 DASHES = {"open": "5 3", "stale": "2 3"}
 _HEADING_REFS = 12  # a heading is one line of a picture
 

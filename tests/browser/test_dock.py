@@ -114,7 +114,7 @@ def test_the_workbench_moves_between_the_dock_and_the_page(notebook):
     for _ in range(2):
         book.button("Dock").click()
         expect(inline).to_have_count(0)
-        book.button("Undock").click()
+        book.button("Close the dock").click()
         expect(book.cell(2).locator(".stn")).to_be_visible()
     book.delete(2)
     expect(book.cell(1).locator(".stn")).to_be_visible()

@@ -1,5 +1,7 @@
 """Tab, as a real kernel answers it."""
 
+import IPython
+
 
 def test_tab_completes_flags_verbs_names_labels_and_variables(kernel):
     kernel.run("results = {}")
@@ -18,6 +20,9 @@ def test_tab_completes_flags_verbs_names_labels_and_variables(kernel):
         "%think pick 1a --": ["%think pick 1a --reason"],
         "resu": ["results"],
     }
-    assert {code: kernel.complete(code) for code in wanted} == wanted
+    adds_its_own = IPython.version_info < (8, 6)  # it can't be told to hold back
+    for code, completed in wanted.items():
+        found = kernel.complete(code)
+        assert [each for each in found if each in completed or not adds_its_own] == completed
     kernel.run("%unload_ext st_notebook")
     assert "%think score" not in kernel.complete("%think sc")

@@ -80,6 +80,14 @@ class Server:
         info = json.loads(next(found[0].parent.glob("jpserver-*.json")).read_text())
         self.url, self.token = info["url"], info["token"]
 
+    def new_notebook(self, cells):
+        path = self.root / f"n{next(_names)}" / "notebook.ipynb"
+        path.parent.mkdir()
+        book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+        book.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(book, path)
+        return path
+
     def close(self):
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -93,12 +101,8 @@ class Notebook:
 
     def __init__(self, browser, server, cells, app="lab", **context):
         self.server, self.app = server, app
-        self.folder = server.root / f"n{next(_names)}"
-        self.folder.mkdir()
-        self.path = self.folder / "notebook.ipynb"
-        book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-        book.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(book, self.path)
+        self.path = server.new_notebook(cells)
+        self.folder = self.path.parent
         options = {"viewport": {"width": 1280, "height": 1000}} | context
         self.page = browser.new_context(**options).new_page()
         self.foreign_requests, self.script_errors = [], []
