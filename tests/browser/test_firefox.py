@@ -1,4 +1,4 @@
-"""The main story in Firefox. Playwright drives only its own build of it, so this uses Marionette."""
+"""The main story in Firefox. Playwright drives only its own build, so this uses Marionette."""
 
 import shutil
 import socket
