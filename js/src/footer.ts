@@ -10,6 +10,8 @@ const LEGEND = {
   branch: "Branch",
   revision: "Revision",
   stale: "Revised or stale",
+  failed: "Failed or refuted",
+  doubted: "Outdated or in doubt",
   done: "Conclusion",
   fold: "Folded: click to open",
 };
@@ -61,7 +63,8 @@ export class Footer {
     if (!this.seeking) this.slider.value = String(step ?? steps);
     this.slider.ariaValueText = text;
     this.caption.textContent = text;
-    this.latest.hidden = !away;
+    const hasFolds = this.kernel.tree.rows.some(({ kind }) => kind === "fold");
+    this.latest.hidden = step === null && !(away && hasFolds);
   }
 
   /** One request at a time, and then one for wherever the handle has got to. */

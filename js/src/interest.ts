@@ -46,7 +46,7 @@ export function wishesFor(
     ...needed,
     ...all(
       "line",
-      where((row, at) => at === 0 || row.kind === "waiting" || row.kind === "end"),
+      where((row, at) => at === 0 || row.flag || row.kind === "waiting" || row.kind === "end"),
     ),
     ...all("line", where(isMatch)),
     ...all(

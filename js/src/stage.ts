@@ -114,8 +114,14 @@ export class Stage {
   private cardsFit(svg: string): boolean {
     const open = this.choices.all.filter(({ question }) => !question.verdict);
     const options = open.flatMap(({ question }) => question.options);
-    if (!this.kernel.tree.rows.length) return true;
-    if (this.isDocked || options.some(({ text }) => text.length > LONGEST_ON_A_CARD)) return false;
+    const { rows } = this.kernel.tree;
+    if (!rows.length) return true;
+    if (rows.some(({ html }) => html.includes("<math"))) return false; // a card can't typeset it
+    if (
+      this.isDocked ||
+      options.some(({ text, numbers }) => numbers || text.length > LONGEST_ON_A_CARD)
+    )
+      return false;
     return this.isStill
       ? this.showsCards
       : Canvas.fits(svg, this.el.clientWidth, this.height - 70 * open.length);

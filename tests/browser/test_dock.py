@@ -60,7 +60,7 @@ def test_the_whole_story_is_built_from_the_dock_by_typing_only_prose(notebook, h
     def write(way, cell):
         hand.press(way)
         expect(book.page.locator(".stn-thought .cm-content:focus")).to_be_visible()
-        book.page.keyboard.insert_text(cell.partition("\n")[2])
+        book.page.keyboard.type(cell.partition("\n")[2])
         book.next()
 
     write("Continue", STORY[1])
@@ -74,6 +74,7 @@ def test_the_whole_story_is_built_from_the_dock_by_typing_only_prose(notebook, h
     write("Merge", STORY[5])
     write("Conclude", STORY[6])
     assert parents(book.records()) == STORY_PARENTS
+    expect(book.button("Legend")).to_be_in_viewport(ratio=1)
     assert [source.partition("\n")[0] for source in book.sources[1:] if source] == [
         "%%think",
         "%%think --delegate",
@@ -183,3 +184,27 @@ def test_a_thought_is_edited_as_wrapped_prose_and_tab_completes(notebook):
     keys.press("ControlOrMeta+a")
     keys.insert_text("x is None")
     expect(editor.locator("span", has_text="is")).to_have_count(1)
+
+
+def test_after_a_cell_has_run_the_buttons_go_on_from_its_thought(notebook):
+    book = notebook([LOAD, A, "%%think --from 1\nAside."], **LAPTOP)
+    book.run_all()
+    book.dock()
+    book.select("1")
+    for text in ("Second.", "Third."):
+        book.button("Continue").click()
+        expect(book.page.locator(".stn-thought .cm-content:focus")).to_be_visible()
+        book.page.keyboard.type(text)
+        book.next()
+    assert parents(book.records()) == {"1": [], "2": ["1"], "3": ["2"], "4": ["1"]}
+
+
+def test_an_option_that_moves_under_the_pointer_is_not_picked_by_a_second_click(notebook):
+    book = notebook(ANALYSIS, **LAPTOP)
+    book.run_all()
+    book.dock()
+    box = book.node("11").bounding_box()
+    for _ in range(2):
+        book.page.mouse.click(box["x"] + 150, box["y"] + 10)
+        book.settle()
+    assert book.sources == ANALYSIS

@@ -37,6 +37,7 @@ export class Link {
   private batch?: Json; // the one view that all the cells of a Run All share
   private changing = false;
   private active = "";
+  private isAdvancing = false;
   /** The output that shows this kernel's workbench in the dock. */
   docked?: Json;
 
@@ -62,6 +63,7 @@ export class Link {
     this.notebooks.add(notebook);
     notebook.disposed.connect(() => this.notebooks.delete(notebook));
     notebook.activeCellChanged.connect(() => {
+      if (this.isAdvancing) return;
       const above = notebook.widgets.slice(0, notebook.activeCellIndex + 1);
       this.active = above.findLast(({ model }) => model.type === "code")?.model.id ?? "";
       this.changed();
@@ -70,6 +72,12 @@ export class Link {
 
   /** A cell's metadata goes with its execution. It is taken off again before anything can save it. */
   beforeRunning(cell: ICellModel): void {
+    // Shift+Enter moves on to the next cell, but the person's mind is still on this one.
+    this.active = cell.id;
+    this.isAdvancing = true;
+    setTimeout(() => {
+      this.isAdvancing = false;
+    });
     if (this.batch === undefined) {
       this.batch = this.isUsed() ? this.view() : null;
       queueMicrotask(() => {

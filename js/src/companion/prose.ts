@@ -25,9 +25,10 @@ export async function editAsProse(
   extensions: IEditorExtensionRegistry,
   languages: IEditorLanguageRegistry,
 ): Promise<void> {
-  const markdown = await languages.getLanguage("text/x-ipythongfm");
+  const markdown = await languages.getLanguage("text/x-markdown");
   const prose: Extension = [
-    Prec.highest(markdown?.support ?? []),
+    // Without its keys, which would add a dash to the one that a person types for an option.
+    Prec.highest(markdown?.support?.language ?? []),
     EditorView.lineWrapping,
     EditorView.editorAttributes.of({ class: "stn-thought" }),
   ];

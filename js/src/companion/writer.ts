@@ -117,7 +117,7 @@ export class Writer implements Companion {
   }
 
   private async scrollTo(at: number): Promise<void> {
-    await this.panel.content.scrollToItem(at, "smart").catch(() => undefined); // a later one won
+    await this.panel.content.scrollToItem(at, "center").catch(() => undefined); // a later one won
   }
 
   private indexOf(id: string): number {
