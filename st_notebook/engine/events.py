@@ -46,6 +46,40 @@ class Mark(Record):
     score: float | None = None
     evidence: str = ""
     error: str = ""
+    values: tuple[float | None, ...] = ()  # one for each of its event's criteria
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion(Record):
+    """A column of a grid."""
+
+    name: str
+    lower: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence(Record):
+    """A snapshot: some text, a table's first rows, or a PNG in base64.
+
+    A file holds each just once. Later events there have the kind `repeat`, and the first's `key`.
+    """
+
+    name: str
+    kind: Literal["text", "table", "image", "repeat"]
+    key: str = ""
+    text: str = ""
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    shape: tuple[int, ...] = ()  # of the whole table
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim(Record):
+    """How a thought's test came out. `test` is there to be read, and is never run."""
+
+    holds: bool
+    test: str = ""
+    values: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +130,11 @@ class Wording(Act):
     estimate: int | None = None
     needs_more: bool = False
     breaches: tuple[Breach, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    claim: Claim | None = None
+    supports: tuple[str, ...] = ()
+    refutes: tuple[str, ...] = ()
+    seen: tuple[tuple[str, float], ...] | None = None  # by its pick, if not the tree as it stands
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,7 +153,7 @@ class Edited(Wording):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Picked(Act):
-    """A choice among one thought's proposals, with the scores (by label) seen at the time."""
+    """A choice among one thought's proposals, with the scores and verdicts seen at the time."""
 
     type: Literal["pick"] = "pick"
     proposals: tuple[str, ...]
@@ -142,6 +181,15 @@ class Scored(Act):
     marks: tuple[Mark, ...]
     lower: bool = False
     by: str = ""  # the column that they came from
+    criteria: tuple[Criterion, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Confirmed(Act):
+    """A thought, and so what is built on it, still holds after the revisions so far."""
+
+    type: Literal["confirm"] = "confirm"
+    thought: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -223,6 +271,7 @@ Event = (
     | Picked
     | Offered
     | Scored
+    | Confirmed
     | Noted
     | Waived
     | Told
@@ -262,6 +311,8 @@ def renumbered(event: Event, numbers: Mapping[int, int]) -> Event:
                 event,
                 number=numbers[event.number],
                 parents=tuple(map(ref, event.parents)),
+                supports=tuple(map(ref, event.supports)),
+                refutes=tuple(map(ref, event.refutes)),
                 stands_for=numbers.get(event.stands_for or 0),
                 revises=numbers.get(event.revises or 0),
                 run=numbers.get(event.run or 0),
@@ -272,7 +323,7 @@ def renumbered(event: Event, numbers: Mapping[int, int]) -> Event:
         case Scored():
             marks = tuple(replace(mark, proposal=ref(mark.proposal)) for mark in event.marks)
             return replace(event, thought=numbers[event.thought], marks=marks)
-        case Offered() | Waived() | Echoed() | Spent() | Handed():
+        case Offered() | Waived() | Echoed() | Spent() | Handed() | Confirmed():
             return replace(event, thought=numbers[event.thought])
         case _:
             return event

@@ -84,6 +84,8 @@ def hints(thought: Thought) -> Iterator[tuple[str, str]]:
     ):
         ref = parent.question.ref
         yield "undecided", f"Thought {ref} still awaits a pick. Pick first; this moves under it."
+    if thought.choice and thought.choice.outdated:
+        yield "outdated", f"What its pick saw has changed. Pick again, or confirm {thought.ref}."
     if _overconfident(thought) and not (parent and _overconfident(parent.thought)):
         yield "confident", "Confidence is 0.9 or more. If the answer suffices, finish now."
 
@@ -95,4 +97,8 @@ def _overconfident(thought: Thought) -> bool:
 
 def findings_of(thought: Thought) -> list[Finding]:
     rules = [Finding(b.code, thought.number, b.message, "rule") for b in thought.wording.breaches]
+    if thought.state == "failed" and (claim := thought.claim):
+        seen = "".join(f"; {name} = {value}" for name, value in claim.values)
+        message = f"Its claim fails{claim.test and ': '}{claim.test}{seen}. Correct or revise it."
+        rules.append(Finding("claim-fails", thought.number, message, "rule"))
     return rules + [Finding(code, thought.number, text, "hint") for code, text in hints(thought)]

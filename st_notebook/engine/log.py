@@ -15,7 +15,7 @@ from .text import summary
 from .tree import Tree
 from .validity import verify
 
-_UNDOABLE = (ev.Wrote, ev.Edited, ev.Picked, ev.Offered, ev.Scored, ev.Waived)
+_UNDOABLE = (ev.Wrote, ev.Edited, ev.Picked, ev.Offered, ev.Scored, ev.Waived, ev.Confirmed)
 _TAKING_BACK = (ev.Undid, ev.Replaced)
 _BESIDE = (ev.Spent, ev.Echoed)
 
@@ -209,6 +209,8 @@ def describe(event: ev.Event) -> str:
             return f"the option added to thought {event.thought}"
         case ev.Scored():
             return f"the scores of thought {event.thought}"
+        case ev.Confirmed():
+            return f"confirming thought {event.thought}"
         case ev.Noted():
             return f"the note: {summary(event.text, 60)}"
         case ev.Waived():

@@ -4,17 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import ge
 
-from .events import PERSON, Echoed, Plan, Strategy, Via, Wording
+from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Strategy, Via, Wording
+from .sight import Sight, has_changed
 from .text import label_of, letters, summary
 
 
+class _Hypothesis:
+    """What proposals and thoughts share: other thoughts can support or refute them."""
+
+    __slots__ = ()
+    judges: tuple[tuple[Thought, bool], ...]  # each with whether it supports
+
+    @property
+    def standing_judges(self) -> list[tuple[Thought, bool]]:
+        return [pair for pair in self.judges if pair[0].state not in ("failed", "revised")]
+
+    @property
+    def verdict(self) -> str | None:
+        """supported, refuted, disputed or None. A failed or revised thought has no say."""
+        sides = {supports for _, supports in self.standing_judges} if self.judges else set()
+        if len(sides) == 2:
+            return "disputed"
+        return None if not sides else "supported" if True in sides else "refuted"
+
+
 @dataclass(eq=False, slots=True, repr=False)
-class Proposal:
+class Proposal(_Hypothesis):
     """An option under a thought, such as `2b`. Get one with `session["2b"]`, and only read it.
 
     It has `ref`, `label`, `text`, `state` (open, picked or passed), `score`, `evidence`, `error`,
-    its `thought`, and the `children` built on it.
+    `values` (by criterion), `dominated`, `verdict`, its `thought`, and the `children` built on it.
     """
 
     thought: Thought
@@ -26,6 +47,30 @@ class Proposal:
     evidence: str = ""
     error: str = ""
     children: list[Thought] = field(default_factory=list)
+    numbers: tuple[float | None, ...] = ()  # by its thought's criteria
+    judges: tuple[tuple[Thought, bool], ...] = ()
+
+    @property
+    def values(self) -> dict[str, float | None]:
+        names = (criterion.name for criterion in self.thought.criteria)
+        return dict(zip(names, self.numbers, strict=False))
+
+    @property
+    def beaten_by(self) -> Proposal | None:
+        """One that is as good by every criterion, and better by some. A gap proves nothing."""
+        if (own := self._merits()) is None:
+            return None
+        rivals = ((other, other._merits()) for other in self.thought.proposals)
+        return next((p for p, its in rivals if its and its != own and all(map(ge, its, own))), None)
+
+    @property
+    def dominated(self) -> bool:
+        return self.beaten_by is not None
+
+    def _merits(self) -> list[float] | None:
+        pairs = zip(self.thought.criteria, self.numbers, strict=False)
+        merits = [-value if c.lower else value for c, value in pairs if value is not None]
+        return merits if merits and len(merits) == len(self.thought.criteria) else None
 
     @property
     def ref(self) -> str:
@@ -54,7 +99,7 @@ class Choice:
     author: str
     via: Via
     reason: str = ""
-    seen: tuple[tuple[str, float], ...] = ()
+    seen: Sight = ()
 
     @property
     def by_person(self) -> bool:
@@ -62,19 +107,17 @@ class Choice:
 
     @property
     def outdated(self) -> bool:
-        """Whether a score has changed since the pick was made."""
-        then = dict(self.seen)
-        now = dict(self.proposals[0].thought.scores())
-        return any(then[label] != now[label] for label in then.keys() & now.keys())
+        """Whether anything that it saw has changed since it was made."""
+        return has_changed(self.seen, self.proposals[0].thought)
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Thought:
+class Thought(_Hypothesis):
     """A numbered step of reasoning. Get one with `session[2]`, and only read it.
 
-    It has `number`, `ref`, `text`, `name`, `author`, `mode`, `state` (active, revised or stale),
-    `layer`, `branch`, `confidence`, `parents`, `children`, `revises`, `proposals`, `picks` and
-    `choice`.
+    It has `number`, `ref`, `text`, `name`, `author`, `mode`, `state` (active, failed, revised or
+    stale), `layer`, `branch`, `confidence`, `parents`, `children`, `revises`, `proposals`, `picks`,
+    `choice`, `evidence`, `claim` and `verdict`.
     """
 
     wording: Wording
@@ -100,6 +143,10 @@ class Thought:
     echo: Echoed | None = None
     plan: Plan | None = None  # if it was handed to a model
     led_by: tuple[str, ...] = ()  # the labels of the options above it just then
+    criteria: tuple[Criterion, ...] = ()
+    judges: tuple[tuple[Thought, bool], ...] = ()
+    judged: tuple[tuple[Node, bool], ...] = ()  # what it supports or refutes
+    confirmed: int = 0  # it holds, despite any revision up to this number
 
     @property
     def thought(self) -> Thought:
@@ -132,7 +179,21 @@ class Thought:
 
     @property
     def state(self) -> str:
-        return "revised" if self.revisions else "stale" if self.stale else "active"
+        if self.revisions:
+            return "revised"
+        return (
+            "failed" if self.claim and not self.claim.holds else "stale" if self.stale else "active"
+        )
+
+    @property
+    def claim(self) -> Claim | None:
+        """None, or its `holds`, `test` and the `values` that it saw."""
+        return self.wording.claim
+
+    @property
+    def evidence(self) -> dict[str, Evidence]:
+        """By name. Each has a `kind`, and its `text`, or its `columns`, `rows` and `shape`."""
+        return {item.name: item for item in self.wording.evidence}
 
     @property
     def picks(self) -> tuple[Proposal, ...]:
@@ -159,9 +220,6 @@ class Thought:
     @property
     def starts_line(self) -> bool:
         return bool(self.parents) and self.parents[0].thought.branch != self.branch
-
-    def scores(self) -> tuple[tuple[str, float], ...]:
-        return tuple((p.label, p.score) for p in self.proposals if p.score is not None)
 
     def ranked(self) -> list[Proposal]:
         """The scored proposals, best first."""
@@ -225,6 +283,15 @@ def with_descendants(thought: Thought) -> set[Thought]:
     found, todo = {thought}, [thought]
     while todo:
         fresh = {follower for follower in todo.pop().followers() if follower not in found}
+        found |= fresh
+        todo += fresh
+    return found
+
+
+def with_ancestors(thought: Thought) -> set[Thought]:
+    found, todo = {thought}, [thought]
+    while todo:
+        fresh = {parent.thought for parent in todo.pop().parents} - found
         found |= fresh
         todo += fresh
     return found

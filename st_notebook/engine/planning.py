@@ -8,8 +8,9 @@ from . import steps
 from .errors import ThinkError
 from .likeness import counterparts
 from .log import Log, describe
-from .nodes import Proposal, Thought
-from .refs import find_proposal, find_question, find_thought
+from .nodes import Proposal, Thought, with_ancestors
+from .refs import find_node, find_proposal, find_question, find_thought
+from .sight import completed, shortened, sight_of
 from .text import checked, summary
 from .tool.arguments import read_call
 from .tool.judge import Judge
@@ -47,6 +48,8 @@ def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
             return _write(log, step, taker)
         case steps.Pick():
             return _pick(tree, step, taker)
+        case steps.Confirm():
+            return _confirm(tree, step, taker)
         case steps.Add():
             return _add(tree, step, taker)
         case steps.Score():
@@ -105,10 +108,11 @@ def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
         raise ThinkError("Say what to pick: a proposal such as 2b or where.database.")
     picks = tuple(find_proposal(tree, ref) for ref in step.refs)
     question, now = picks[0].thought, picks[0].thought.choice
+    seen = sight_of(question) if step.seen is None else completed(step.seen, question)
     event = ev.Picked(
         proposals=tuple(pick.ref for pick in picks),
         reason=checked(step.reason, "The reason").strip(),
-        seen=question.scores() if step.seen is None else step.seen,
+        seen=shortened(seen, question),
         author=taker.author,
         via=taker.via,
     )
@@ -120,7 +124,20 @@ def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
     if event.reason not in ("", now.reason) or not now.by_person:
         return Outcome(question.number, [event])
     again: list[ev.Event] = [replace(event, reason=now.reason)]
-    return Outcome(question.number, again if now.outdated else [])
+    return Outcome(question.number, again if seen != now.seen else [])
+
+
+def _confirm(tree: Tree, step: steps.Confirm, taker: Taker) -> Outcome:
+    node = find_node(tree, step.ref)
+    thought, events = node.thought, []
+    if choice := thought.question.choice:
+        refs = tuple(pick.ref for pick in choice.proposals)
+        again = steps.Pick(refs=refs, reason=choice.reason, seen=step.seen)
+        events += _pick(tree, again, taker).events
+    above = with_ancestors(thought) if thought.mode == "done" else [thought]
+    if node is thought and (thought.revises or thought.revisions or any(t.stale for t in above)):
+        events.append(ev.Confirmed(thought=thought.number, author=taker.author, via=taker.via))
+    return Outcome(thought.number, events, ["It has no mark to clear."] * (not events))
 
 
 def _add(tree: Tree, step: steps.Add, taker: Taker) -> Outcome:
@@ -138,11 +155,17 @@ def _score(tree: Tree, step: steps.Score, taker: Taker) -> Outcome:
     proposals = question.proposals
     scored = counterparts([mark.proposal for mark in step.marks], [p.text for p in proposals])
     marks = tuple(replace(step.marks[scored[at]], proposal=proposals[at].ref) for at in scored)
-    now = tuple(ev.Mark(p.ref, p.score, p.evidence, p.error) for p in proposals)
-    if (now, question.lower_is_better, question.scored_by) == (marks, step.lower, step.by):
+    now = tuple(ev.Mark(p.ref, p.score, p.evidence, p.error, p.numbers) for p in proposals)
+    terms = question.lower_is_better, question.scored_by, question.criteria
+    if (now, *terms) == (marks, step.lower, step.by, step.criteria):
         return Outcome(question.number, [])
     event = ev.Scored(
-        thought=question.number, marks=marks, lower=step.lower, by=step.by, author=taker.author
+        thought=question.number,
+        marks=marks,
+        lower=step.lower,
+        by=step.by,
+        criteria=step.criteria,
+        author=taker.author,
     )
     return Outcome(question.number, [event])
 

@@ -25,6 +25,7 @@ def record_of(node: Node) -> dict[str, Any]:
         "score": score,
         "confidence": thought.confidence if node is thought else None,
         "author": node.author,
+        "verdict": node.verdict,
     }
 
 

@@ -1,6 +1,7 @@
 """References as people type them: 2, 2b, where, where.b, where.database."""
 
 import re
+from contextlib import suppress
 
 from .errors import ThinkError, completion, nearest, quoted, suggest
 from .nodes import Line, Node, Proposal, Thought
@@ -78,6 +79,16 @@ def find_proposal(tree: Tree, ref: Ref) -> Proposal:
         question = find_question(tree, node)
         raise ThinkError(f"{text} is a thought. Pick one of its proposals: {listing(question)}.")
     return node
+
+
+def find_node(tree: Tree, ref: Ref) -> Node:
+    """A thought or a proposal. As in a pick, a proposal may go by its label alone."""
+    try:
+        return find(tree, ref)
+    except ThinkError as error:
+        with suppress(ThinkError):
+            return find_proposal(tree, ref)
+        raise error from None
 
 
 def find_line(tree: Tree, name: str) -> Line:

@@ -44,8 +44,10 @@ class Staleness:
         ready = [root]
         while ready:
             thought = ready.pop()
-            thought.stale = latest[thought] > thought.number
-            inherited = max(latest[thought], revised_at.get(thought, 0))
+            unconfirmed = latest[thought] * (latest[thought] > thought.confirmed)
+            thought.stale = unconfirmed > thought.number
+            own = revised_at.get(thought, 0)
+            inherited = max(unconfirmed, own * (own > thought.confirmed))
             for follower in thought.followers():
                 latest[follower] = max(latest[follower], inherited)
                 waiting[follower] -= 1

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import events as ev
+from .sight import Sight
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +32,11 @@ class Write(ev.Record):
     confidence: float | None = None
     source: str | None = None  # the text as typed, where `--format` has since filled it in
     plan: ev.Plan | None = None  # hands the thought to a model, so it needs no proposals
+    evidence: tuple[ev.Evidence, ...] = ()
+    claim: ev.Claim | None = None
+    supports: tuple[str, ...] = ()
+    refutes: tuple[str, ...] = ()
+    seen: Sight | None = None  # by its pick
 
     @property
     def asked(self) -> str:
@@ -45,7 +51,16 @@ class Pick(ev.Record):
     type: Literal["pick"] = "pick"
     refs: tuple[str, ...]
     reason: str = ""
-    seen: tuple[tuple[str, float], ...] | None = None  # by default, the scores as they stand
+    seen: Sight | None = None  # by default, the scores as they stand
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Confirm(ev.Record):
+    """Says that a stale thought, or an outdated pick, still holds."""
+
+    type: Literal["confirm"] = "confirm"
+    ref: str
+    seen: Sight | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,6 +81,7 @@ class Score(ev.Record):
     marks: tuple[ev.Mark, ...] = ()
     lower: bool = False
     by: str = ""
+    criteria: tuple[ev.Criterion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,4 +116,4 @@ class Undo(ev.Record):
     type: Literal["undo"] = "undo"
 
 
-Step = Write | Pick | Add | Score | Hand | Call | Append | Undo
+Step = Write | Pick | Confirm | Add | Score | Hand | Call | Append | Undo

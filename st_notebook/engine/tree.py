@@ -14,7 +14,8 @@ from dataclasses import dataclass, replace
 from . import events as ev
 from .errors import ThinkError, quoted
 from .likeness import counterparts
-from .nodes import Choice, Fork, Line, Node, Proposal, Thought, below, path_up
+from .nodes import Choice, Fork, Line, Node, Proposal, Thought, below, path_up, with_ancestors
+from .sight import Sight, completed, sight_of
 from .staleness import Staleness
 from .text import letter_index
 
@@ -96,6 +97,8 @@ class Tree:
                 self._offer(event)
             case ev.Scored():
                 self._score(event)
+            case ev.Confirmed():
+                self._confirm(self.thoughts[event.thought])
             case ev.Noted():
                 self.unheard.append(event)
             case ev.Told():
@@ -179,6 +182,10 @@ class Tree:
         if wording.stands_for:
             thought.stands_for = self.thoughts[wording.stands_for]
             thought.stands_for.handed_on_by += (thought,)
+        for refs, supports in ((wording.supports, True), (wording.refutes, False)):
+            for node in map(self.node, refs):
+                node.judges += ((thought, supports),)
+                thought.judged += ((node, supports),)
 
     def _unlink(self, thought: Thought) -> None:
         for index, key in ((self.names, thought.name), (self.cells, thought.wording.cell)):
@@ -188,7 +195,17 @@ class Tree:
             thought.revises.revisions -= 1
         if question := thought.stands_for:
             question.handed_on_by = tuple(t for t in question.handed_on_by if t is not thought)
-        thought.revises = thought.stands_for = None
+        for node, _ in thought.judged:
+            node.judges = tuple(pair for pair in node.judges if pair[0] is not thought)
+        thought.revises, thought.stands_for, thought.judged = None, None, ()
+
+    def _confirm(self, thought: Thought) -> None:
+        """To confirm a conclusion is to confirm what it rests on; a revision, what it revises."""
+        held = with_ancestors(thought) if thought.mode == "done" else {thought, thought.revises}
+        for each in filter(None, held):
+            if each.stale or each in (thought, thought.revises):
+                each.confirmed = self.last_number
+        self._staleness.recompute(self.root or thought)
 
     def _hand(self, thought: Thought, plan: ev.Plan) -> None:
         if thought.plan is None:
@@ -304,17 +321,18 @@ class Tree:
 
     def _pick_parent(self, event: ev.Wording, parents: list[Node]) -> None:
         if event.picks and isinstance(parent := parents[0], Proposal):
-            self._choose((parent,), event, "", parent.thought.scores())
+            self._choose((parent,), event, "", event.seen)
 
     def _choose(
         self,
         picks: tuple[Proposal, ...],
         act: ev.Act,
         reason: str,
-        seen: tuple[tuple[str, float], ...],
+        seen: Sight | None,
     ) -> None:
         first, question = picks[0], picks[0].thought
         before = question.choice
+        seen = sight_of(question) if seen is None else completed(seen, question)
         question.choice = Choice(picks, act.author, act.via, reason, seen)
         question.choices += (question.choice,)
         self.undecided.pop(question, None)
@@ -341,18 +359,19 @@ class Tree:
         ]
         thought.proposals += added
         if event.picks:
-            self._choose((added[0],), event, event.reason, thought.scores())
+            self._choose((added[0],), event, event.reason, None)
         elif thought.undecided:
             self.undecided[thought] = None
 
     def _score(self, event: ev.Scored) -> None:
         thought = self.thoughts[event.thought]
         thought.lower_is_better, thought.scored_by = event.lower, event.by
+        thought.criteria = event.criteria
         marks = {mark.proposal: mark for mark in event.marks}
         for proposal in thought.proposals:
             mark = marks.get(proposal.ref) or ev.Mark(proposal.ref)
             proposal.score, proposal.evidence = mark.score, mark.evidence
-            proposal.error = mark.error
+            proposal.error, proposal.numbers = mark.error, mark.values
 
 
 def waiting_for(question: Thought) -> list[Thought]:

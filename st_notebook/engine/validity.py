@@ -2,17 +2,30 @@
 
 import re
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 from math import isfinite
 from typing import Any
 
 from . import events as ev
-from .errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, MAX_TEXT, ThinkError, quoted
+from .errors import (
+    EVIDENCE_COLUMNS,
+    EVIDENCE_ROWS,
+    MAX_CRITERIA,
+    MAX_EVIDENCE,
+    MAX_EVIDENCE_BYTES,
+    MAX_EXPLORE_COUNT,
+    MAX_NAME,
+    MAX_PROPOSALS,
+    MAX_TEXT,
+    ThinkError,
+    quoted,
+)
 from .nodes import Proposal, Thought, with_descendants
 from .tree import Tree
 
 MAX_NUMBER = 999_999_999
 _CHECKED_APART = ("author", "line", "name", "parents", "proposals")
+_PNG = re.compile("iVBORw0KGg[A-Za-z0-9+/]*+={0,2}")
 _NAME = re.compile(r"[^\W\d_][^\s.\"']*")
 
 
@@ -22,6 +35,7 @@ def verify(tree: Tree, event: ev.Event) -> None:
         case ev.Wrote() | ev.Edited():
             _wording(tree, event)
             _position(tree, event)
+            _backing(tree, event)
         case ev.Picked():
             picks = [tree.proposal(ref) for ref in event.proposals]
             if len({pick.thought for pick in picks}) != 1 or len(set(picks)) != len(picks):
@@ -31,21 +45,55 @@ def verify(tree: Tree, event: ev.Event) -> None:
                 raise ThinkError("There is no option to add.")
             _proposals(event.proposals, len(tree.thought(event.thought).proposals))
         case ev.Scored():
-            thought = tree.thought(event.thought)
-            for mark in event.marks:
-                if tree.proposal(mark.proposal).thought is not thought:
-                    raise ThinkError(f"{mark.proposal} is not under thought {thought.number}.")
-                if mark.score is not None and not isfinite(mark.score):
-                    raise ThinkError(f"The score of {mark.proposal} is not a finite number.")
+            _scores(tree, event)
         case ev.Noted():
             _text(event.text, "The note")
-        case ev.Waived() | ev.Echoed():
+        case ev.Waived() | ev.Echoed() | ev.Confirmed():
             tree.thought(event.thought)
         case ev.Handed():
             tree.thought(event.thought)
             if event.plan.rounds < 1 or event.plan.keep < 1:
                 raise ThinkError("A plan's rounds and keep are whole numbers from 1.")
     _bounded(event)
+
+
+def _scores(tree: Tree, event: ev.Scored) -> None:
+    thought, names = tree.thought(event.thought), [c.name for c in event.criteria]
+    if len(set(names)) != len(names) or len(names) > MAX_CRITERIA:
+        raise ThinkError(f"A grid has up to {MAX_CRITERIA} criteria, each named once.")
+    for mark in event.marks:
+        if tree.proposal(mark.proposal).thought is not thought:
+            raise ThinkError(f"{mark.proposal} is not under thought {thought.number}.")
+        if not all(isfinite(value or 0) for value in (mark.score, *mark.values)):
+            raise ThinkError(f"The score of {mark.proposal} is not a finite number.")
+        if len(mark.values) not in (0, len(names)):
+            raise ThinkError(f"{mark.proposal} needs one value for each criterion.")
+
+
+def _backing(tree: Tree, event: ev.Wording) -> None:
+    if len(event.evidence) > MAX_EVIDENCE:
+        raise ThinkError(f"A thought holds up to {MAX_EVIDENCE} items of evidence.")
+    if refs := event.supports + event.refutes:
+        judged = {tree.node(ref) for ref in refs}
+        if len(judged) < len(refs) or any(node.ref == str(event.number) for node in judged):
+            raise ThinkError("A thought supports or refutes something else, and each thing once.")
+
+
+@lru_cache(maxsize=1024)  # a page checks its steps each time that it builds
+def verify_evidence(item: ev.Evidence) -> None:
+    _text(item.name, "The name of the evidence", MAX_NAME)
+    what = f"The evidence {quoted(item.name)}"
+    texts = [item.key, item.text, *item.columns, *(cell for row in item.rows for cell in row)]
+    size = sum(len(text.encode(errors="replace")) for text in texts)
+    if (size := size * 3 // 4 if item.kind == "image" else size) > MAX_EVIDENCE_BYTES:
+        raise ThinkError(f"{what} takes {size / 2**20:,.1f} MB; the limit is 2. Give a part of it.")
+    if item.kind == "repeat":
+        raise ThinkError(f"{what} repeats one that is not there.")
+    if item.kind == "image" and not (len(item.text) % 4 == 0 and _PNG.fullmatch(item.text)):
+        raise ThinkError(f"{what} is not a PNG in base64.")
+    fits = len(item.rows) <= EVIDENCE_ROWS and len(item.columns) <= EVIDENCE_COLUMNS
+    if not fits or any(len(row) != len(item.columns) for row in item.rows):
+        raise ThinkError(f"{what} must have up to 50 rows and columns, with no gaps.")
 
 
 def _bounded(record: ev.Record) -> None:
@@ -62,6 +110,8 @@ def _within_limits(value: object, what: str) -> None:
     elif isinstance(value, tuple):
         for item in value:
             _within_limits(item, what)
+    elif isinstance(value, ev.Evidence):
+        verify_evidence(value)
     elif isinstance(value, ev.Record):
         _bounded(value)
 
@@ -69,7 +119,9 @@ def _within_limits(value: object, what: str) -> None:
 @cache
 def _open_ended(kind: Any) -> tuple[str, ...]:
     """The fields that can hold free text, but for those whose own checks say more."""
-    names = (field.name for field in fields(kind) if re.search("str|tuple|Plan", str(field.type)))
+    names = (
+        field.name for field in fields(kind) if re.search("str|tuple|Plan|Claim", str(field.type))
+    )
     return tuple(name for name in names if name not in _CHECKED_APART)
 
 

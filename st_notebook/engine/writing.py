@@ -9,7 +9,8 @@ from .errors import MAX_NAME, ThinkError, nearest, quoted, suggest
 from .findings import refuse, strategy_breaches
 from .nodes import Proposal, Thought
 from .placement import Placer, Spot
-from .refs import find, find_line, find_proposal, find_thought
+from .refs import find, find_line, find_node, find_proposal, find_thought
+from .sight import sight_of
 from .steps import Write
 from .text import checked
 from .tree import Tree
@@ -61,6 +62,11 @@ def plan_thought(
         cell=old.wording.cell if old else cell,
         asked=step.asked,
         breaches=breaches,
+        evidence=step.evidence,
+        claim=step.claim,
+        supports=tuple(find_node(tree, ref).ref for ref in step.supports),
+        refutes=tuple(find_node(tree, ref).ref for ref in step.refutes),
+        seen=step.seen if pick and step.seen != sight_of(pick.thought) else None,
     )
     if old and _content(event) == _content(old.wording):
         return old.number, None, []

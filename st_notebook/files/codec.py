@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from ..engine.errors import ThinkError, quoted
-from ..engine.events import Event, as_data
+from ..engine.events import Event, Evidence, Wording, as_data
 from ..engine.text import cut, mended, printable
 
 if TYPE_CHECKING:
@@ -26,6 +27,43 @@ def encode_event(event: Event) -> str:
 
 def decode_event(text: str) -> Event:
     return as_event(parse_json(text))
+
+
+def without_repeats(events: Sequence[Event], start: int = 0) -> list[Event]:
+    """Those from `start` on, as they are stored: evidence that came before is only named."""
+    if not any(getattr(event, "evidence", ()) for event in events[start:]):
+        return list(events[start:])
+    known: dict[str, Evidence] = {}
+
+    def once(item: Evidence) -> Evidence:
+        first = known.get(item.key)
+        if first and replace(first, name=item.name) == item:
+            return Evidence(name=item.name, kind="repeat", key=item.key)
+        known[item.key] = item
+        return item
+
+    return _with_evidence(events, once)[start:]
+
+
+def with_repeats(events: Sequence[Event]) -> list[Event]:
+    known: dict[str, Evidence] = {}
+
+    def whole(item: Evidence) -> Evidence:
+        if item.kind == "repeat":
+            return replace(known.get(item.key, item), name=item.name)
+        known[item.key] = item
+        return item
+
+    return _with_evidence(events, whole)
+
+
+def _with_evidence(events: Sequence[Event], change: Callable[[Evidence], Evidence]) -> list[Event]:
+    return [
+        replace(event, evidence=tuple(map(change, event.evidence)))
+        if isinstance(event, Wording) and event.evidence
+        else event
+        for event in events
+    ]
 
 
 def as_event(data: object) -> Event:

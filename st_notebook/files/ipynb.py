@@ -1,8 +1,8 @@
 """A session as a notebook whose cells rebuild it.
 
 Each step is drafted as a cell, with every value written by `literal`, and tried on a scratch tree.
-One that no cell can say exactly (a score, or a thought that was later moved) becomes a line of
-Python that appends its event.
+One that no cell can say exactly (a score, a claim, or a thought that was later moved) becomes a
+line of Python that appends its event, as data.
 """
 
 import json
@@ -39,6 +39,10 @@ _SAME = (
     "confidence",
     "done_reason",
     "strategy",
+    "evidence",
+    "claim",
+    "supports",
+    "refutes",
 )
 
 
@@ -78,7 +82,7 @@ def _story(log: Log) -> Iterator[ev.Event]:
             before, latest[event.number] = latest.get(event.number), event
             if before and all(getattr(before, key) == getattr(event, key) for key in _SAME):
                 continue
-        if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored):
+        if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored | ev.Confirmed):
             yield ev.renumbered(event, numbers)
 
 
@@ -137,6 +141,8 @@ def _other_flags(event: ev.Wrote) -> list[str]:
         "confidence": event.confidence,
     }
     stated = {flag: str(value) for flag, value in values.items() if value is not None}
+    for flag, refs in (("supports", event.supports), ("refutes", event.refutes)):
+        action += [f"--{flag} {' '.join(refs)}"] * bool(refs)
     return action + [f"--{flag} {literal(value)}" for flag, value in stated.items()]
 
 

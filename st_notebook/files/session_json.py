@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
-from ..engine.events import Event, Handed, Record, Replaced, as_data
+from ..engine.events import Confirmed, Event, Handed, Record, Replaced, Wording, as_data
 from ..engine.log import Log
-from ..engine.text import checked
-from .codec import Migration, as_event, upgraded, validated
+from ..engine.text import checked, summary
+from .codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
 
 FORMAT = "st-notebook-session"
-MIGRATIONS: list[Migration] = [dict]  # version 2 only adds two kinds of event
+MIGRATIONS: list[Migration] = [dict]  # version 2 only adds kinds of event, and fields
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -25,6 +25,11 @@ class Document:
     title: str
     log: Log
     strict: bool = False
+
+    @property
+    def heading(self) -> str:
+        root = self.log.tree.root
+        return self.title or (summary(root.text) if root else "Untitled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +46,12 @@ class SessionFile(Record):
 
 def dumps(document: Document) -> str:
     """In the oldest version that can hold it, so that more releases can read it."""
-    newer = any(isinstance(event, Handed | Replaced) for event in document.log.events)
+    newer = any(map(_needs_version_2, document.log.events))
     data: dict[str, Any] = {"format": FORMAT, "version": VERSION if newer else 1}
     data |= {"id": document.id, "title": document.title}
     if document.strict:
         data["strict"] = True
-    data["events"] = [as_data(event) for event in document.log.events]
+    data["events"] = [as_data(event) for event in without_repeats(document.log.events)]
     text = json.dumps(data, default=as_data, indent=2, ensure_ascii=False) + "\n"
     if (size := len(text.encode())) > MAX_FILE_BYTES:
         raise ThinkError(
@@ -54,6 +59,13 @@ def dumps(document: Document) -> str:
             f"{MAX_FILE_BYTES // 2**20} MB load. Export it as .jsonl, which loads at any size."
         )
     return text
+
+
+def _needs_version_2(event: Event) -> bool:
+    if isinstance(event, Wording):
+        backing = event.evidence or event.claim or event.supports or event.refutes
+        return bool(backing) or event.seen is not None
+    return isinstance(event, Handed | Replaced | Confirmed) or bool(getattr(event, "criteria", ()))
 
 
 def from_data(data: dict[str, Any]) -> Document:
@@ -72,7 +84,7 @@ def from_data(data: dict[str, Any]) -> Document:
             events.append(as_event(item))  # noqa: PERF401 - the count so far locates an error
     except ThinkError as error:
         raise ThinkError(f"Event {len(events) + 1} is not valid. {error}") from None
-    log.extend(events)
+    log.extend(with_repeats(events))
     return Document(head.id, checked(head.title, "The title", MAX_NAME), log, head.strict)
 
 

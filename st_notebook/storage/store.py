@@ -11,7 +11,7 @@ from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event
 from ..engine.log import Log
 from ..engine.text import summary
-from ..files.codec import decode_event, encode_event
+from ..files.codec import decode_event, encode_event, with_repeats, without_repeats
 from .database import Database
 
 LIST_COLUMNS = ("Id", "Updated", "From", "Thoughts", "About")
@@ -88,7 +88,7 @@ class Store(Database):
                 raise Diverged
             start = kept if row else 0
             db.execute("DELETE FROM events WHERE session = ? AND position >= ?", (header.id, start))
-            return self._insert(db, header, start, events[start:])
+            return self._insert(db, header, start, without_repeats(events, start))
 
     @staticmethod
     def _insert(db: sqlite3.Connection, h: Header, start: int, events: Sequence[Event]) -> float:
@@ -110,7 +110,8 @@ class Store(Database):
         query = """SELECT body FROM events WHERE session = ? AND position >= ?
             ORDER BY position LIMIT ?"""
         try:
-            return [decode_event(body) for (body,) in db.execute(query, (session, start, most))]
+            rows = db.execute(query, (session, start, most))
+            return with_repeats([decode_event(body) for (body,) in rows])
         except ThinkError as error:
             raise sqlite3.DatabaseError(f"session {session} is damaged ({error})") from None
 

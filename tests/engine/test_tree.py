@@ -223,7 +223,7 @@ def test_records_make_a_data_frame(s):
     s.explore("Which dish?", OPTIONS, confidence=0.5)
     frame = pandas.DataFrame(s.to_records())
     assert " ".join(frame.columns) == (
-        "ref kind text parents mode layer branch revises state score confidence author"
+        "ref kind text parents mode layer branch revises state score confidence author verdict"
     )
     assert list(frame.ref) == ["1", "2", "2a", "2b", "2c"]
 

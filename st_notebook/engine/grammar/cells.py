@@ -28,6 +28,10 @@ CELL_FLAGS = (
     Flag("layer", "one", "N", "State the layer: 1 problem, 2 approach, 3 details"),
     Flag("confidence", "one", "X", "How sure you are: 0.9 or 90%"),
     Flag("format", "nothing", "", "Fill {expression} from the notebook's variables"),
+    Flag("evidence", "many", "VAR...", "Keep a snapshot of these tables, figures or values"),
+    Flag("holds", "code", "EXPR", "The thought's claim, as a test that can fail"),
+    Flag("supports", "many", "REF...", "This thought speaks for that hypothesis"),
+    Flag("refutes", "many", "REF...", "This thought speaks against it"),
     Flag("auto", "optional", "[PLAN]", "Hand over to the model: layered, propose or free"),
     Flag("rounds", "one", "N", "How many times the model proposes before it concludes (2)"),
     Flag("with", "many", "VAR...", "Show the model these variables"),
@@ -38,8 +42,12 @@ _DASH = re.compile("[-\u2013\u2014]")
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """`evidence` and `holds` are as typed. Only a kernel can put their values in the step."""
+
     step: Write
     notes: tuple[str, ...]
+    evidence: tuple[str, ...] = ()
+    holds: str | None = None
 
 
 def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
@@ -76,8 +84,24 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
         confidence=_confidence(flags.get("confidence")),
         source=source if "format" in flags else None,
         plan=auto,
+        supports=_several(flags, "supports", "REF..."),
+        refutes=_several(flags, "refutes", "REF..."),
     )
-    return Cell(step, tuple(notes))
+    return Cell(step, tuple(notes), _variables(flags, "evidence"), flags.get("holds"))
+
+
+def _several(flags: Parsed, name: str, usage: str) -> tuple[str, ...]:
+    values = tuple(filter(None, (word.removesuffix(",") for word in flags.flags.get(name, ()))))
+    if name in flags and not values:
+        raise ThinkError(f"--{name} needs a value: --{name} {usage}")
+    return values
+
+
+def _variables(flags: Parsed, name: str) -> tuple[str, ...]:
+    variables = tuple(" ".join(flags.flags.get(name, ())).replace(",", " ").split())
+    if name in flags and not variables:
+        raise ThinkError(f"--{name} needs the names of variables: --{name} VAR...")
+    return variables
 
 
 def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
@@ -113,9 +137,7 @@ def _auto(flags: Parsed) -> ev.Plan | None:
         return None
     if "done" in flags:
         raise ThinkError("A thought that is --done leaves nothing for --auto. Keep one.")
-    variables = tuple(" ".join(flags.flags.get("with", ())).replace(",", " ").split())
-    if "with" in flags and not variables:
-        raise ThinkError("--with needs the names of variables: --with VAR...")
+    variables = _variables(flags, "with")
     name = cast(Any, flags.choice("auto", PLANS) or "layered")
     return ev.Plan(name, flags.number("rounds") or 2, variables=variables)
 

@@ -20,7 +20,9 @@ _FLAG = re.compile("(--|-|\u2014|\u2013)([A-Za-z][\\w-]*)(=?)")
 @dataclass(frozen=True, slots=True)
 class Flag:
     name: str
-    takes: Literal["nothing", "one", "optional", "many", "prose"]
+    takes: Literal[
+        "nothing", "one", "optional", "many", "prose", "code"
+    ]  # code is prose that "--" ends
     value: str
     help: str
 
@@ -113,8 +115,9 @@ def parse(
     current: Flag | None = None
     start, end = 0, len(line)
     for word in _WORD.finditer(line):
-        in_prose = current.takes == "prose" if current else lead_is_prose and word.start() > 0
-        if word[0] == "--" and not in_prose:
+        takes = current.takes if current else "prose" * (lead_is_prose and word.start() > 0)
+        in_prose = takes in ("prose", "code")
+        if word[0] == "--" and takes != "prose":
             parsed.rest, end = line[word.end() :].strip(), word.start()
             break
         match = _FLAG.match(word[0])
@@ -148,8 +151,8 @@ def _take(parsed: Parsed, flag: Flag | None, text: str, lead_may_follow: bool) -
     if flag is None:
         parsed.lead = text.strip()
         return
-    values = [prose(text)] if flag.takes == "prose" and text.strip() else words(text)
-    if flag.takes in ("one", "prose") and not (values and values[0]):
+    values = [prose(text)] if flag.takes in ("prose", "code") and text.strip() else words(text)
+    if flag.takes in ("one", "prose", "code") and not (values and values[0]):
         raise ThinkError(f"--{flag.name} needs a value: {flag.usage}.")
     most = {"nothing": 0, "many": len(values)}.get(flag.takes, 1)
     if len(values) > most and lead_may_follow and not parsed.lead:
