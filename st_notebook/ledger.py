@@ -159,6 +159,9 @@ class Ledger:
         self.commit(planned)
         return outcomes[-1]
 
+    def keep_test(self, test: Callable[[], ev.Claim]) -> None:
+        """Gives a way to run the claim that was just taken. Only a page has a use for it."""
+
     def question_for(self, step: steps.Score) -> Thought:
         """The question that this step would be about, if it were taken now."""
         return find_question(self.tree, step.ref)

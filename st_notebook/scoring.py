@@ -1,12 +1,14 @@
-"""Puts a number on each proposal, from a table or a function."""
+"""Puts a number on each proposal, or a row of them, from a table or a function."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from math import isfinite
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 from .engine import events as ev
 from .engine.errors import MAX_TEXT, ThinkError, completion, nearest, quoted, suggest
@@ -28,6 +30,28 @@ class Candidate:
     text: str
 
 
+class Terms(NamedTuple):
+    """Which columns count, and which way."""
+
+    by: str | None = None
+    lower: bool = False
+    maximize: Iterable[str] = ()
+    minimize: Iterable[str] = ()
+
+    def as_step(self, ref: Ref | None) -> Score:
+        criteria = tuple(
+            ev.Criterion(_text(name), lower)
+            for names, lower in ((self.maximize, False), (self.minimize, True))
+            for name in ([names] if isinstance(names, str) else names or ())
+        )
+        if criteria and self.lower and self.by is None:
+            raise ThinkError("'lower' is for a single score. In a grid, minimize that column.")
+        by = "" if self.by is None else _text(self.by)
+        return Score(
+            ref=None if ref is None else as_text(ref), lower=self.lower, by=by, criteria=criteria
+        )
+
+
 def candidates_of(question: Thought) -> list[Candidate]:
     return [Candidate(p.ref, p.label, p.text) for p in question.proposals]
 
@@ -35,23 +59,20 @@ def candidates_of(question: Thought) -> list[Candidate]:
 def score(
     ledger: Ledger,
     source: Any,
-    ref: Ref | None = None,
-    by: str | None = None,
-    lower: bool = False,
+    ref: Ref | None,
+    terms: Terms,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Thought:
     """Scores without holding the lock, so a slow function stalls nothing."""
-    step = Score(
-        ref=None if ref is None else as_text(ref), lower=lower, by="" if by is None else _text(by)
-    )
+    step = terms.as_step(ref)
     with ledger.lock:
         candidates = candidates_of(ledger.question_for(step))
     if not callable(source):
-        source, executor, progress = _lookup(source, by, candidates), None, None
-    elif by is not None:
+        source, executor, progress = _lookup(source, step, candidates), None, None
+    elif step.by and not step.criteria:
         raise ThinkError("'by' names a column of a table, and this is a function. Leave it out.")
-    marks = marks_of(source, candidates, executor, progress)
+    marks = marks_of(source, candidates, executor, progress, step)
     with ledger.lock:
         if candidates_of(ledger.question_for(step))[: len(marks)] != candidates:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
@@ -64,6 +85,7 @@ def marks_of(
     candidates: Sequence[Candidate],
     executor: Executor | None = None,
     progress: Progress | None = None,
+    step: Score | None = None,
 ) -> tuple[ev.Mark, ...]:
     """Each mark names its proposal by text."""
     futures = [executor.submit(function, c) for c in candidates] if executor else []
@@ -73,7 +95,7 @@ def marks_of(
         for candidate, result in zip(candidates, results, strict=True):
             if progress:
                 progress(len(marks), len(candidates))
-            marks.append(_mark(candidate.text, result))
+            marks.append(_mark(candidate.text, result, step or Score()))
     finally:
         for future in futures:
             future.cancel()
@@ -82,9 +104,11 @@ def marks_of(
     return tuple(marks)
 
 
-def _mark(proposal: str, result: Callable[[], Any]) -> ev.Mark:
+def _mark(proposal: str, result: Callable[[], Any], step: Score) -> ev.Mark:
     try:
         value = result()
+        if step.criteria:
+            return _grid_mark(proposal, value, step)
         value, evidence = value if isinstance(value, tuple | list) else (value, "")
         if isinstance(value, str | None) or not isfinite(number := float(value)):
             raise ThinkError(f"{quoted(value)} is not a finite number")
@@ -95,15 +119,31 @@ def _mark(proposal: str, result: Callable[[], Any]) -> ev.Mark:
         return ev.Mark(proposal, error=_text(f"{type(error).__name__}: {error}"))
 
 
+def _grid_mark(proposal: str, row: Any, step: Score) -> ev.Mark:
+    if not hasattr(row, "items"):
+        raise ThinkError(f"{quoted(row)} is not a dict of the grid's columns")
+    cells = {str(name): value for name, value in row.items()}
+    values = tuple(_number(cells.get(criterion.name)) for criterion in step.criteria)
+    return ev.Mark(proposal, _number(cells.get(step.by)) if step.by else None, values=values)
+
+
+def _number(value: Any) -> float | None:
+    """NaN, and whatever else is no finite number, leaves a gap."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, str) and isfinite(number := float(value)):
+            return number
+    return None
+
+
 def _text(value: object) -> str:
     return checked(cut(str(value), MAX_TEXT), "The evidence")
 
 
 def _lookup(
-    source: Any, by: str | None, candidates: Sequence[Candidate]
+    source: Any, step: Score, candidates: Sequence[Candidate]
 ) -> Callable[[Candidate], Any]:
     rows: dict[str, list[Any]] = {}
-    for key, value in _rows(source, by, candidates):
+    for key, value in _rows(source, step, candidates):
         rows.setdefault(_key(key), []).append(value)
 
     def matches(candidate: Candidate) -> list[Any]:
@@ -130,37 +170,62 @@ def _key(key: object) -> str:
     return " ".join(str(key).split()).casefold()
 
 
-def _rows(
-    source: Any, by: str | None, candidates: Sequence[Candidate]
-) -> Iterable[tuple[Any, Any]]:
-    if hasattr(source, "columns") and hasattr(source, "index"):
-        return _frame_rows(source, by, {_key(candidate.label) for candidate in candidates})
-    if not hasattr(source, "items"):
+def _rows(source: Any, step: Score, candidates: Sequence[Candidate]) -> list[tuple[Any, Any]]:
+    """Each key, with what a function would have returned for it."""
+    by = step.by
+    if hasattr(source, "columns"):
+        table = _frame_rows(source, {_key(candidate.label) for candidate in candidates})
+        if not (by or step.criteria):
+            by = _only_numbers(table)
+    elif not hasattr(source, "items"):
         raise ThinkError(
             f"Scores come from a dict, Series, DataFrame or function, not {type(source).__name__}."
         )
-    if by is None:
+    elif not (by or step.criteria):
         return list(source.items())
-    if not all(isinstance(row, Mapping) and by in row for _, row in source.items()):
+    elif all(isinstance(row, Mapping) for _, row in source.items()):
+        table = [(key, {str(k): v for k, v in row.items()}) for key, row in source.items()]
+    else:
+        raise ThinkError("Not every row has columns. Give a DataFrame, or a dict of dicts.")
+    columns = dict.fromkeys(name for _, row in table for name in row)
+    for name in [by] * bool(by) + [criterion.name for criterion in step.criteria]:
+        if table and name not in columns:
+            raise ThinkError(f"There is no column {quoted(name)}. {suggest(name, columns)}")
+        if table and step.criteria and all(isinstance(row.get(name), str) for _, row in table):
+            raise ThinkError(f"The column {quoted(name)} holds text, not numbers.")
+    if step.criteria:
+        return list(table)
+    if not all(by in row for _, row in table):
         raise ThinkError(f"Not every row has a column {quoted(by)}. Leave it out, or add it.")
-    return [(key, (row[by], _others(row, by))) for key, row in source.items()]
+    return [(key, (row[by], _others(row, by))) for key, row in table]
 
 
-def _frame_rows(frame: Any, by: str | None, labels: set[str]) -> Iterable[tuple[Any, Any]]:
-    if not labels.intersection(map(_key, frame.index)):
-        holders = (c for c in frame.columns if labels.intersection(map(_key, frame[c])))
+def _frame_rows(frame: Any, labels: set[str]) -> list[tuple[Any, dict[str, Any]]]:
+    """By its index or, if that holds no label, by the first column that does."""
+    is_pandas = hasattr(frame, "index")
+    records = frame.to_dict("records") if is_pandas else frame.to_dicts()
+    rows = [{str(name): value for name, value in record.items()} for record in records]
+    keys = list(frame.index) if is_pandas else [None] * len(rows)
+    if not labels.intersection(map(_key, keys)):
+        holders = (
+            c for c in map(str, frame.columns) if any(_key(row[c]) in labels for row in rows)
+        )
         if (holder := next(holders, None)) is not None:
-            frame = frame.set_index(holder)
-    columns = {str(column): column for column in frame.columns}
-    numeric = [str(column) for column in frame.select_dtypes("number").columns]
-    if by is None and len(numeric) != 1:
+            keys = [row.pop(holder) for row in rows]
+    return list(zip(keys, rows, strict=True))
+
+
+def _only_numbers(table: list[tuple[Any, dict[str, Any]]]) -> str:
+    """The one column that holds numbers."""
+    numeric = dict.fromkeys(
+        name
+        for _, row in table
+        for name, value in row.items()
+        if isinstance(value, Real) and not isinstance(value, bool)
+    )
+    if len(numeric) != 1:
         raise ThinkError(f"Say which column to score by. {suggest('', numeric)}")
-    name = numeric[0] if by is None else str(by)
-    if name not in columns:
-        raise ThinkError(f"There is no column {quoted(name)}. {suggest(name, columns)}")
-    column = columns[name]
-    rows = zip(frame.index, frame.to_dict("records"), strict=True)
-    return [(key, (row[column], _others(row, column))) for key, row in rows]
+    return next(iter(numeric))
 
 
 def _others(row: Mapping[Any, Any], column: Any) -> str:

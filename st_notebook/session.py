@@ -1,12 +1,14 @@
 """The Python face of a session."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 from . import scoring
+from .claims import claim_of
 from .engine import events as ev
 from .engine.context import window_named
 from .engine.errors import ThinkError, quoted, suggest
@@ -16,10 +18,11 @@ from .engine.nodes import Node, Thought
 from .engine.records import nodes_of, record_of
 from .engine.refs import Ref, as_text, find
 from .engine.stats import session_figures
-from .engine.steps import Append, Pick, Undo, Write
+from .engine.steps import Append, Confirm, Pick, Undo, Write
 from .engine.text import checked, plural
 from .engine.tool.arguments import read_call
 from .engine.tool.replies import context_of
+from .evidence import snapshots
 from .files.codec import as_event
 from .ledger import Ledger, new_header
 from .render.view import view_of, whole_view
@@ -44,6 +47,10 @@ class Options(TypedDict, total=False):
     strategy: ev.Strategy
     merge: Iterable[str]
     revise: Ref
+    evidence: Mapping[str, Any]
+    holds: bool | Callable[[], bool]
+    supports: Ref | Iterable[Ref]
+    refutes: Ref | Iterable[Ref]
 
 
 class Session:
@@ -118,9 +125,14 @@ class Session:
         return self._write(text, options, action="done", done_reason=reason)
 
     def _write(self, text: str, options: Mapping[str, Any], **fields: Any) -> Thought:
-        return self._take(self._step(text, options, **fields))
+        step, holds = self._step(text, options, **fields), options.get("holds")
+        with self._ledger.lock:
+            thought = self._take(step)
+            if callable(holds):
+                self._ledger.keep_test(partial(claim_of, holds))
+            return thought
 
-    def _take(self, step: Write | Pick) -> Thought:
+    def _take(self, step: Write | Pick | Confirm) -> Thought:
         with self._ledger.lock:
             outcome = self._ledger.take(step)
             return outcome.thought or self._ledger.tree.thought(outcome.number or 0)
@@ -130,13 +142,8 @@ class Session:
             if key not in Options.__annotations__:
                 advice = suggest(key, Options.__annotations__)
                 raise ThinkError(f"There is no option {quoted(key)}. {advice}")
-            if value is not None and key in ("pick", "origin", "revise"):
-                value = as_text(value)
-            elif value is not None and key == "merge":
-                if not isinstance(value, Iterable):
-                    raise ThinkError("merge takes a list of branch ids, or [] for all open lines.")
-                value = (value,) if isinstance(value, str) else tuple(map(str, value))
-            fields[key] = value
+            if value is not None:
+                fields["claim" if key == "holds" else key] = _read_option(key, value)
         return Write(text=checked(text, "The thought"), **fields)
 
     def pick(self, *refs: Ref, reason: str = "") -> Thought:
@@ -144,6 +151,10 @@ class Session:
         return self._take(
             Pick(refs=tuple(map(as_text, refs)), reason=checked(reason, "The reason"))
         )
+
+    def confirm(self, ref: Ref) -> Thought:
+        """Clears the mark of an outdated pick, or of a stale thought and what is built on it."""
+        return self._take(Confirm(ref=as_text(ref)))
 
     def undo(self) -> None:
         """Takes back your last step. Thoughts fetched before it no longer follow the tree."""
@@ -167,16 +178,21 @@ class Session:
         by: str | None = None,
         lower: bool = False,
         executor: Executor | None = None,
+        *,
+        maximize: Iterable[str] = (),
+        minimize: Iterable[str] = (),
     ) -> dict[str, float | None]:
         """Scores a thought's proposals (by default the latest), and returns the scores by ref.
 
         `source` is a dict, Series or DataFrame keyed by label, or a function of a proposal that
-        returns a number or a `(number, evidence)` pair.
+        returns a number or a `(number, evidence)` pair. `maximize` and `minimize` name the
+        columns of a grid; a function then returns a dict of them.
         """
         from .progress import progress_bar
 
         with progress_bar("Scoring") as progress:
-            question = scoring.score(self._ledger, source, ref, by, lower, executor, progress)
+            terms = scoring.Terms(by, lower, maximize, minimize)
+            question = scoring.score(self._ledger, source, ref, terms, executor, progress)
         return {proposal.ref: proposal.score for proposal in question.proposals}
 
     def auto(
@@ -257,6 +273,24 @@ class Session:
 
         with self._ledger.lock:
             return picture(view_of(self._ledger.tree))
+
+
+def _read_option(key: str, value: Any) -> Any:
+    match key:
+        case "pick" | "origin" | "revise":
+            return as_text(value)
+        case "supports" | "refutes":
+            is_one = isinstance(value, str) or not isinstance(value, Iterable)
+            return tuple(map(as_text, [value] if is_one else value))
+        case "merge":
+            if not isinstance(value, Iterable):
+                raise ThinkError("merge takes a list of branch ids, or [] for all open lines.")
+            return (value,) if isinstance(value, str) else tuple(map(str, value))
+        case "evidence":
+            return snapshots(value)
+        case "holds":
+            return claim_of(value)
+    return value
 
 
 def _texts(proposals: Iterable[str]) -> tuple[str, ...]:

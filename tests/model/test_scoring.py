@@ -76,7 +76,7 @@ def test_the_verb_shows_a_table_and_flags_a_pick_whose_scores_changed(shell):
     assert all(word in table for word in ("Network", "12", "Database", "340"))
     assert "changed" not in shell.run("%think score where ms")
     shell.names["ms"]["database"] = 3
-    assert "changed" in shell.run("%think score where ms")
+    assert "The pick is outdated" in shell.run("%think score where ms")
     assert current()["where.database"].score == 3
 
 

@@ -1,0 +1,91 @@
+"""Runs a claim's test, and notes the numbers that it saw.
+
+Only numbers are kept. Text might be a key, and a table is for `--evidence`.
+"""
+
+import ast
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from numbers import Integral, Real
+from typing import Any
+
+from .engine import events as ev
+from .engine.errors import ThinkError, quoted
+from .engine.text import checked, cut, figures, summary
+
+_MOST_VALUES = 12
+_NOTE = "__st_notebook_note__"
+
+
+def claim_from(expression: str, names: Mapping[str, Any]) -> ev.Claim:
+    """It is evaluated once. Each side of a comparison is noted on the way."""
+    seen: dict[str, Any] = {}
+
+    def note(source: str, value: Any) -> Any:
+        seen[source] = value
+        return value
+
+    def run() -> Any:
+        tree = ast.parse(expression.strip(), mode="eval")
+        used = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        _note_comparisons(tree.body)
+        result = eval(
+            compile(ast.fix_missing_locations(tree), "--holds", "eval"), {**names, _NOTE: note}
+        )
+        seen.update((name, names.get(name)) for name in used)
+        return result
+
+    return _claim(run, checked(expression, "The claim").strip(), seen)
+
+
+def _note_comparisons(node: ast.expr) -> None:
+    def noted(side: ast.expr) -> ast.expr:
+        if not any(isinstance(part, ast.Name) for part in ast.walk(side)):
+            return side
+        return ast.Call(ast.Name(_NOTE, ast.Load()), [ast.Constant(ast.unparse(side)), side], [])
+
+    if isinstance(node, ast.Compare):
+        node.left, *node.comparators = map(noted, [node.left, *node.comparators])
+    elif isinstance(node, ast.BoolOp | ast.UnaryOp):
+        for part in node.values if isinstance(node, ast.BoolOp) else [node.operand]:
+            _note_comparisons(part)
+
+
+def claim_of(holds: Any) -> ev.Claim:
+    """`holds` is True or False, or a function that says which."""
+    if not callable(holds):
+        return _claim(lambda: holds, "", {})
+    seen: dict[str, Any] = {}
+    with suppress(TypeError, ValueError):
+        used = inspect.getclosurevars(holds)
+        seen = {**used.nonlocals, **used.globals}
+    name = getattr(holds, "__name__", "")
+    return _claim(holds, f"{name}()" if name.isidentifier() else "", seen)
+
+
+def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Claim:
+    try:
+        result = run()
+    except Exception as error:  # the person's own code
+        problem = error.msg if isinstance(error, SyntaxError) else str(error)
+        raise ThinkError(
+            f"The claim raised {type(error).__name__}: {summary(problem, 200)}"
+        ) from None
+    if getattr(result, "shape", ()) != ():
+        raise ThinkError("The claim gives an array. End it with .all() or .any().")
+    result = result.item() if hasattr(result, "item") else result
+    if not isinstance(result, bool):
+        raise ThinkError(f"The claim gives {quoted(result)}, not True or False. Compare it.")
+    numbers = {k: v for k, v in seen.items() if isinstance(v, Real) and not isinstance(v, bool)}
+    values = tuple((cut(name, 120), _shown(value)) for name, value in numbers.items())
+    return ev.Claim(holds=result, test=test, values=values[:_MOST_VALUES])
+
+
+def _shown(value: Real) -> str:
+    """Six digits, so that a near miss doesn't read as a hit."""
+    if isinstance(value, Integral) and abs(int(value)) < 10**30:
+        return f"{int(value):,}"
+    with suppress(OverflowError):
+        return figures([float(value)], least=6)[0]
+    return "a very large number"
