@@ -1,8 +1,11 @@
 """Runs a `%%think` cell."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from ..claims import claim_from
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.events import Plan
 from ..engine.findings import findings_of
@@ -11,6 +14,7 @@ from ..engine.likeness import slightly_edited
 from ..engine.nodes import Proposal, Thought
 from ..engine.steps import Write
 from ..engine.text import label_of, summary
+from ..evidence import snapshots
 from ..model import Run
 from ..model.settings import plan_for
 from ..page.clicks import offered
@@ -19,7 +23,7 @@ from ..page.work import remembered_plan, with_topic
 from .state import KernelState
 
 Names = Mapping[str, Any]
-_HINTS_SHOWN = ("rethinking", "undecided")
+_FINDINGS_SHOWN = ("strategy", "rethinking", "undecided")
 
 
 def variable(names: Names, name: str) -> Any:
@@ -36,12 +40,17 @@ def variable(names: Names, name: str) -> Any:
 def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
     state.page.touch()  # so that, if it fails, its output says that it added nothing
     cell = read_cell(line, body, lambda text: _filled(text, names))
-    if cell.step.plan:
-        _hand_over(state, names, cell.step, cell.step.plan)
+    test = partial(claim_from, cell.holds, names) if cell.holds else None
+    evidence = snapshots({name: variable(names, name) for name in cell.evidence})
+    step = replace(cell.step, evidence=evidence, claim=test() if test else None)
+    if step.plan:
+        _hand_over(state, names, step, step.plan)
         return
-    thought, notes = _write(state, cell.step)
+    thought, notes = _write(state, step)
+    if test:
+        state.ledger.keep_test(test)
     found = findings_of(thought) if thought else []
-    advice = [f.message for f in found if f.kind == "rule" or f.code in _HINTS_SHOWN]
+    advice = [f.message for f in found if f.code in _FINDINGS_SHOWN]
     show(state, thought.number if thought else None, [*notes, *cell.notes, *advice])
 
 

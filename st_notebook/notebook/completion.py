@@ -53,7 +53,7 @@ def _slot(flags: Sequence[Flag], takes: str, given: list[str]) -> str:
         if flag := next((flag for flag in flags if word == f"--{flag.name}"), None):
             takes, values = flag.value, given[at + 1 :]
             takes = {"branch": "LINE", "merge": "LINE...", "key-env": "ENV"}.get(flag.name, takes)
-            if flag.takes == "prose" and values:
+            if flag.takes in ("prose", "code") and values:
                 takes = "TEXT..."
     slots = [slot.strip("[]") for slot in takes.split()]
     if slots and slots[-1].endswith("..."):
@@ -62,7 +62,7 @@ def _slot(flags: Sequence[Flag], takes: str, given: list[str]) -> str:
 
 
 def _values(state: KernelState, slot: str, start: str) -> Sequence[str]:
-    if slot == "VAR":
+    if slot in ("VAR", "EXPR"):
         hidden = ("_", "In", "Out", "exit", "quit", "get_ipython", "open")
         return [name for name in state.names if name[0] != "_" and name not in hidden]
     if slot == "ENV":

@@ -1,15 +1,17 @@
 """What a cell keeps: a picture where it changes the tree's shape, and otherwise a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..engine import events as ev
 from ..engine.nodes import Proposal, Thought
-from ..engine.text import plural, printable
+from ..engine.steps import Confirm
+from ..engine.text import printable
 from ..engine.tree import Tree
 from ..page.cells import Cell
 from ..page.ledger import PageLedger
 from ..render.details import plain
+from ..render.exhibits import claim_words
 from ..render.gist import gist
 from ..render.look import DARK, tags
 from ..render.outline import to_text
@@ -31,10 +33,15 @@ _THEMED = f".stn-picture{{color-scheme:light}}{DARK} .stn-picture{{color-scheme:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """Use it with the ledger's lock held. Two with the same `text` look the same."""
+    """Use it with the ledger's lock held. Two with the same `words` look the same."""
 
     text: str
     views: Sequence[View] = ()  # the first that is small enough is drawn
+    backing: str = ""  # a line on the claim and the evidence of the cell's thought
+
+    @property
+    def words(self) -> str:
+        return "\n".join(filter(None, [self.text, self.backing]))
 
     def bundle(self, notes: Sequence[str] = (), hint: str = "") -> dict[str, str]:
         said = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
@@ -45,10 +52,13 @@ class Figure:
             first, *rest = self.text.split("\n")
             lines = "".join(f"<br>{plain(line)}" for line in rest)
             body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', _STYLE
+        if self.backing:
+            colour = ";color:#d9453a;font-weight:600" * self.backing.startswith("The claim fails")
+            body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
         classes = "stn-out tex2jax_ignore mathjax_ignore"
         return {
-            "text/plain": "\n".join([*map(printable, notes), self.text]),
+            "text/plain": "\n".join([*map(printable, notes), self.words]),
             "text/html": f'<div class="{classes}"><style>{style}</style>{said}{body}{tip}</div>',
         }
 
@@ -74,15 +84,31 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
     about = tree.thoughts.get(ev.subject(events[-1]) or 0)
     wrote = sum(isinstance(event, ev.Wording) for event in events)
     if isinstance(events[-1], ev.Undid):
-        return Figure(f"That leaves {plural(len(tree.thoughts), 'thought')}.")
-    if about is None or wrote > 1 or (wrote and about.mode == "done"):
+        return Figure("Delete this cell to bring that step back.")
+    if about is None or wrote > 1:
         return overview(tree, about)
-    if wrote and len(events) == 1 and is_plain(about):
-        return Figure(_where(about, any(getattr(i.step, "source", None) for i in cell.items)))
     is_new = any(isinstance(e, ev.Wording) and e.number == about.number for e in events)
+    backing = _backing(about) if is_new else ""
+    if is_new and about.mode == "done":
+        return replace(overview(tree, about), backing=backing)
+    if is_new and len(events) == 1 and is_plain(about):
+        is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
+        return Figure(_where(about, is_filled_in), backing=backing)
+    if any(isinstance(item.step, Confirm) for item in cell.items):
+        return Figure(f"Confirmed thought {about.ref}, “{gist(about.text, 48)}”")
     views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
-    return Figure(to_text(views[0], 300), views)
+    return Figure(to_text(views[0], 300), views, backing)
+
+
+def _backing(thought: Thought) -> str:
+    parts = []
+    if thought.claim:
+        outcome, seen = claim_words(thought.claim)
+        parts.append(f"{outcome}{seen and ': '}{seen}.")
+    if thought.evidence:
+        parts.append(f"Evidence kept: {', '.join(thought.evidence)}.")
+    return printable(" ".join(parts))
 
 
 def _where(thought: Thought, is_filled_in: bool) -> str:
@@ -93,5 +119,12 @@ def _where(thought: Thought, is_filled_in: bool) -> str:
         words = parent.label if isinstance(parent, Proposal) else parent.text
         place = f"follows {parent.ref}, “{gist(words, 48)}”"
     name = [gist(thought.name, 20)] if thought.name else []
-    line = " · ".join([f"Thought {thought.ref}", *name, place, *tags(thought)])
+    line = " · ".join(
+        [
+            f"Thought {thought.ref}",
+            *name,
+            place,
+            *(t for t in tags(thought) if not t.startswith("claim ")),
+        ]
+    )
     return f"{line}\n{gist(thought.text, 240)}" if is_filled_in else line

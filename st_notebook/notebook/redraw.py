@@ -26,7 +26,7 @@ class Redrawer:
         self._shown.pop(cell, None)
 
     def note(self, cell: Cell, ledger: PageLedger, figure: Figure) -> None:
-        self._shown[cell] = ledger, figure.text
+        self._shown[cell] = ledger, figure.words
 
     def later(self, page: Page, cells: Iterable[Cell]) -> None:
         self._stale.update(cells)
@@ -55,7 +55,7 @@ class Redrawer:
     def _redraw(self, cell: Cell, sessions: list[PageLedger]) -> None:
         if cell in self._shown:
             ledger, was = self._shown[cell]
-            if (figure := figure_of(ledger, cell)) and figure.text != was:
+            if (figure := figure_of(ledger, cell)) and figure.words != was:
                 self.note(cell, ledger, figure)
                 self._send(cell, figure.bundle())
         elif not cell.has_run:  # it came back from its saved output, which is right so far

@@ -101,7 +101,8 @@ class Builder:
             case Begin():
                 self._begin(step)
             case Require():
-                result.outcome.number = find_question(self.tree, step.ref).number
+                if step.ref is not None:
+                    result.outcome.number = find_question(self.tree, step.ref).number
             case More():
                 question = find_question(self.tree, step.ref)
                 result.outcome.number = question.number

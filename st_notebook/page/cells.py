@@ -1,5 +1,6 @@
 """A cell of the page, and the steps that it holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..engine import events as ev
@@ -23,6 +24,7 @@ class Item:
     typed: dict[str, str] = field(default_factory=dict)  # how the cell still spells such a one
     mark: str = ""
     follows: str = ""  # what its thought hung from when it was taken, in a few words
+    retest: Callable[[], ev.Claim] | None = None  # only in the kernel that ran it
 
 
 @dataclass(slots=True)

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from ..engine.grammar.flags import written
 from ..engine.likeness import digest
 from ..engine.refs import MISSING
+from ..engine.sight import Sight
 from ..model.plans import Planner
-from . import typed
+from . import sights, typed
 from .build import Builder, Result
 from .cells import Cell, Item
 from .entries import Entry, Meant, Seen, Topic, Version
@@ -54,6 +55,7 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
     lines = _respell(cell) if cell.listed and cell is not page.running else []
     journal: list[tuple[str, Entry]] = []
     problem, follows, undone = "", "", False
+    saw: list[tuple[str, Sight]] = []
     for item in cell.items:
         if found := result_of(sessions, item):
             ledger, result = found
@@ -62,6 +64,7 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
             journal += [(ledger.header.title, ledger.journal.entries.get(e.key, e)) for e in used]
             problem = problem or _problem(item, result) or _unanswered(ledger.builder, item, result)
             follows = follows or item.follows
+            saw += sights.to_keep(ledger, item)
             about = result.outcome.number
             undone |= about is not None and about not in ledger.tree.thoughts
     seen = Seen(
@@ -73,6 +76,7 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
         clicked=cell.text.clicked,
         told_agent=cell.text.told_agent,
         undone=undone,
+        saw=tuple(saw),
         opened=cell.text.opened,
     )
     steps = tuple(Placed(step=item.step, via=item.via, into=item.into) for item in cell.items)

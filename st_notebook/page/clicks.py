@@ -20,6 +20,7 @@ from ..engine.likeness import digest
 from ..engine.nodes import Proposal, Thought, with_descendants
 from ..engine.planning import Taker, plan
 from ..engine.refs import spelling
+from ..engine.sight import sight_of
 from ..engine.text import checked, cut, label_of
 from ..storage.shelves import FileShelf
 from . import references, typed
@@ -96,6 +97,16 @@ def more(ledger: PageLedger, question: Thought, sources: Sources | None) -> list
         return [insert(ledger, anchor, typed.text_line("retry", spelling(question), ""))]
     add_to_journal(ledger, question, anchor, [Click(key="", act="more")])
     return []
+
+
+def confirm(ledger: PageLedger, thought: Thought, sources: Sources | None) -> list[Edit]:
+    """It goes last, below all that it vouches for."""
+    line, last = typed.text_line("confirm", spelling(thought), ""), [*ledger.builder.results][-1]
+    if sources is not None and can_write_after(ledger, last):
+        return [insert(ledger, last, line)]
+    if thought.stale or not (thought.choice and thought.choice.outdated):
+        raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
+    return pick(ledger, thought, thought.picks, "", None)
 
 
 def offered(ledger: PageLedger, question: Thought) -> Click | None:
@@ -243,7 +254,7 @@ def _journal(
         options=tuple(options),
         text=reason,
         author=author,
-        seen=question.scores(),
+        seen=sight_of(question),
     )
     added = [] if own is None else [Click(key="", act="add", options=(own,), author=author)]
     number = question.number

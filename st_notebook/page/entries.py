@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..engine import events as ev
+from ..engine.sight import Sight
 from ..model.moves import Answer
 
 
@@ -41,7 +42,7 @@ class Click(ev.Record):
     text: str = ""  # the reason, the hint, or the verb to skip
     author: str = ""
     via: ev.Via = "click"
-    seen: tuple[tuple[str, float], ...] = ()
+    seen: Sight = ()
     events: tuple[ev.Event, ...] = ()
     after: tuple[str, ...] = ()  # the marks of the steps between its question and itself
     last: str = ""  # the text of the last of those, to know it again if its spelling changes
@@ -102,6 +103,7 @@ class Seen(ev.Record):
     clicked: tuple[Version, ...] = ()
     told_agent: bool = False
     undone: bool = False  # a later step took back the thought that it is about
+    saw: tuple[tuple[str, Sight], ...] = ()  # for each pick, a digest of its question and its sight
     opened: int | None = None  # how long the stored session was when `open` first read it
 
 

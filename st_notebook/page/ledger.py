@@ -7,8 +7,9 @@ A cell that runs in the middle of the page sees the tree as Run All would show i
 builder is *rewound* to the steps above that cell, and takes those below it when the page settles.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ..engine import events as ev
@@ -60,6 +61,24 @@ class PageLedger(Ledger):
         if isinstance(step, steps.Append) and isinstance(step.event, ev.Spent | ev.Echoed):
             return super().take(step)
         return self.page.take(self, step, via)
+
+    def keep_test(self, test: Callable[[], ev.Claim]) -> None:
+        self.page.touch().items[-1].retest = test
+
+    def test_again(self) -> list[str]:
+        """Runs the claims above the running cell on today's data. Returns what went wrong."""
+        self.make_whole()
+        page, problems = self.page, []
+        above = {page.touch(), *takewhile(lambda cell: cell is not page.running, page.cells)}
+        for item, result in self.builder.results.items():
+            if item.retest and item.cell in above and isinstance(item.step, steps.Write):
+                try:
+                    item.step = replace(item.step, claim=item.retest())
+                except ThinkError as error:
+                    problems.append(f"Thought {result.outcome.number} keeps its result. {error}")
+        self.start_again()
+        page.settle()
+        return problems
 
     def question_for(self, step: steps.Score) -> Thought:
         return self.page.question_for(self, step)

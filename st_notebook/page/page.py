@@ -20,7 +20,7 @@ from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.refs import find_question
-from . import references
+from . import references, sights
 from .cells import NAMELESS, Cell, Item, Text
 from .entries import Version
 from .home import Home
@@ -353,7 +353,9 @@ class Page:
             above, ahead = self._split(cell).get(ledger.key, ([], []))
             retaken = cell.earlier[:1]
             self._rewind(ledger, above, [other for other in ahead if other not in retaken], item)
-        return cell, item, self._recall_meanings(ledger, cell, item)
+        notes = self._recall_meanings(ledger, cell, item)
+        sights.settle(ledger, item)
+        return cell, item, notes
 
     def _rewind(
         self, ledger: PageLedger, above: list[Item], ahead: list[Item], item: Item | None = None

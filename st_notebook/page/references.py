@@ -10,7 +10,7 @@ from ..engine.errors import ThinkError
 from ..engine.grammar.flags import written
 from ..engine.likeness import counterparts, slightly_edited
 from ..engine.nodes import Node, Proposal, Thought
-from ..engine.refs import MISSING, find, find_proposal, spelling
+from ..engine.refs import MISSING, find_node, spelling
 from ..engine.steps import Pick
 from ..engine.text import label_of, summary
 from ..engine.tree import PLAIN_REF, Tree
@@ -20,9 +20,8 @@ from .steps import refs_of, with_refs
 
 
 def resolved(tree: Tree, ref: str) -> Node | None:
-    for finder in (find, find_proposal):
-        with suppress(ThinkError):
-            return finder(tree, ref)
+    with suppress(ThinkError):
+        return find_node(tree, ref)
     return None
 
 
@@ -37,7 +36,7 @@ def meanings(tree: Tree, item: Item) -> dict[str, Meant]:
     return {ref: meaning(node) for ref, node in nodes if node}
 
 
-def _thought(tree: Tree, meant: Meant) -> Thought | None:
+def thought_of(tree: Tree, meant: Meant) -> Thought | None:
     if meant.cell.startswith("#") and meant.cell[1:].isdigit():
         return tree.thoughts.get(int(meant.cell[1:]))
     return tree.cells.get(meant.cell)
@@ -76,7 +75,7 @@ def follow(tree: Tree, item: Item) -> None:
 
 
 def _spelt(tree: Tree, ref: str, meant: Meant, item: Item) -> str:
-    now, thought = resolved(tree, ref), _thought(tree, meant)
+    now, thought = resolved(tree, ref), thought_of(tree, meant)
     if target := _under(thought, meant):
         if now is target:
             return ref
@@ -93,7 +92,7 @@ def _spelt(tree: Tree, ref: str, meant: Meant, item: Item) -> str:
 def lost(tree: Tree, item: Item) -> str:
     """Says what the step referred to, if that is not in `tree`."""
     for meant in item.meant.values():
-        if (thought := _thought(tree, meant)) is None:
+        if (thought := thought_of(tree, meant)) is None:
             return f"It refers to “{summary(meant.about, 60)}”, which is not above it."
         if _under(thought, meant) is None:
             return f"It refers to “{_gist(meant)}”, which is no longer listed."

@@ -197,7 +197,10 @@ def _steps_of(found: _Found, others_carry: bool) -> tuple[Saved | None, list[str
 
 def _typed_steps(source: str, remarks: list[str]) -> Iterator[PageStep]:
     if cell := typed.thought_cell(source):
-        step = read_cell(*cell).step
+        read = read_cell(*cell)
+        step = read.step
+        if read.evidence or read.holds:
+            remarks.append("Needs a run, for its evidence or its claim.")
         if step.source:
             remarks.append("Needs a run, to fill in its --format text.")
         if step.plan:

@@ -38,7 +38,7 @@ class Require(ev.Record):
     """Changes nothing. It is a step so that its reference is kept up to date."""
 
     type: Literal["require"] = "require"
-    ref: str
+    ref: str | None = None
 
 
 PageStep = steps.Step | Begin | More | Require
@@ -49,7 +49,8 @@ def refs_of(step: PageStep) -> list[str]:
     if isinstance(step, steps.Pick):
         return list(step.refs)
     if isinstance(step, steps.Write):
-        return [ref for ref in (step.pick, step.origin, step.revise) if ref is not None]
+        refs = (step.pick, step.origin, step.revise, *step.supports, *step.refutes)
+        return [ref for ref in refs if ref is not None]
     ref = getattr(step, "ref", None)
     return [] if ref is None else [ref]
 
@@ -57,6 +58,11 @@ def refs_of(step: PageStep) -> list[str]:
 def with_refs(step: PageStep, new: Mapping[str, str]) -> PageStep:
     if isinstance(step, steps.Pick):
         return replace(step, refs=tuple(new.get(ref, ref) for ref in step.refs))
+    if isinstance(step, steps.Write):
+        supports, refutes = (
+            [new.get(r, r) for r in refs] for refs in (step.supports, step.refutes)
+        )
+        step = replace(step, supports=tuple(supports), refutes=tuple(refutes))
     fields = _REFERRING if isinstance(step, steps.Write) else ("ref",)
     changes = {name: new[ref] for name in fields if (ref := getattr(step, name, "")) in new}
     return replace(step, **changes)  # type: ignore[arg-type]

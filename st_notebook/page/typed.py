@@ -12,7 +12,8 @@ from .steps import Begin, More
 
 CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")
 _LINE = re.compile(r"\s*%think[ \t]+(\w+)(.*)")
-_TAKE_A_REF = ("pick", "add", "score", "retry", "require")
+_FLAGS_WITH_REFS = ("--pick", "--from", "--revise", "--supports", "--refutes")
+_TAKE_A_REF = ("pick", "add", "score", "retry", "require", "confirm")
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
 NEW_FLAGS = (
@@ -87,6 +88,8 @@ def read_line(verb: str, rest: str) -> Begin | More | steps.Step | None:
         case "add":
             ref, text = ref_and_text(rest)
             return steps.Add(ref=ref, text=text)
+        case "confirm" if len(refs := words(rest)) == 1:
+            return steps.Confirm(ref=refs[0])
         case "undo" if not words(rest):
             return steps.Undo()
     return None
@@ -139,12 +142,16 @@ def _respelt_line(line: str, verb: str, new: Mapping[str, str]) -> str:
 def _references(line: str, verb: str) -> Iterator[tuple[str, int, int]]:
     found = list(spans(line))
     if not verb:
-        for (word, start, end), after in zip(found, [*found[1:], ("", 0, 0)], strict=True):
-            flag, equals, value = word.partition("=")
+        flag = ""
+        for word, start, end in found:
             if word == "--":
                 return
-            if flag in ("--pick", "--from", "--revise"):
-                yield (words(value)[0], start + len(flag) + 1, end) if equals and value else after
+            if word.startswith("--"):
+                flag, _, value = word.partition("=")
+                word, start = "".join(words(value)[:1]), start + len(flag) + 1
+            if word and flag in _FLAGS_WITH_REFS:
+                comma = line[end - 1] == ","
+                yield word[: len(word) - comma], start, end - comma
         return
     for word, start, end in found[2:]:
         if word.startswith("--reason"):

@@ -308,10 +308,6 @@ class Notebook:
         self.button("Undo").click()
         self.settle()
 
-    @property
-    def can_redo(self):
-        return self.button("Redo").is_enabled()
-
     def redo(self):
         self.button("Redo").click()
         self.settle()

@@ -297,10 +297,6 @@ class SimulatedPage:
     def undo(self):
         self.press("undo")
 
-    @property
-    def can_redo(self):
-        return self.panel["canRedo"]
-
     def redo(self):
         self.press("redo")
 

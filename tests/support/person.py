@@ -28,7 +28,7 @@ from st_notebook.session import session_of
 from st_notebook.model.run import runs_of
 _all = kernel_state().page.sessions()
 _ = [run.wait() for ledger in _all for run in runs_of(ledger)]
-_why = lambda s: [t.choice and t.choice.reason for t in s.thoughts]
+_why = lambda s: [t.choice and [t.choice.reason, t.choice.outdated] for t in s.thoughts]
 print(json.dumps([[s.title, s.to_records(), _why(s)] for s in map(session_of, _all) if s.thoughts]))
 """
 _RECORDS = "import json; print(json.dumps(current().to_records()))"
@@ -40,7 +40,11 @@ def live_trees(page):
 
 def saved_trees(path):
     return [
-        [s.title, s.to_records(), [t.choice and t.choice.reason for t in s.thoughts]]
+        [
+            s.title,
+            s.to_records(),
+            [t.choice and [t.choice.reason, t.choice.outdated] for t in s.thoughts],
+        ]
         for s in load_all(path)
     ]
 
@@ -84,6 +88,9 @@ class Person:
                 f"%think score {option.rstrip('abcdefgh')} length",
                 f"%think retry {option.rstrip('abcdefgh')}",
                 "%think undo",
+                f"%%think --supports {option} --holds {n} % 3 > 0\nTest step {n}.",
+                f"%%think --refutes {dice.choice([thought, option])}\nDoubting step {n}.",
+                f"%think confirm {thought}",
                 f"_ = current().think('Python step {n}.')",
                 f"%think new Session {n}",
             ]
@@ -147,7 +154,7 @@ class Person:
     def undo_and_redo(self, dice):
         before = live_trees(self.page)
         self.undo(dice)
-        if self.page.can_redo:
+        if live_trees(self.page) != before:
             self.page.redo()
             assert live_trees(self.page) == before
 

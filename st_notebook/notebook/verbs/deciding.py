@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from ... import scoring
 from ...engine.errors import ThinkError
-from ...engine.grammar.flags import Flag
-from ...engine.refs import find_proposal, listing
-from ...engine.steps import Add, Undo
+from ...engine.grammar.flags import Flag, Parsed, written
+from ...engine.refs import find_proposal, listing, spelling
+from ...engine.steps import Add, Confirm, Undo
 from ...engine.text import summary
+from ...engine.tree import Tree
 from ...ledger import Ledger
 from ...page import typed
 from ...page.steps import Require
@@ -78,13 +79,41 @@ def _add(request: Request) -> None:
 
 
 def _require(request: Request) -> None:
-    (ref,) = request.words(1, 1)
+    ref = next(iter(request.words(0, 1)), None)
     ledger = request.state.ledger
     with ledger.lock:
         number = ledger.take(Require(ref=ref)).number or 0
+        if ref is None:
+            _require_all(ledger.tree)  # what is above it: the rest has yet to run
         ledger.make_whole()
         if (question := ledger.tree.thoughts.get(number)) and question.undecided:
             raise ThinkError(f"Thought {question.ref} awaits your pick: {listing(question)}.")
+
+
+def _require_all(tree: Tree) -> None:
+    problems = []
+    for thought in tree.thoughts.values():
+        if thought.state == "failed":
+            problems.append(
+                f"The claim of thought {thought.ref} fails: {summary(thought.text, 60)}"
+            )
+        elif thought.undecided and thought.delegated and not thought.waived:
+            problems.append(f"Thought {thought.ref} awaits your pick: {listing(thought)}.")
+    if problems:
+        more = f" And {len(problems) - 1} more; see %think check." * (len(problems) > 1)
+        raise ThinkError(problems[0] + more)
+
+
+def _confirm(request: Request) -> None:
+    (ref,) = request.words(1, 1)
+    ledger = request.state.ledger
+    with ledger.lock:
+        outcome = ledger.take(Confirm(ref=ref))
+        ledger.make_whole()
+        thought = ledger.tree.thoughts.get(outcome.number or 0)
+        choice = thought.question.choice if thought else None
+    again = "That has changed again since this cell confirmed it. Confirm it in a new cell."
+    show(request.state, outcome.number, [again] if choice and choice.outdated else outcome.notes)
 
 
 def _undo(request: Request) -> None:
@@ -105,14 +134,23 @@ def _score(request: Request) -> None:
     state, given = request.state, request.given
     source = variable(request.names, name)
     with progress_bar("Scoring") as progress:
-        question = scoring.score(
-            state.ledger, source, ref, given.get("by"), "lower" in given, progress=progress
+        terms = scoring.Terms(
+            given.get("by"), "lower" in given, _columns(given, "max"), _columns(given, "min")
         )
+        question = scoring.score(state.ledger, source, ref, terms, progress=progress)
     state.ledger.make_whole()
     question = state.ledger.tree.thoughts.get(question.number, question)
     tabulate(scores_table(question))
     outdated = question.choice is not None and question.choice.outdated
-    show(state, question.number, ["The scores have changed since the pick."] * outdated)
+    advice = f"The pick is outdated. Pick again, or %think confirm {written(spelling(question))}."
+    show(state, question.number, [advice] * outdated)
+
+
+def _columns(given: Parsed, flag: str) -> list[str]:
+    names = [word.removesuffix(",") for word in given.flags.get(flag, ())]
+    if flag in given and not names:
+        raise ThinkError(f"--{flag} needs the names of columns: --{flag} COLUMN...")
+    return names
 
 
 VERBS = (
@@ -124,7 +162,13 @@ VERBS = (
         typed.PICK_FLAGS,
     ),
     Verb("add", "REF TEXT", "Add an option of your own to a thought", _add, verbatim=True),
-    Verb("require", "REF", "Stop Run All while that thought awaits a pick", _require),
+    Verb(
+        "require",
+        "[REF]",
+        "Stop Run All while that thought awaits a pick. Bare, at any such or any failed claim",
+        _require,
+    ),
+    Verb("confirm", "REF", "Say that an outdated pick, or a stale thought, still holds", _confirm),
     Verb("undo", "", "Take back the step above", _undo),
     Verb(
         "score",
@@ -134,6 +178,8 @@ VERBS = (
         (
             Flag("by", "prose", "COLUMN", "The column that holds the score"),
             Flag("lower", "nothing", "", "Lower is better"),
+            Flag("max", "many", "COLUMN...", "For a grid: the columns where more is better"),
+            Flag("min", "many", "COLUMN...", "And those where less is"),
         ),
     ),
 )

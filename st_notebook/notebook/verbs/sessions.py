@@ -132,6 +132,9 @@ def _load(request: Request) -> None:
 
 def _check(request: Request) -> None:
     request.words(0, 0)
+    with request.state.ledger.lock:
+        for problem in request.state.ledger.test_again():
+            say(problem)
     if found := session_of(_subject(request.state)).check():
         rows = ((f.thought, f.kind, f.code, f.message) for f in found)
         tabulate(simple_table(("Thought", "Kind", "Code", "What to do"), rows))
@@ -182,7 +185,7 @@ VERBS = (
         _load,
         (Flag("chain", "one", "N", "Which of the file's chains"), typed.AUTHOR),
     ),
-    Verb("check", "", "List broken rules and hints", _check),
+    Verb("check", "", "Test the claims again, and list broken rules and hints", _check),
     Verb(
         "stats", "", "Count thoughts, alternatives and tokens, and draw each layer's width", _stats
     ),
