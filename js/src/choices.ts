@@ -16,6 +16,10 @@ export class Ballot {
   private more = button("More options", () =>
     this.kernel.decide("more", { ref: this.question.ref }),
   );
+  private outdated = h("p", { class: "stn-outdated" });
+  private confirm = button("Confirm it", () =>
+    this.kernel.decide("confirm", { ref: this.question.ref }),
+  );
   private earlier = h("p", { class: "stn-earlier" });
   private waive = button("You decide", () => this.kernel.ask("waive", { ref: this.question.ref }));
 
@@ -37,7 +41,16 @@ export class Ballot {
     });
     this.waive.title = "Let the agent choose";
     const row = h("div", { class: "stn-row" }, this.reason.input, none, this.more, this.waive);
-    fill(this.el, this.heading, this.options, this.verdict, this.earlier, row, this.ownRow);
+    fill(
+      this.el,
+      this.heading,
+      this.options,
+      this.verdict,
+      this.outdated,
+      this.earlier,
+      row,
+      this.ownRow,
+    );
   }
 
   draw(question: Question): void {
@@ -51,6 +64,9 @@ export class Ballot {
     fill(this.heading, lead, h("span", { dir: "auto" }, advice));
     this.verdict.hidden = !verdict;
     this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
+    this.outdated.hidden = !question.outdated;
+    if (this.outdated.firstChild?.textContent !== question.outdated)
+      fill(this.outdated, question.outdated, this.confirm);
     this.more.hidden = !canAsk;
     this.waive.hidden = !(agent && question.waiting);
     this.drawEarlier(question.earlier);
@@ -88,12 +104,12 @@ export class Ballot {
     fill(this.options, ...this.choices.values());
   });
 
-  private button({ ref, html, score }: Option): HTMLElement {
+  private button({ ref, html, score, numbers }: Option): HTMLElement {
     const element = h(
       "button",
       { type: "button", class: "stn-option", title: "Pick this. Shift-click picks several." },
       h("small", { "aria-hidden": "true" }, ref),
-      rich("", html),
+      h("span", {}, rich("", html), numbers && h("small", { class: "stn-numbers" }, numbers)),
       score && h("em", {}, ` ${score}`),
     );
     element.onclick = (event) => {

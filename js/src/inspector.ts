@@ -9,6 +9,9 @@ export class Inspector {
   private leader = button("Go to its cell", () =>
     this.kernel.companion?.reveal(this.detail?.cell ?? ""),
   );
+  private confirm = button("It still holds", () =>
+    this.kernel.decide("confirm", { ref: this.detail?.ref }),
+  );
   private picker: HTMLElement;
   private detail: Detail | null = null;
   readonly el: HTMLElement;
@@ -25,7 +28,7 @@ export class Inspector {
       { class: "stn-inspector", "aria-label": "Inspector" },
       icon("close", "Close the inspector", close),
       this.text,
-      h("div", { class: "stn-actions" }, this.picker, this.leader, this.folder),
+      h("div", { class: "stn-actions" }, this.picker, this.confirm, this.leader, this.folder),
     );
     this.el.onkeydown = (event) => {
       if (event.key === "Escape") close();
@@ -44,6 +47,7 @@ export class Inspector {
       ({ options, picks }) =>
         options.some(({ ref }) => ref === detail.ref) && picks[0] !== detail.ref,
     );
+    this.confirm.hidden = !detail.stale;
     this.leader.hidden = isDocked || !detail.cell || !this.kernel.companion;
     this.folder.hidden = detail.folded === null;
     this.folder.textContent = detail.folded ? "Unfold" : "Fold what follows";

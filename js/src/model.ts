@@ -7,6 +7,7 @@ export interface Chip {
   ref: string;
   label: string;
   tone: string;
+  picked?: boolean;
 }
 
 /** One thought on the map, with every rail that touches its row. */
@@ -25,6 +26,8 @@ export interface Row {
   origin?: string;
   notes?: string;
   reason?: string;
+  flag?: string;
+  exhibits?: number;
 }
 
 /** It is drawn as cards too, if it is small or that was asked for. */
@@ -40,6 +43,7 @@ export interface Option {
   text: string;
   html: string;
   score: string;
+  numbers: string;
 }
 
 export interface Question {
@@ -48,6 +52,7 @@ export interface Question {
   options: Option[];
   picks: string[];
   verdict: string | null;
+  outdated: string;
   reason: string;
   waiting: boolean;
   earlier: { question: string; labels: string; reason: string; refs: string[] } | null;
@@ -57,6 +62,7 @@ export interface Detail {
   ref: string;
   html: string;
   cell: string;
+  stale: boolean;
   folded: boolean | null;
 }
 

@@ -1,6 +1,6 @@
 /** One row of the map: its rails, its dot, and all that it says when there is room. */
 
-import { fill, h, rich } from "./dom";
+import { fill, glyph, h, rich } from "./dom";
 import type { Row } from "./model";
 
 function piece(kind: string, tone: string, lane: number, lanes = 0): HTMLElement {
@@ -41,12 +41,19 @@ export class RowView {
       "span",
       { class: "stn-words" },
       row.kind !== "fold" && h("small", { class: "stn-number" }, row.ref),
+      row.flag && h("b", { class: "stn-flag" }, row.flag),
       row.origin && h("span", { class: "stn-origin", dir: "auto" }, row.origin),
       rich("stn-text", row.html),
+      Boolean(row.exhibits) && Object.assign(glyph("chart"), { title: "It has evidence" }),
       row.notes && h("small", { class: "stn-notes" }, row.notes),
     );
-    const chips = options.map(({ ref, label, tone }) =>
-      h("span", { class: `stn-chip t-${tone}`, "data-ref": ref, dir: "auto", title: label }, label),
+    const chips = options.map(({ ref, label, tone, picked }) =>
+      h(
+        "span",
+        { class: `stn-chip t-${tone}`, "data-ref": ref, dir: "auto", title: label },
+        picked && "✓ ",
+        label,
+      ),
     );
     const reason =
       row.reason &&

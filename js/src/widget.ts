@@ -58,8 +58,11 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     },
     true,
   );
+  let steps = 0; // advice is for the step that it came at
   const update = () => {
     if (ended.signal.aborted || !kernel.tree.rows) return;
+    if (kernel.panel.steps !== steps && !notice.matches(".stn-problem")) kernel.tell("");
+    steps = kernel.panel.steps;
     const focused = root.querySelector<HTMLElement>(":focus");
     // The stage gets what room the bars leave, and the toolbar tells what the stage shows.
     for (const part of [foot, ...bars, stage, top]) part.update();

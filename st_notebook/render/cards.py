@@ -5,9 +5,9 @@ from html import escape
 from typing import NamedTuple
 
 from ..engine.nodes import Proposal, Thought
-from .look import corner, heading, reason_for, tone
-from .measure import Line, clipped, measured, wrapped
-from .view import Fold, View
+from .look import corner, heading, reason_for, tags, tone, warning
+from .measure import Line, clipped, measured, wrapped, wrapped_whole
+from .view import Fold, Item, View
 
 TEXT, SMALL = 13, 11
 _LEADING, _PAD = 17, 11
@@ -33,9 +33,20 @@ def _group(item: Thought | Proposal | Fold, classes: str, body: str, linked: boo
     return f'<a href="#n{item.ref}">{group}</a>' if linked and not isinstance(item, Fold) else group
 
 
-def _why(node: Thought | Proposal | Fold, room: float) -> tuple[Line, ...]:
-    reason = "" if isinstance(node, Fold) else reason_for(node)
-    return wrapped(f"“{reason}”", room, 3, TEXT) if reason else ()
+def lines_of(item: Item, view: View, room: float, most: int) -> list[tuple[Line, str]]:
+    """A card's lines, each with its class: any warning, the text, and the reason for a pick."""
+
+    def wrap(text: str, room: float, most: int, kind: str) -> list[tuple[Line, str]]:
+        whole = view.is_unabridged
+        lines = wrapped_whole(text, room, TEXT) if whole else wrapped(text, room, most, TEXT)
+        return [(line, kind) for line in lines if text]
+
+    reason = "" if isinstance(item, Fold) else reason_for(item)
+    return [
+        *wrap(warning(item, view), room, 4, "d"),
+        *wrap(item.text, room, most, ""),
+        *wrap(reason and f"“{reason}”", max(room, 230), 3, "w"),
+    ]
 
 
 def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> Card:
@@ -43,21 +54,21 @@ def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> 
         room, most = (164, 4) if len(node.thought.proposals) < 4 else (140, 5)
     else:
         room, most = (250, 4) if len(node.text) < 120 else (400, 4)
-    lines = wrapped(node.text, room, most, TEXT)
-    why = _why(node, max(room, 230))
+    lines = lines_of(node, view, room, most)
     right = measured(corner(node), SMALL)
     spare = right.width + 12 * bool(right.text)
-    left = clipped(heading(node) + note, max(room, 190) - spare, SMALL)
-    width = round(max(left.width + spare, 48, *(line.width for line in (*lines, *why)))) + 2 * _PAD
-    peers = node.thought.proposals if isinstance(node, Proposal) else [node]
-    tallest = max(len(wrapped(peer.text, room, most, TEXT)) for peer in peers)
-    height = 30 + _LEADING * max(tallest, len(lines) + len(why))
+    left = clipped(
+        heading(node) + note, (600 if view.is_unabridged else max(room, 230)) - spare, SMALL
+    )
+    width = round(max(left.width + spare, 48, *(line.width for line, _ in lines))) + 2 * _PAD
+    peers = node.thought.proposals if isinstance(node, Proposal) else []
+    tallest = (sum(not kind for _, kind in lines_of(peer, view, room, most)) for peer in peers)
+    height = 30 + _LEADING * max([len(lines), *tallest])
     body = [
         f'<rect width="{width}" height="{height}" rx="{8 if node is node.thought else 14}"/>',
         _text(left, _PAD, 17, "h"),
         _text(right, width - _PAD - right.width, 17, "h"),
-        *(_text(line, _PAD, 35 + _LEADING * at) for at, line in enumerate(lines)),
-        *(_text(line, _PAD, 35 + _LEADING * at, "w") for at, line in enumerate(why, len(lines))),
+        *(_text(line, _PAD, 35 + _LEADING * at, kind) for at, (line, kind) in enumerate(lines)),
     ]
     return Card(width, height, _group(node, tone(node, view), "".join(body), linked))
 
@@ -69,26 +80,30 @@ def pill(fold: Fold) -> Card:
     return Card(width, 28, _group(fold, "fold", body, linked=False))
 
 
+def _remark(option: Proposal) -> str:
+    """A row's tick and colour say whether it was picked."""
+    words = [word for word in tags(option) if word not in ("picked", "not taken")]
+    return " · ".join(filter(None, [*words, corner(option)]))
+
+
 def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
     """Many proposals, one under another. Side by side they would be wider than any screen."""
     most = 3 if len(rows) <= 8 else 2
-    whys = [_why(row, _ROW_WIDTH) for row in rows]
-    texts = [wrapped(row.text, _ROW_WIDTH, most, TEXT) for row in rows]
-    scores = [measured("" if isinstance(row, Fold) else corner(row), SMALL) for row in rows]
+    texts = [lines_of(row, view, _ROW_WIDTH, most) for row in rows]
+    scores = [measured("" if isinstance(row, Fold) else _remark(row), SMALL) for row in rows]
     refs = [measured("" if isinstance(row, Fold) else row.ref, SMALL) for row in rows]
     indent = 16 + max(ref.width for ref in refs)
-    widest = max(line.width for lines in (*texts, *whys) for line in lines)
+    widest = max(line.width for lines in texts for line, _ in lines)
     width = round(indent + widest + max(score.width for score in scores) + 38)
     parts, y = [], 5
-    for row, lines, why, score, ref in zip(rows, texts, whys, scores, refs, strict=True):
-        height = 8 + _LEADING * (len(lines) + len(why))
+    for row, lines, score, ref in zip(rows, texts, scores, refs, strict=True):
+        height = 8 + _LEADING * len(lines)
         body = [
             f'<rect x="5" y="{y}" width="{width}" height="{height}" rx="7"/>',
             _text(ref, 14, y + 17, "h"),
-            *(_text(line, 5 + indent, y + 17 + _LEADING * at) for at, line in enumerate(lines)),
             *(
-                _text(line, 5 + indent, y + 17 + _LEADING * at, "w")
-                for at, line in enumerate(why, len(lines))
+                _text(line, 5 + indent, y + 17 + _LEADING * at, kind)
+                for at, (line, kind) in enumerate(lines)
             ),
             _text(score, width - 3 - score.width, y + 17, "h"),
         ]

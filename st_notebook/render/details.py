@@ -1,11 +1,15 @@
-"""All there is to say about one node, as HTML. The inspector and the HTML export share it."""
+"""All there is to say about one node, as HTML. The HTML record is made of its parts."""
 
 from html import escape
 
+from ..engine.doubts import doubts_of
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
-from ..engine.text import figure, plural, printable
-from .look import scale, tags
+from ..engine.text import plural, printable
+from .exhibits import claim_html, evidence_html
+from .gist import gist, gist_html
+from .grid import columns_of, grid
+from .look import OUTDATED, scale, score_of, tags
 from .prose import TangledError, parse, parser
 
 _WORDINGS = 20
@@ -34,37 +38,63 @@ def details(node: Node) -> str:
     title = f"Proposal {node.ref}" if isinstance(node, Proposal) else f"Thought {node.ref}"
     name = f" · {plain(node.name)}" if isinstance(node, Thought) and node.name else ""
     head = f'<p class="stn-facts"><b>{title}{name}</b> <span>{plain(" · ".join(facts))}</span></p>'
-    parts = _about_proposal(node) if isinstance(node, Proposal) else _about_thought(node)
-    return head + markdown(node.text) + "".join(parts)
+    if isinstance(node, Proposal):
+        return "".join([head, markdown(node.text), *_about_proposal(node), verdicts(node)])
+    parts = [doubts(node), head, markdown(node.text), backing(node), verdicts(node)]
+    return "".join([*parts, *_about_thought(node)])
+
+
+def doubts(thought: Thought) -> str:
+    found = doubts_of(thought) if thought.mode == "done" else []
+    items = "".join(f"<li>{plain(doubt.text)}</li>" for doubt in found)
+    return items and _section("This conclusion is in doubt", f"<ul>{items}</ul>", "stn-doubt")
+
+
+def backing(thought: Thought) -> str:
+    """Its claim, and its evidence."""
+    claim = claim_html(thought.claim) if thought.claim else ""
+    return claim + "".join(map(evidence_html, thought.wording.evidence))
+
+
+def verdicts(node: Node) -> str:
+    sections = []
+    for judge, supports in node.judges:
+        title = f"{'Supported' if supports else 'Refuted'} by thought {judge.ref}"
+        kind = "stn-good" if supports else "stn-bad"
+        if (judge, supports) not in node.standing_judges:
+            why = "its claim fails" if judge.state == "failed" else "it was revised"
+            title, kind = f"No longer {title.lower()}: {why}", "stn-warn"
+        sections.append(_section(title, f"<p>{gist_html(judge.text, 240)}</p>", kind))
+    return "".join(sections)
 
 
 def _about_proposal(proposal: Proposal) -> list[str]:
-    parts = []
+    parts = [grid(proposal.thought)] if proposal.thought.criteria else []
     if proposal.score is not None:
         evidence = proposal.evidence and f"<pre>{plain(proposal.evidence)}</pre>"
-        title = f"Score {figure(proposal.score)} ({plain(scale(proposal.thought))})"
+        title = f"Score {score_of(proposal)} ({plain(scale(proposal.thought))})"
         parts.append(_section(title, evidence))
     if proposal.error:
         parts.append(_section("No score", f"<pre>{plain(proposal.error)}</pre>", "stn-warn"))
-    return parts + (_about_pick(proposal.thought) if proposal.state == "picked" else [])
+    return parts + ([pick(proposal.thought)] if proposal.state == "picked" else [])
 
 
-def _about_pick(question: Thought) -> list[str]:
+def pick(question: Thought) -> str:
     if not (choice := question.choice):
-        return []
-    refs = ", ".join(proposal.ref for proposal in choice.proposals)
+        return ""
+    labels = ", ".join(f"{p.ref} {gist(p.label, 40)}" for p in choice.proposals)
     reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
-    parts = [_section(f"{refs} picked by {plain(choice.author)}", reason)]
-    if choice.outdated:
-        parts.append(_section("The scores have changed since this pick", "", "stn-warn"))
-    return parts
+    said = _section(f"{plain(labels)}, picked by {plain(choice.author)}", reason)
+    return said + _section(OUTDATED, "", "stn-doubt") * choice.outdated
 
 
 def _about_thought(thought: Thought) -> list[str]:
-    parts = _about_pick(thought)
+    has_numbers = columns_of(thought) or any(p.verdict for p in thought.proposals)
+    parts = [grid(thought) if has_numbers else "", pick(thought)]
     for finding in findings_of(thought):
-        title = f"{finding.kind.title()}: {plain(finding.code)}"
-        parts.append(_section(title, f"<p>{plain(finding.message)}</p>", "stn-warn"))
+        if finding.code not in ("claim-fails", "outdated"):  # which have been said
+            title = f"{finding.kind.title()}: {plain(finding.code)}"
+            parts.append(_section(title, f"<p>{plain(finding.message)}</p>", "stn-warn"))
     if echo := thought.echo:
         parts.append(_section(f"Reply from {plain(echo.author)}", f"<pre>{plain(echo.text)}</pre>"))
     for old in reversed(thought.history[-_WORDINGS:]):

@@ -1,13 +1,14 @@
 """The tree in other programs' languages: DOT and Mermaid. Node ids are generated, never typed."""
 
 import re
+from html import escape
 from typing import TYPE_CHECKING
 
 from ..engine.errors import ThinkError
 from ..engine.tree import Tree
+from .cards import lines_of
 from .graphviz_run import Edge, draw_png
-from .look import DASHES, TONES, corner, heading, tone
-from .measure import wrapped
+from .look import DASHES, TONES, corner, heading, legend_of, tone
 from .view import Fold, Item, View, whole_view
 
 if TYPE_CHECKING:
@@ -26,11 +27,12 @@ def _ids(view: View) -> dict[Item, str]:
     }
 
 
-def _lines(item: Item) -> list[str]:
+def _lines(item: Item, view: View) -> list[str]:
     if isinstance(item, Fold):
         return [item.text]
     head = " · ".join(filter(None, [heading(item), corner(item)]))
-    return [head, *(line.text for line in wrapped(item.text, 230, 4, 13))]
+    room = 400 if view.is_unabridged and len(item.text) >= 120 else 230
+    return [head, *(line.text for line, _ in lines_of(item, view, room, 4))]
 
 
 def fold_notice(view: View) -> str:
@@ -66,7 +68,7 @@ def _tree(view: View) -> "Digraph":
         name = tone(item, view)
         fill, stroke, text = TONES[name][0]
         style = "rounded,filled" + (",dashed" if name in DASHES else "")
-        label = nohtml(_dot_label(_lines(item)))
+        label = nohtml(_dot_label(_lines(item, view)))
         graph.node(ids[item], label, style=style, fillcolor=fill, color=stroke, fontcolor=text)
         if parent and item in view.chosen:
             graph.edge(ids[parent], ids[item], color=TONES["chosen"][0].stroke, penwidth="2.2")
@@ -92,10 +94,11 @@ def _links(view: View) -> list[tuple[int, Edge]]:
     return [(abs(ranks[a] - ranks[b]) + 1, (ids[a], ids[b], style)) for a, b, style in links]
 
 
-def to_png(view: View) -> bytes:
+def to_png(view: View, title: str, notice: str) -> bytes:
     """The shortest links go around the nodes. Any others go straight, behind them."""
     graph = _tree(view)
     graph.attr(size=f"{_PNG_INCHES},{_PNG_INCHES}", pad="0.15", outputorder="edgesfirst")
+    graph.attr(label=_heading(view, title, notice), labelloc="t", labeljust="l")
     crossed, loose = 0, []
     for length, (tail, head, style) in sorted(_links(view), key=lambda link: link[0]):
         if (crossed := crossed + length) <= _ROUTED_RANKS:
@@ -103,6 +106,23 @@ def to_png(view: View) -> bytes:
         else:
             loose.append((tail, head, style))
     return draw_png(graph.source, loose)
+
+
+def _heading(view: View, title: str, notice: str) -> str:
+    """In Graphviz's own HTML, which reads backslashes as escapes too."""
+    keys = "".join(
+        f'<td border="1" style="rounded" bgcolor="{TONES[name][0].fill}" '
+        f'color="{TONES[name][0].stroke}"><font point-size="10">{label}</font></td>'
+        for name, label in legend_of(view).items()
+    )
+    words = escape(title).replace("\\", "&#92;&#92;") or " "
+    rows = [
+        f'<font point-size="17"><b>{words}</b></font>',
+        f'<table border="0" cellspacing="4" cellpadding="4"><tr>{keys}<td> </td></tr></table>',
+        f'<font point-size="10">{notice or " "}</font>',
+    ]
+    cells = "".join(f'<tr><td align="left">{row}</td></tr>' for row in rows)
+    return f'<<table border="0">{cells}</table>>'
 
 
 def _mermaid_text(line: str) -> str:
@@ -137,7 +157,7 @@ def to_mermaid(view: View) -> str:
     if notice := fold_notice(view):
         lines.append(f'  notice["{_mermaid_text(notice)}"]:::fold')
     for item, parent in view.parents.items():
-        label = "<br>".join(map(_mermaid_text, _lines(item)))
+        label = "<br>".join(map(_mermaid_text, _lines(item, view)))
         lines.append(f'  {ids[item]}("{label}"):::{tone(item, view)}')
         if parent:
             lines.append(f"  {ids[parent]} {'==>' if item in view.chosen else '-->'} {ids[item]}")

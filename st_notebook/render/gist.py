@@ -67,14 +67,14 @@ def gist(text: str, length: int = 80) -> str:
     return cut(_flat(text[:_READ]) + "…" * (len(text) > _READ), length)
 
 
-def gist_html(text: str, length: int) -> str:
-    """With its maths typeset. A formula is never cut."""
+def gist_html(text: str, length: int | None = None) -> str:
+    """With its maths typeset, and all of it unless a `length` is given. A formula is never cut."""
     if "$" not in text:
-        return escape(gist(text, length))
-    html = []
-    for piece, marks in _pieces(printable(text.lstrip()[:_READ])):
-        if length <= 0:
+        return escape(flat(text) if length is None else gist(text, length))
+    html, room = [], len(text) if length is None else length
+    for piece, marks in _pieces(printable(text.lstrip()[: length and _READ])):
+        if room <= 0:
             break
-        html.append(typeset(piece) if marks else escape(cut(piece, length)))
-        length -= len(piece)
+        html.append(typeset(piece) if marks else escape(cut(piece, room)))
+        room -= len(piece.strip())
     return "".join(html).strip()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
-from ..engine.text import figure, summary
+from ..engine.text import figures, summary
 from .view import Fold, Item, View
 
 
@@ -27,9 +27,23 @@ TONES = {
     "open": (Colours("#fff7e0", "#cf8e0a", "#4a3300"), Colours("#382c10", "#e5ae3a", "#fcefcb")),
     "passed": (Colours("#f6f7f9", "#d0d5dd", "#5b6577"), Colours("#1c1f24", "#454c58", "#a0a9b8")),
     "stale": (Colours("#f6f7f9", "#98a2b3", "#525c6d"), Colours("#1c1f24", "#737d8d", "#aab3c1")),
+    "failed": (Colours("#fdeeec", "#c9372c", "#5c140e"), Colours("#3d1a17", "#f2857b", "#fde3e0")),
+    "doubted": (Colours("#fff1e5", "#d1620a", "#532400"), Colours("#3b2310", "#f29b54", "#fde8d6")),
     "fold": (Colours("#eef1f5", "#aab3c2", "#364152"), Colours("#2a2f38", "#6b7585", "#d3d9e3")),
 }
+LEGEND = {
+    "chosen": "Chosen path",
+    "open": "Waits for a pick",
+    "passed": "Not taken",
+    "branch": "Branch",
+    "revision": "Revision",
+    "stale": "Revised or stale",
+    "failed": "Failed or refuted",
+    "doubted": "Outdated or in doubt",
+    "done": "Conclusion",
+}
 DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark],.dark)"  # a host's dark theme
+OUTDATED = "This pick is outdated: the numbers or verdicts that it saw have changed."
 DASHES = {"open": "5 3", "stale": "2 3"}
 _HEADING_REFS = 12  # a heading is one line of a picture
 
@@ -37,27 +51,52 @@ _HEADING_REFS = 12  # a heading is one line of a picture
 def tone(item: Item, view: View) -> str:
     if isinstance(item, Fold):
         return "fold"
+    if item.state == "failed" or (item.verdict == "refuted" and item.state != "revised"):
+        return "failed"
     if isinstance(item, Proposal):
-        return "chosen" if item.state == "picked" else "passed" if view.finished else item.state
+        if item.state == "picked":
+            return "doubted" if _is_outdated(item) else "chosen"
+        return "passed" if view.finished else item.state
+    if view.doubts.get(item) and item.state != "revised":
+        return "doubted"
     if item.state != "active":
         return "stale"
-    if item.mode == "done":
+    if item in view.doubts:
         return "done"
     if item.revises:
         return "revision"
     return "chosen" if item in view.chosen else "plain" if item.branch == MAIN else "branch"
 
 
+def legend_of(view: View) -> dict[str, str]:
+    used = {tone(item, view) for item in view.parents}
+    return {name: label for name, label in LEGEND.items() if name in used}
+
+
+def _is_outdated(option: Proposal) -> bool:
+    choice = option.thought.choice
+    return choice is not None and option.state == "picked" and choice.outdated
+
+
+def warning(item: Item, view: View) -> str:
+    """What a conclusion must say before all else."""
+    first, *rest = [doubt.text for doubt in view.doubts.get(item, ())] or [""]
+    return first and f"In doubt. {first}" + f" And {len(rest)} more." * bool(rest)
+
+
 def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
     """Everything that colour says about a node, in words. Refs past `most_refs` are counted."""
     if isinstance(node, Proposal):
         words = {"open": [], "picked": ["picked"], "passed": ["not taken"]}[node.state]
-        choice = node.thought.choice
-        if choice and node.state == "picked":
-            words += ["scores changed"] * choice.outdated
-        return words
+        words += ["outdated"] * _is_outdated(node) + ["beaten"] * node.dominated
+        return words + [node.verdict or ""] * bool(node.verdict)
     wording = node.wording
-    words = [] if node.state == "active" else [node.state]
+    words = {"active": [], "failed": ["claim fails"]}.get(node.state, [node.state])
+    words += ["claim holds"] * bool(node.claim and node.claim.holds)
+    words += [node.verdict or ""] * bool(node.verdict)
+    for verb, side in (("supports", True), ("refutes", False)):
+        if refs := [other.ref for other, supports in node.judged if supports is side]:
+            words.append(f"{verb} {', '.join(refs)}")
     if wording.action == "done":
         words.append(f"done: {wording.done_reason or 'complete'}")
     elif wording.action:
@@ -85,7 +124,15 @@ def corner(node: Thought | Proposal) -> str:
     if isinstance(node, Thought):
         is_news = node.parents and node.parents[0].thought.layer != node.layer
         return f"L{node.layer}" if is_news else ""
-    return "no score" if node.error else "" if node.score is None else figure(node.score)
+    return "no score" if node.error else score_of(node)
+
+
+def score_of(option: Proposal) -> str:
+    """With enough digits to tell it from its rivals."""
+    if option.score is None:
+        return ""
+    scores = [other.score for other in option.thought.proposals if other.score is not None]
+    return figures(scores)[scores.index(option.score)]
 
 
 def scale(question: Thought) -> str:

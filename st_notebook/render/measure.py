@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from .gist import gist
+from .gist import flat, gist
 
 _ARIAL = {
     191: "'",
@@ -91,9 +91,16 @@ def wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
     return _wrapped(text[:800], room, most, size)
 
 
+def wrapped_whole(text: str, room: float, size: float) -> tuple[Line, ...]:
+    return _lines(flat(text), room, len(text) + 1, size)
+
+
 @lru_cache(maxsize=4096)
 def _wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
-    rest = gist(text, 300)
+    return _lines(gist(text, 300), room, most, size)
+
+
+def _lines(rest: str, room: float, most: int, size: float) -> tuple[Line, ...]:
     lines: list[Line] = []
     while len(lines) < most - 1 and (fit := _fitting(rest, room, size)) < len(rest):
         ends = [m.end() for m in _PIECES.finditer(rest, 0, fit + 2)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import summary
 from .gist import gist
-from .look import corner, reason_for, tags
+from .look import corner, reason_for, tags, warning
 from .view import Fold, Item, View
 
 _DEEPEST = 12
@@ -43,6 +43,9 @@ def to_text(view: View, width: int = 72) -> str:
         notes, parent = remarks(item), view.parents[item]
         if isinstance(item, Thought) and parent and parent is not above:
             notes = ", ".join(filter(None, [f"from {item.parents[0].ref}", notes]))
-        above = item
-        lines.append(f"{'  ' * level}{ref}{gist(item.text, width)}{notes and f'  [{notes}]'}")
+        above, doubt = item, warning(item, view)
+        doubt = doubt and f"[{doubt}] "
+        lines.append(
+            f"{'  ' * level}{ref}{doubt}{gist(item.text, width)}{notes and f'  [{notes}]'}"
+        )
     return "\n".join(lines) or "No thoughts yet."

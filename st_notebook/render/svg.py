@@ -54,9 +54,9 @@ def styles(dark_scope: str = "", tones: tuple[str, ...] = tuple(TONES)) -> str:
     return (
         f".stt text{{font:{cards.TEXT}px Arial,Helvetica,'Liberation Sans',sans-serif}}"
         f".stt text.h{{font-size:{cards.SMALL}px;opacity:.86}}"
-        ".stt text.w{font-style:italic}"
+        ".stt text.w{font-style:italic}.stt text.d{font-weight:bold}"
         ".stt rect{stroke-width:1.2}.stt .chosen rect{stroke-width:1.7}"
-        ".stt .done rect{stroke-width:2.4}.stt .row:not(.chosen) rect{stroke-width:0}"
+        ".stt .done rect{stroke-width:2.4}.stt .row:not(.chosen,.doubted) rect{stroke-width:0}"
         ".stt path{fill:none;stroke-width:1.3;stroke-linecap:round;stroke-linejoin:round}"
         ".stt .chosen path{stroke-width:2.4}.stt .link path:first-child{stroke-dasharray:5 4}"
         f"{dashes}{_colour_rules('.stt', 0, tones)}"

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..engine.nodes import Thought
-from ..engine.text import figure, plural, printable, summary
+from ..engine.text import plural, printable, summary
 from .details import plain
-from .look import TONES, scale
+from .grid import columns_of, grid, grid_style, outcome
+from .look import TONES, scale, score_of
 
 _CELL = "text-align:left;padding:3px 12px 3px 6px"
 
@@ -37,7 +38,33 @@ def simple_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> Table
     return _table(list(head), [list(map(str, row)) for row in rows])
 
 
+def _grid_table(question: Thought) -> Table:
+    columns = columns_of(question)
+    cells = [
+        [
+            f"{text}{' *' * bool(text and not rank)}"
+            for text, rank in zip(c.shown, c.ranks, strict=True)
+        ]
+        for c in columns
+    ]
+    rows = [
+        [
+            p.ref,
+            summary(p.label, 40),
+            *(column[at] for column in cells),
+            p.error or ", ".join(outcome(p)),
+        ]
+        for at, p in enumerate(question.proposals)
+    ]
+    text = _table(
+        ["", "Proposal", *(column.title for column in columns), "* is the best"], rows
+    ).text
+    return Table(f"<style>{grid_style(len(columns))}</style>{grid(question)}", text)
+
+
 def scores_table(question: Thought) -> Table:
+    if question.criteria:
+        return _grid_table(question)
     ranked = question.ranked()
     values = [proposal.score or 0 for proposal in ranked]
     floor = min([0, *values])
@@ -46,7 +73,7 @@ def scores_table(question: Thought) -> Table:
     for proposal in [*ranked, *(p for p in question.proposals if p.score is None)]:
         best = ["best"] if ranked and proposal.score == ranked[0].score else []
         notes = ", ".join(best + ["picked"] * (proposal.state == "picked"))
-        score = "none" if proposal.score is None else figure(proposal.score)
+        score = score_of(proposal) or "none"
         why = summary(proposal.error or proposal.evidence, 100)
         rows.append([proposal.ref, summary(proposal.label, 40), score, notes, why])
         shares.append(0 if proposal.score is None else proposal.score / span - floor / span)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from ..engine.doubts import Doubt, doubts_of
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
 
@@ -15,6 +16,7 @@ FAN = 4  # more proposals than this are drawn as a list
 _ROWS = 8
 _COUNT_UP_TO = 99
 _DEEPEST_PATH = 3000
+_MOST_DOUBTING = 20_000  # thoughts to look through, after the latest conclusion's own
 _LONGEST_WAY_BACK = 40
 
 
@@ -44,6 +46,8 @@ class View:
     chosen: set[Item] = field(default_factory=set)
     focus: Thought | None = None
     finished: bool = False
+    doubts: dict[Item, list[Doubt]] = field(default_factory=dict)  # of each conclusion
+    is_unabridged: bool = False  # cards hold all of their text
 
     @property
     def folds(self) -> list[Fold]:
@@ -90,6 +94,7 @@ def view_of(
     view = _arrange(tree.root, shown, top, gap, listed)
     view.focus, view.finished = focus, tree.finished
     _mark_chosen(view, tree, top)
+    _find_doubts(view)
     return view
 
 
@@ -123,6 +128,7 @@ def view_around(tree: Tree, focus: Thought, with_parent: bool = True) -> View:
         if not isinstance(item, Fold) and (path := _path(item.thought))
         if _stays_on_course(item) and all(map(_stays_on_course, path))
     }
+    _find_doubts(view)
     return view
 
 
@@ -146,11 +152,11 @@ def closed_up(view: View) -> View:
     sizes: Counter[Fold] = Counter()
     for item, above in view.parents.items():
         ends = above is None or item is view.focus or under[item] != 1 or item in linked
-        if isinstance(item, Thought) and is_plain(item) and not ends:
+        if isinstance(item, Thought) and is_plain(item) and not (ends or is_marked(item)):
             runs[item] = runs.get(above) or Fold(f"+{item.ref}", 0, item, "steps")
             sizes[runs[item]] += 1
     runs = {item: fold for item, fold in runs.items() if sizes[fold] > 1}
-    closed = View(focus=view.focus, finished=view.finished)
+    closed = View(focus=view.focus, finished=view.finished, doubts=view.doubts)
     for item, above in view.parents.items():
         stand_in = runs.get(item, item)
         closed.parents.setdefault(stand_in, runs.get(above, above))
@@ -159,6 +165,12 @@ def closed_up(view: View) -> View:
         if item in view.chosen:
             closed.chosen.add(stand_in)
     return closed
+
+
+def is_marked(thought: Thought) -> bool:
+    """Whether something is wrong with it, which no closing up may hide."""
+    is_outdated = thought.choice is not None and thought.choice.outdated
+    return is_outdated or thought.state == "failed" or thought.verdict in ("refuted", "disputed")
 
 
 def is_plain(thought: Thought) -> bool:
@@ -269,6 +281,16 @@ def _mark_chosen(view: View, tree: Tree, top: Thought) -> None:
             steps = _path(top) if item.what == "earlier" else []
         if steps and all(map(_stays_on_course, steps)):
             view.chosen.add(item)
+
+
+def _find_doubts(view: View) -> None:
+    """The latest first. One that there was no time for has no entry, and so is not drawn green."""
+    conclusions = [i for i in view.parents if isinstance(i, Thought) and i.mode == "done"]
+    work = _MOST_DOUBTING
+    for thought in sorted(conclusions, key=lambda thought: -thought.number):
+        if work > 0:
+            view.doubts[thought] = doubts_of(thought)
+            work -= thought.number
 
 
 def _path(thought: Thought) -> list[Node]:

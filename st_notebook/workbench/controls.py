@@ -7,7 +7,7 @@ from typing import Any
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.refs import find_question
-from ..engine.steps import Pick
+from ..engine.steps import Confirm, Pick
 from ..engine.text import checked
 from ..files.exports import rendered
 from ..ledger import Ledger
@@ -107,6 +107,13 @@ class Controls:
                 via="click",
             )
         )
+
+    def do_confirm(self, ref: str) -> None:
+        ledger = self.ledger
+        if isinstance(ledger, PageLedger):
+            self._edits = clicks.confirm(ledger, ledger.tree.node(ref).thought, self._sources)
+        else:
+            ledger.take(Confirm(ref=ref), "click")
 
     def do_undo(self) -> None:
         self._go_to_the_present()

@@ -16,7 +16,8 @@ from ..page.ledger import PageLedger
 from ..page.writing import cell_of, ways_from
 from ..render.details import details
 from ..render.gist import gist, gist_html
-from ..render.look import corner
+from ..render.grid import columns_of, outcome
+from ..render.look import OUTDATED, corner
 from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
@@ -106,11 +107,13 @@ def _question(ledger: Ledger, question: Thought) -> Data:
                 "text": option_text(proposal),
                 "html": _option_html(proposal),
                 "score": corner(proposal),
+                "numbers": numbers,
             }
-            for proposal in question.proposals
+            for proposal, numbers in zip(question.proposals, _numbers(question), strict=True)
         ],
         "picks": [proposal.ref for proposal in question.picks],
-        "verdict": choice and _verdict(question),
+        "verdict": choice and f"Picked by {summary(choice.author, 40)}",
+        "outdated": OUTDATED if choice and choice.outdated else "",
         "reason": summary(choice.reason, 300) if choice else "",
         "waiting": question.delegated and not (choice or question.waived),
         "earlier": _earlier(ledger, question),
@@ -141,12 +144,16 @@ def option_text(proposal: Proposal) -> str:
     return summary(proposal.text, 300)
 
 
-def _verdict(question: Thought) -> str:
-    choice = question.choice
-    if choice is None:
-        return ""
-    flags = ["the scores have changed since"] * choice.outdated
-    return " · ".join([f"Picked by {summary(choice.author, 40)}", *flags])
+def _numbers(question: Thought) -> list[str]:
+    """Each option's row of the grid, and what has been found of it, in a line."""
+    names = [summary(criterion.name, 20) for criterion in question.criteria]
+    columns = [column.shown for column in columns_of(question)[-len(names) :]] if names else []
+    lines = []
+    for at, option in enumerate(question.proposals):
+        values = (f"{n} {c[at] or 'none'}" for n, c in zip(names, columns, strict=True))
+        found = (w for w in outcome(option) if w not in ("Picked", "Not taken", "Open"))
+        lines.append(" · ".join([*values, *found]))
+    return lines
 
 
 def _detail(node: Node, looking: Viewpoint) -> Data:
@@ -156,6 +163,7 @@ def _detail(node: Node, looking: Viewpoint) -> Data:
         "ref": node.ref,
         "html": details(node),
         "cell": cell_of(node),
+        "stale": node is thought and thought.state == "stale",
         "folded": thought.number in looking.closed if foldable else None,
     }
 

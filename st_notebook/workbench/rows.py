@@ -5,10 +5,10 @@ from ..engine.text import label_of, summary
 from ..render.gist import gist, gist_html
 from ..render.look import corner, reason_for, tags, tone
 from ..render.rails import Row, rows_of
-from ..render.view import Fold, View, is_plain
+from ..render.view import Fold, View, is_marked, is_plain
 from .frames import Data
 
-_SAID_BY_THE_SHAPE = ("delegate", "explore", "on ")
+_SAID_BY_THE_SHAPE = ("delegate", "explore", "on ", "revises", "claim fails", "refuted", "disputed")
 
 
 def map_of(view: View) -> Data:
@@ -34,15 +34,29 @@ def _row(row: Row, view: View) -> Data:
         words = [word for word in tags(item, 3) if not word.startswith(_SAID_BY_THE_SHAPE)]
         data["notes"] = " · ".join([summary(item.name, 20), *words] if item.name else words)
         data["reason"] = next((summary(why, 160) for p in item.picks if (why := reason_for(p))), "")
-        data["origin"] = (
-            row.origin and row.origin is not _only_pick(row.origin) and _label(row.origin)
-        )
+        data["flag"] = _flag(item, view)
+        data["exhibits"] = len(item.wording.evidence)
+        data["origin"] = _origin(row, item)
     return {"lane": row.lane, "source": row.source} | {k: v for k, v in data.items() if v}
 
 
-def _only_pick(option: Proposal) -> Proposal | None:
-    picks = option.thought.picks
-    return picks[0] if len(picks) == 1 else None
+def _flag(thought: Thought, view: View) -> str:
+    """What is wrong with it, in a word or two."""
+    if view.doubts.get(thought):
+        return "In doubt"
+    if thought.state == "failed":
+        return "Claim fails"
+    if thought.choice and thought.choice.outdated:
+        return "Pick outdated"
+    return (thought.verdict or "").title() if is_marked(thought) else ""
+
+
+def _origin(row: Row, thought: Thought) -> str:
+    """What it comes from, where the rails alone would not say."""
+    if thought.revises:
+        return f"revises {thought.revises.ref}"
+    option = row.origin
+    return _label(option) if option and option.thought.picks != (option,) else ""
 
 
 def _kind(row: Row, view: View) -> str:
@@ -55,14 +69,20 @@ def _kind(row: Row, view: View) -> str:
         return "end"
     if len(row.children) > 1 or len(item.parents) > 1 or (row.children and not row.heir):
         return "fork"
-    return "plain" if is_plain(item) and row.source == row.lane else "turn"
+    return "plain" if is_plain(item) and row.source == row.lane and not is_marked(item) else "turn"
 
 
 def _chip(option: Proposal | Fold, view: View) -> Data:
     if isinstance(option, Fold):
         return {"ref": option.ref, "label": option.text, "tone": "fold"}
     label = " ".join(filter(None, [_label(option), corner(option)]))
-    return {"ref": option.ref, "label": label, "tone": tone(option, view)}
+    label += f" · {option.verdict}" if option.verdict else ""
+    return {
+        "ref": option.ref,
+        "label": label,
+        "tone": tone(option, view),
+        "picked": option.state == "picked",
+    }
 
 
 def _label(option: Proposal) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from anywidget import AnyWidget
 from traitlets import Dict, Int
 
-from ..engine.errors import ThinkError, quoted
+from ..engine.errors import MAX_CRITERIA, ThinkError, quoted
 from ..engine.text import summary
+from ..render.grid import grid_style
 from ..render.look import DARK
 from ..render.svg import styles
 from ..session import Session, ledger_of
@@ -22,7 +23,7 @@ class Workbench(AnyWidget):
     """A session's live tree, with buttons to pick. It is an ordinary ipywidgets widget."""
 
     _esm = (_STATIC / "widget.js").read_text("utf-8")
-    _css = (_STATIC / "widget.css").read_text("utf-8") + styles(DARK)
+    _css = (_STATIC / "widget.css").read_text("utf-8") + styles(DARK) + grid_style(MAX_CRITERIA + 1)
     _tree: Any = Dict().tag(sync=True)
     _panel: Any = Dict().tag(sync=True)
     _turn = Int().tag(sync=True)  # rises when the view moves to another cell

@@ -1,0 +1,113 @@
+"""A question's options side by side, with their numbers, verdicts and outcomes.
+
+In HTML a column's heading sorts by it. That takes no script, so it works in a record and a saved
+output too: each heading is a radio button, and each row carries its rank in every column.
+"""
+
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+from ..engine.nodes import Proposal, Thought
+from ..engine.text import figures, printable, summary
+from .gist import gist, gist_html
+from .look import scale
+
+
+class Column(NamedTuple):
+    title: str
+    lower: bool
+    values: Sequence[float | None]
+
+    @property
+    def shown(self) -> list[str]:
+        known = iter(figures([value for value in self.values if value is not None]))
+        return ["" if value is None else next(known) for value in self.values]
+
+    @property
+    def ranks(self) -> list[int]:
+        """From 0 for the best. Equals share a rank, and what is missing comes last."""
+        order = sorted({v for v in self.values if v is not None}, reverse=not self.lower)
+        return [len(self.values) if v is None else order.index(v) for v in self.values]
+
+
+def columns_of(question: Thought) -> list[Column]:
+    options, columns = question.proposals, []
+    if any(option.score is not None for option in options):
+        title = f"Score ({scale(question)})"
+        columns.append(Column(title, question.lower_is_better, [p.score for p in options]))
+    for name, lower in ((c.name, c.lower) for c in question.criteria):
+        title = f"{summary(name, 40)} ({'min' if lower else 'max'})"
+        columns.append(Column(title, lower, [p.values.get(name) for p in options]))
+    return columns
+
+
+def outcome(option: Proposal) -> list[str]:
+    words = {"picked": ["Picked"], "passed": ["Not taken"], "open": []}[option.state]
+    if verdict := option.verdict:
+        judges = ", ".join(judge.ref for judge, _ in option.standing_judges)
+        words.append(f"{verdict.title()} by {judges}")
+    if better := option.beaten_by:
+        words.append(f"Beaten by {gist(better.label, 30)}")
+    return words or ["Open"]
+
+
+def grid_style(columns: int) -> str:
+    sorts = "".join(
+        f'.stn-grid:has([value="{at}"]:checked) tbody tr{{order:var(--r{at})}}'
+        for at in range(columns)
+    )
+    return (
+        ".stn-grid{overflow-x:auto;margin:.5em 0}"
+        ".stn-grid.stn-grid table{display:grid;width:auto;margin:0;justify-content:start;"
+        "grid-template-columns:minmax(6em,auto) repeat(var(--n),auto) minmax(6em,auto)}"
+        ".stn-grid :is(thead,tbody){display:contents}"
+        ".stn-grid tr{display:grid;grid-column:1/-1;grid-template-columns:subgrid;"
+        "border-bottom:1px solid #8884}.stn-grid thead tr{order:-1;align-items:end}"
+        ".stn-grid.stn-grid tr>*{padding:4px 7px;border:0;text-align:right;overflow-wrap:normal;"
+        "font-variant-numeric:tabular-nums;max-width:none}"
+        ".stn-grid.stn-grid tr>:is(:first-child,:last-child){text-align:left}"
+        ".stn-grid thead{font-size:.88em}.stn-grid label{position:relative;cursor:pointer}"
+        ".stn-grid input{position:absolute;inset:0;width:100%;margin:0;opacity:0;cursor:pointer}"
+        ".stn-grid label:is(:hover,:has(:checked,:focus-visible)){text-decoration:underline}"
+        ".stn-grid small{display:block}.stn-grid.stn-grid .picked{background:#3b76d622}"
+        ".stn-grid td>b{margin:-1px -5px;padding:1px 5px;border-radius:5px;background:#278a4e33}"
+        f"{sorts}"
+    )
+
+
+def grid(question: Thought, whole: bool = False) -> str:
+    """With `whole`, each option has all of its text, and any evidence of its score."""
+    columns = columns_of(question)
+    cells = [list(zip(column.shown, column.ranks, strict=True)) for column in columns]
+    heads = "".join(
+        f'<th><label><input type="radio" name="by" value="{at}">{_text(c.title)}</label></th>'
+        for at, c in enumerate(columns)
+    )
+    rows = []
+    for at, option in enumerate(question.proposals):
+        own = [column[at] for column in cells]
+        ranks = ";".join(f"--r{column}:{rank}" for column, (_, rank) in enumerate(own))
+        numbers = "".join(
+            f'<td><b title="The best">{text}</b></td>' if text and not rank else f"<td>{text}</td>"
+            for text, rank in own
+        )
+        name = gist_html(option.text) if whole else _text(gist(option.label, 40))
+        remark = option.error or (option.evidence if whole else "")
+        name += f"<small>{_text(remark if whole else summary(remark, 300))}</small>" * bool(remark)
+        said = "<br>".join(map(_text, outcome(option)))
+        target = f' id="n{option.ref}"' * whole
+        rows.append(
+            f'<tr class="{option.state}" style="{ranks}"{target}>'
+            f"<td>{option.ref} {name}</td>{numbers}<td>{said}</td></tr>"
+        )
+    template = "" if columns else "grid-template-columns:1fr auto;"
+    return (
+        f'<form class="stn-grid" tabindex="0"><table style="{template}--n:{len(columns)}">'
+        f"<thead><tr><th>Option</th>{heads}<th>Outcome</th></tr></thead>"
+        f"<tbody>{''.join(rows)}</tbody></table></form>"
+    )
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
