@@ -1,59 +1,94 @@
-"""One HTML file to browse a session in. It has no script, and makes no request."""
+"""The record as one HTML file, for a reader with no Jupyter. It has no script or request."""
 
-from ..engine.records import nodes_of
-from ..engine.text import summary
-from ..render.details import details, plain
+from pathlib import Path
+
+from ..engine.nodes import Thought
+from ..engine.tree import Tree
+from ..render import details
+from ..render.details import markdown, plain
 from ..render.diagrams import fold_notice
 from ..render.gist import gist_html
+from ..render.grid import columns_of, grid, grid_style
+from ..render.look import TONES, legend_of
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
+from .account import ending, notes_on, other_troubles, picked_earlier, standing
 from .session_json import Document
 
-_STYLE = """
-:root{color-scheme:light dark;font:15px/1.5 system-ui,sans-serif}
-body{margin:0;display:grid;grid-template:auto 1fr/minmax(0,3fr) minmax(18rem,2fr);height:100vh}
-header{grid-column:1/-1;padding:.8rem 1.2rem;border-bottom:1px solid #8884}
-h1{font-size:1.2rem;margin:0}header p{margin:.1rem 0}header a{color:inherit}
-header small{opacity:.75}
-nav,main{overflow:auto;padding:1.2rem}
-nav svg{display:block;margin:auto;max-width:100%;height:auto}
-nav a:hover rect,nav a:focus rect{stroke-width:3}main{border-left:1px solid #8884}
-section{padding:.1rem 1rem;margin-bottom:.6rem;border:1px solid #8884;border-radius:10px;
-overflow-wrap:anywhere;scroll-margin:1rem}section.proposal{margin-left:1.5rem}
-section:target{border-color:#3b76d6;box-shadow:0 0 0 2px #3b76d6}
-p{margin:.5rem 0}pre{white-space:pre-wrap}.stn-facts{font-size:.85rem}.stn-facts span{opacity:.75}
-.stn-section{margin:.6rem 0;padding-left:.7rem;border-left:3px solid #8886;font-size:.9rem}
-math[display=block]{margin:.5rem 0;overflow-x:auto;padding:2px}
-table{display:block;overflow-x:auto;overflow-wrap:normal}td,th{padding:.1rem .5rem}
-.stn-warn{border-color:#cf8e0a}
-@media(max-width:800px){body{display:block;height:auto}nav{max-height:60vh}}
-"""
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_STYLE = Path(__file__).with_name("record.css")
 
 
 def to_page(document: Document) -> str:
     tree = document.log.tree
     view = whole_view(tree)
-    title = plain(document.title or (summary(tree.root.text) if tree.root else "Untitled"))
-    drawing = draw_for_a_file(view, linked=True)
-    answer = ""
-    if tree.finished and (last := tree.newest):
-        answer = f'<p><a href="#n{last.ref}">Conclusion</a>: {gist_html(last.text, 240)}</p>'
-    sections = "\n".join(
-        f'<section id="n{node.ref}" class="{type(node).__name__.lower()}">{details(node)}</section>'
-        for node in nodes_of(tree)
+    drawing, title = draw_for_a_file(view, linked=True), plain(document.heading)
+    columns = max((len(columns_of(thought)) for thought in tree.thoughts.values()), default=0)
+    keys = "".join(
+        f'<span class="key" style="--key:{TONES[name][0].stroke}">{label}</span>'
+        for name, label in legend_of(view).items()
     )
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <title>{title}</title>
-<style>{_STYLE}{adaptive_styles()}nav svg{{min-width:{drawing.width * 0.8:.0f}px}}</style>
-<header><h1>{title}</h1>{answer}
-<small>Click a node to read it. {fold_notice(view)}</small></header>
-<nav aria-label="Thought tree">{drawing.markup()}</nav>
-<main tabindex="0">
-{sections}
+<style>{_STYLE.read_text("utf-8")}{grid_style(columns)}{adaptive_styles()}
+nav svg{{min-width:{drawing.width * 0.62:.0f}px}}</style>
+<main>
+<h1 dir="auto">{title}</h1>
+{_account(document, tree)}
 </main>
+<aside><h2>The tree</h2>
+<p class="about">{keys} <span class="hint">Click a node to read it.</span> {fold_notice(view)}</p>
+<nav aria-label="Thought tree">{drawing.markup()}</nav></aside>
 </html>
 """
+
+
+def _account(document: Document, tree: Tree) -> str:
+    root, last = tree.root, tree.newest
+    if root is None or last is None:
+        return "<p>No thoughts yet.</p>"
+    parts = [] if root.text == document.heading else [f"<p>{gist_html(root.text, 600)}</p>"]
+    parts.append("<h2>Conclusion</h2>")
+    if tree.finished:
+        doubts = details.doubts(last)
+        parts.append(
+            f'<div class="answer {"doubted" if doubts else "sound"}">{doubts}{markdown(last.text)}'
+            f'<p class="about">{plain(ending(last))}</p></div>'
+        )
+    else:
+        parts.append('<div class="answer"><p>None yet: this is still open.</p></div>')
+    if others := other_troubles(tree):
+        items = "".join(f'<li><a href="#n{node.ref}">{text}</a></li>' for node, text in others)
+        parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
+    questions = [thought for thought in tree.thoughts.values() if thought.proposals]
+    parts += ["<h2>Decisions</h2>"] * bool(questions) + [*map(_decision, questions)]
+    return "\n".join([*parts, "<h2>Steps</h2>", *map(_step, tree.thoughts.values())])
+
+
+def _decision(question: Thought) -> str:
+    earlier, aside = picked_earlier(question), standing(question)
+    return (
+        f'<section><h3 dir="auto">{gist_html(question.text, 200)} '
+        f'<small><a href="#n{question.ref}">step {question.ref}</a></small></h3>'
+        + f'<p class="about">{plain(aside)}</p>' * bool(aside)
+        + grid(question, whole=True)
+        + (details.pick(question) or '<p class="about">Not decided yet.</p>')
+        + f'<p class="about">Picked earlier: {plain(earlier)}</p>' * bool(earlier)
+        + "</section>"
+    )
+
+
+def _step(thought: Thought) -> str:
+    notes = plain(" · ".join(notes_on(thought)))
+    return (
+        f'<section id="n{thought.ref}" class="step {thought.state}">'
+        f'<span class="number">{thought.ref}</span>'
+        + details.doubts(thought)
+        + markdown(thought.text)
+        + f'<p class="about">{notes}</p>' * bool(notes)
+        + f"{details.backing(thought)}{details.verdicts(thought)}</section>"
+    )

@@ -1,14 +1,22 @@
 """A decision record in Markdown: the answer first, then each choice, then the reasoning."""
 
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from ..engine.doubts import doubts_of
+from ..engine.events import Evidence
 from ..engine.grammar.maths import MATHS
 from ..engine.nodes import Proposal, Thought
-from ..engine.text import figure, printable, summary
-from ..render.look import scale, tags
+from ..engine.text import printable, summary
+from ..render.exhibits import claim_words, extent, numeric
+from ..render.grid import columns_of, outcome
+from ..render.look import OUTDATED
 from ..render.prose import TangledError, flattened, parse, parser
+from .account import ending, notes_on, other_troubles, picked_earlier, standing
 from .session_json import Document
+
+Address = Callable[[Evidence], str]
 
 # What starts a tag or an image, and what defines a link for every thought in the file.
 _ESCAPES = {"<": "&lt;", "\\<": "&lt;", "![": "\\![", "]:": "]\\:"}
@@ -32,8 +40,12 @@ def _inert(block: str) -> str:
         escaped = _MARKUP.sub(lambda m: m[0] if m.start() in in_code else _escape(m[0]), block)
         if not (in_code and _is_live(escaped)):
             return escaped
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", block)), default=0))
-    return f"{fence}\n{block}\n{fence}"
+    return _fenced(block)
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
 
 
 def _escape(markup: str) -> str:
@@ -84,69 +96,113 @@ def _stands_better_unquoted(text: str) -> bool:
     return False
 
 
-def to_record(document: Document) -> str:
+class Embedded(str):
+    """A block that we wrote, such as a picture's, whose markup must stay live."""
+
+
+def to_record(document: Document, address: Address) -> str:
+    """`address` says where a picture will be found."""
     tree = document.log.tree
     root, last = tree.root, tree.newest
-    parts = [f"# {_inline(document.title or (summary(root.text) if root else 'Untitled'))}"]
+    parts = [f"# {_inline(document.heading)}"]
     if root is None or last is None:
         return f"{_inert(parts[0])}\n\nNo thoughts yet.\n"
     if _inline(root.text) != parts[0][2:]:
         parts += ["## Question", _quoted(root.text)]
     parts.append("## Conclusion")
     if tree.finished:
-        sure = "" if last.confidence is None else f", with {last.confidence:.0%} confidence"
-        ending = f"Ended as *{last.wording.done_reason}*{sure}, by {_inline(last.author)}."
-        parts += [_quoted(last.text), ending]
+        parts += [*_doubts(last), _quoted(last.text), _inline(ending(last, "*"))]
     else:
         parts.append("None yet: this is still open.")
+    if others := other_troubles(tree):
+        parts += ["**Also note:**", "\n".join(f"- {_inline(text)}" for _, text in others)]
     thoughts = tree.thoughts.values()
     if questions := [thought for thought in thoughts if thought.proposals]:
         parts.append("## Decisions")
         parts += [part for question in questions for part in _decision(question)]
     parts.append("## Reasoning")
-    parts += [part for thought in thoughts for part in _step(thought)]
-    return "\n\n".join(map(_inert, parts)) + "\n"
+    parts += [part for thought in thoughts for part in _step(thought, address)]
+    return "\n\n".join(p if isinstance(p, Embedded) else _inert(p) for p in parts) + "\n"
+
+
+def _doubts(thought: Thought) -> list[str]:
+    found = doubts_of(thought) if thought.mode == "done" else []
+    items = "\n".join(f"- {_inline(doubt.text)}" for doubt in found)
+    return ["**This conclusion is in doubt.**", items] if found else []
+
+
+def _table(rows: Sequence[Sequence[str]], to_the_right: Sequence[bool]) -> str:
+    rule = ["---:" if is_right else "---" for is_right in to_the_right]
+    return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in (rows[0], rule, *rows[1:]))
 
 
 def _decision(question: Thought) -> list[str]:
     proposals = question.proposals
+    numbers = {
+        column.title: [
+            f"**{text}**" if text and not rank else text
+            for text, rank in zip(column.shown, column.ranks, strict=True)
+        ]
+        for column in columns_of(question)
+    }
     columns = {
         "Ref": [p.ref for p in proposals],
         "Option": [p.text for p in proposals],
-        f"Score ({scale(question)})": [
-            "" if p.score is None else figure(p.score) for p in proposals
-        ],
+        **numbers,
         "Evidence": [p.evidence or p.error for p in proposals],
         "Outcome": [_outcome(p) for p in proposals],
     }
     used = {title: cells for title, cells in columns.items() if any(cells)}
-    rows = [list(used), ["---"] * len(used), *zip(*used.values(), strict=True)]
+    table = _table([list(used), *zip(*used.values(), strict=True)], [t in numbers for t in used])
     verdict = "Not decided yet."
     if choice := question.choice:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals)
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
-        before = (p for earlier in question.choices for p in earlier.proposals)
-        if dropped := dict.fromkeys(p.label for p in before if p not in choice.proposals):
-            verdict += f"\n\nPicked earlier: {', '.join(map(_inline, map(summary, dropped)))}"
-        verdict += "\n\nThe scores have changed since this pick." if choice.outdated else ""
-    table = "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in rows)
-    return [f"### {_inline(summary(question.text, 120))}", table, verdict]
+        if dropped := picked_earlier(question):
+            verdict += f"\n\nPicked earlier: {_inline(dropped)}"
+        verdict += f"\n\n**{OUTDATED}**" * choice.outdated
+    return [
+        f"### {_inline(summary(question.text, 120))}",
+        *filter(None, [_inline(standing(question))]),
+        table,
+        verdict,
+    ]
 
 
 def _outcome(proposal: Proposal) -> str:
-    word = {"picked": "**Picked**", "passed": "Not taken", "open": "Open"}[proposal.state]
+    words = "; ".join(outcome(proposal)).replace("Picked", "**Picked**", proposal.state == "picked")
     steps = ", ".join(child.ref for child in proposal.children)
-    return f"{word}; see step{'s' * (len(proposal.children) > 1)} {steps}" if steps else word
+    return f"{words}; see step{'s' * (len(proposal.children) > 1)} {steps}" if steps else words
 
 
-def _step(thought: Thought) -> list[str]:
-    notes = tags(thought)
-    if len(thought.parents) == 1:
-        parent = thought.parents[0]
-        if isinstance(parent, Proposal):
-            notes.insert(0, f"from {parent.ref}, {summary(parent.label, 40)}")
-        elif parent.number != thought.number - 1:
-            notes.insert(0, f"from step {parent.ref}")
+def _step(thought: Thought, address: Address) -> list[str]:
+    notes = notes_on(thought)
     about = f" ({_inline('; '.join(notes))})" if notes else ""
-    return [f"**Step {thought.ref}**{about}", _quoted(thought.text)]
+    parts = [f"**Step {thought.ref}**{about}", *_doubts(thought), _quoted(thought.text)]
+    if claim := thought.claim:
+        said, seen = claim_words(claim)
+        how = ", with ".join(map(_code, filter(None, [claim.test, seen])))
+        parts.append(f"**{said}.** {how}".rstrip())
+    for item in thought.wording.evidence:
+        parts.append(
+            f"Evidence: {_code(item.name)}" + (f", {extent(item)}" if extent(item) else "")
+        )
+        if item.kind == "image":
+            parts.append(Embedded(f"![A figure]({address(item)})"))
+        elif item.kind == "text":
+            parts.append(_fenced(printable(item.text)))
+        elif item.columns:
+            rows = [[_literal(cell) for cell in row] for row in (item.columns, *item.rows)]
+            parts.append(_table(rows, numeric(item)))
+    return parts
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {_inline(text)} {ticks}" if "`" in text else f"`{_inline(text)}`"
+
+
+def _literal(text: str) -> str:
+    """Data is not Markdown."""
+    return re.sub(r"[][\\`*_~$&:@]", r"\\\g<0>", text)

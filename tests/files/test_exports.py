@@ -77,7 +77,7 @@ def test_the_decision_record():
     record = exported(session, ".md")
     assert record.startswith("# Where to meet\n\n## Question\n\n> Which city?")
     assert "> Book Oslo.\n\nEnded as *complete*, with 80% confidence, by Team." in record
-    assert "| 1a | Oslo: near | 120 | by train | **Picked**; see step 2 |" in record
+    assert "| 1a | Oslo: near | **120** | by train | **Picked**; see step 2 |" in record
     assert "| 1b | Rome: warm | 340 |  | Not taken |" in record
     assert "**Why:** Cheapest" in record
 
@@ -179,8 +179,8 @@ def test_a_reader_is_told_the_answer_what_was_scored_and_what_was_picked_before(
     record, page = Path("r.md").read_text(), Path("r.html").read_text()
     assert "Score (&lt;i>price; lower is better)" in record and "Picked earlier: Air" in record
     assert "the nearest is 'framework 13'" in record
-    assert "Score 1,099 (&lt;i&gt;price; lower is better)" in page
-    assert "Buy the &lt;b&gt;Framework." in page.partition("</header>")[0]
+    assert "Score (&lt;i&gt;price; lower is better)" in page
+    assert "Buy the &lt;b&gt;Framework." in page.partition("Decisions")[0]
 
 
 def test_counting_a_stored_id_says_to_export_it_first():

@@ -1,0 +1,56 @@
+"""What both records, in Markdown and in HTML, tell their reader."""
+
+from ..engine.doubts import Doubt, doubts_of
+from ..engine.nodes import Proposal, Thought, path_up
+from ..engine.text import summary
+from ..engine.tree import Tree
+from ..render.look import tags
+
+_JARGON = ("delegate", "explore", "claim ")  # and what is said in full further on
+
+
+def ending(last: Thought, emphasis: str = "") -> str:
+    sure = "" if last.confidence is None else f", with {last.confidence:.0%} confidence"
+    return f"Ended as {emphasis}{last.wording.done_reason}{emphasis}{sure}, by {last.author}."
+
+
+def other_troubles(tree: Tree) -> list[Doubt]:
+    """Failed claims and outdated picks that the conclusion, if any, does not rest on."""
+    doubts = doubts_of(tree.newest) if tree.finished and tree.newest else []
+    said = {doubt.node.thought for doubt in doubts}
+    found = []
+    for thought in (thought for thought in tree.thoughts.values() if thought not in said):
+        if thought.state == "failed":
+            found.append(Doubt(thought, f"The claim of thought {thought.ref} fails."))
+        elif thought.choice and thought.choice.outdated:
+            found.append(Doubt(thought, f"The pick under thought {thought.ref} is outdated."))
+    return found
+
+
+def picked_earlier(question: Thought) -> str:
+    """Only options that are still listed, since a record holds nothing that was edited out."""
+    reasons = {option: choice.reason for choice in question.choices for option in choice.proposals}
+    dropped = (p for p in question.proposals if p in reasons and p not in question.picks)
+    return ", ".join(summary(p.label) + f" ({reasons[p]})" * bool(reasons[p]) for p in dropped)
+
+
+def standing(question: Thought) -> str:
+    """Says if a decision is on a line that no longer counts."""
+    above = (node for node in path_up(question) if isinstance(node, Proposal))
+    left = next((option for option in above if option.state == "passed"), None)
+    return (
+        f"This is under {left.ref} ({summary(left.label, 40)}), which was not taken."
+        if left
+        else ""
+    )
+
+
+def notes_on(thought: Thought) -> list[str]:
+    notes = [word for word in tags(thought) if not word.startswith(_JARGON)]
+    if len(thought.parents) == 1:
+        parent = thought.parents[0]
+        if isinstance(parent, Proposal):
+            notes.insert(0, f"from {parent.ref}, {summary(parent.label, 40)}")
+        elif parent.number != thought.number - 1:
+            notes.insert(0, f"from step {parent.ref}")
+    return notes
