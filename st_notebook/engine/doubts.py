@@ -22,12 +22,16 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     above = sorted(with_ancestors(conclusion), key=lambda thought: thought.number)
     backing = (judge for node in path for judge, supports in node.judges if supports)
     failed = [t for t in dict.fromkeys([*above, *backing]) if t.state == "failed"]
-    doubts = [Doubt(thought, f"The claim of {_named(thought)} fails.") for thought in failed]
+    doubts = list(map(failure_of, failed))
     doubts += [Doubt(node, text) for node in path for text in _against(node)]
     if stale := [thought for thought in above if thought.state == "stale"]:
         more = f", and {len(stale) - 1:,} more," * (len(stale) > 1)
         doubts.append(Doubt(stale[0], f"Thought {stale[0].ref}{more} came before a revision."))
     return doubts
+
+
+def failure_of(thought: Thought) -> Doubt:
+    return Doubt(thought, f"The claim of thought {thought.ref} fails: {summary(thought.text, 80)}")
 
 
 def _against(node: Node) -> Iterator[str]:

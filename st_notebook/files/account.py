@@ -1,6 +1,6 @@
 """What both records, in Markdown and in HTML, tell their reader."""
 
-from ..engine.doubts import Doubt, doubts_of
+from ..engine.doubts import Doubt, doubts_of, failure_of
 from ..engine.nodes import Proposal, Thought, path_up
 from ..engine.text import summary
 from ..engine.tree import Tree
@@ -21,7 +21,7 @@ def other_troubles(tree: Tree) -> list[Doubt]:
     found = []
     for thought in (thought for thought in tree.thoughts.values() if thought not in said):
         if thought.state == "failed":
-            found.append(Doubt(thought, f"The claim of thought {thought.ref} fails."))
+            found.append(failure_of(thought))
         elif thought.choice and thought.choice.outdated:
             found.append(Doubt(thought, f"The pick under thought {thought.ref} is outdated."))
     return found
@@ -45,8 +45,13 @@ def standing(question: Thought) -> str:
     )
 
 
+def no_pick(question: Thought) -> str:
+    return "Not decided yet." if question.delegated else "No option was picked."
+
+
 def notes_on(thought: Thought) -> list[str]:
-    notes = [word for word in tags(thought) if not word.startswith(_JARGON)]
+    said = (word for word in tags(thought) if not word.startswith(_JARGON))
+    notes = [word.replace("on ", "on branch ", word.startswith("on ")) for word in said]
     if len(thought.parents) == 1:
         parent = thought.parents[0]
         if isinstance(parent, Proposal):

@@ -12,7 +12,7 @@ from ..render.grid import columns_of, grid, grid_style
 from ..render.look import TONES, legend_of
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
-from .account import ending, notes_on, other_troubles, picked_earlier, standing
+from .account import ending, no_pick, notes_on, other_troubles, picked_earlier, standing
 from .session_json import Document
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -62,7 +62,9 @@ def _account(document: Document, tree: Tree) -> str:
     else:
         parts.append('<div class="answer"><p>None yet: this is still open.</p></div>')
     if others := other_troubles(tree):
-        items = "".join(f'<li><a href="#n{node.ref}">{text}</a></li>' for node, text in others)
+        items = "".join(
+            f'<li><a href="#n{node.ref}">{plain(text)}</a></li>' for node, text in others
+        )
         parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
     questions = [thought for thought in tree.thoughts.values() if thought.proposals]
     parts += ["<h2>Decisions</h2>"] * bool(questions) + [*map(_decision, questions)]
@@ -76,7 +78,7 @@ def _decision(question: Thought) -> str:
         f'<small><a href="#n{question.ref}">step {question.ref}</a></small></h3>'
         + f'<p class="about">{plain(aside)}</p>' * bool(aside)
         + grid(question, whole=True)
-        + (details.pick(question) or '<p class="about">Not decided yet.</p>')
+        + (details.pick(question) or f'<p class="about">{no_pick(question)}</p>')
         + f'<p class="about">Picked earlier: {plain(earlier)}</p>' * bool(earlier)
         + "</section>"
     )

@@ -13,7 +13,7 @@ from ..render.exhibits import claim_words, extent, numeric
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED
 from ..render.prose import TangledError, flattened, parse, parser
-from .account import ending, notes_on, other_troubles, picked_earlier, standing
+from .account import ending, no_pick, notes_on, other_troubles, picked_earlier, standing
 from .session_json import Document
 
 Address = Callable[[Evidence], str]
@@ -154,7 +154,7 @@ def _decision(question: Thought) -> list[str]:
     }
     used = {title: cells for title, cells in columns.items() if any(cells)}
     table = _table([list(used), *zip(*used.values(), strict=True)], [t in numbers for t in used])
-    verdict = "Not decided yet."
+    verdict = no_pick(question)
     if choice := question.choice:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals)
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..engine import events as ev
+from ..engine.doubts import doubts_of
 from ..engine.nodes import Proposal, Thought
-from ..engine.steps import Confirm
+from ..engine.steps import Confirm, Score
 from ..engine.text import printable
 from ..engine.tree import Tree
 from ..page.cells import Cell
@@ -20,6 +21,7 @@ from ..render.view import View, closed_up, is_plain, view_around, view_of
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 _TALLEST = 720
+_ALARM = "color:#d9453a;font-weight:600"
 _NEXT = ".jp-OutputArea-child:has(.stn-out)+*"
 # Saved with each figure, since it must also work when no widget can load. Jupyter then leaves a
 # panel with a message and no element, and nbconvert an empty box.
@@ -38,13 +40,15 @@ class Figure:
     text: str
     views: Sequence[View] = ()  # the first that is small enough is drawn
     backing: str = ""  # a line on the claim and the evidence of the cell's thought
+    doubts: Sequence[str] = ()  # of a conclusion, which come before all else
 
     @property
     def words(self) -> str:
-        return "\n".join(filter(None, [self.text, self.backing]))
+        return "\n".join(filter(None, [*self.doubts, self.text, self.backing]))
 
     def bundle(self, notes: Sequence[str] = (), hint: str = "") -> dict[str, str]:
         said = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
+        said += "".join(f'<div style="{_ALARM}">{plain(doubt)}</div>' for doubt in self.doubts)
         if self.views:
             image = picture(self.views[0], self.views[1:], _TALLEST)
             body, style = f'<div class="stn-picture">{image}</div>', _STYLE + _THEMED
@@ -53,7 +57,7 @@ class Figure:
             lines = "".join(f"<br>{plain(line)}" for line in rest)
             body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', _STYLE
         if self.backing:
-            colour = ";color:#d9453a;font-weight:600" * self.backing.startswith("The claim fails")
+            colour = f";{_ALARM}" * self.backing.startswith("The claim fails")
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
         classes = "stn-out tex2jax_ignore mathjax_ignore"
@@ -90,12 +94,15 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
     is_new = any(isinstance(e, ev.Wording) and e.number == about.number for e in events)
     backing = _backing(about) if is_new else ""
     if is_new and about.mode == "done":
-        return replace(overview(tree, about), backing=backing)
+        doubts = [f"In doubt. {printable(doubt.text)}" for doubt in doubts_of(about)[:5]]
+        return replace(overview(tree, about), backing=backing, doubts=doubts)
     if is_new and len(events) == 1 and is_plain(about):
         is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
         return Figure(_where(about, is_filled_in), backing=backing)
     if any(isinstance(item.step, Confirm) for item in cell.items):
         return Figure(f"Confirmed thought {about.ref}, “{gist(about.text, 48)}”")
+    if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
+        return Figure(f"Scored thought {about.ref}, “{gist(about.text, 48)}”")  # under its grid
     views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
     return Figure(to_text(views[0], 300), views, backing)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _PNG_INCHES = 160  # at 96 dots an inch, well inside what the rasteriser can make
 _ROUTED_RANKS = 500  # crossed by all links together; the time to route them grows steeply
+_SMALL = 80  # nodes
 _LONGEST_REVISION = 20  # longer links make layout take minutes, and each label names its target
 _MERMAID_CHARACTERS, _MERMAID_EDGES = 50_000, 500  # its maxTextSize and maxEdges, as they come
 
@@ -83,7 +84,9 @@ def _links(view: View) -> list[tuple[int, Edge]]:
     ranks: dict[Item | None, int] = {None: 0}
     for item, parent in view.parents.items():
         ranks[item] = ranks[parent] + 1
-    merging = {"color": TONES["branch"][0].stroke, "constraint": "false"}
+    # A merge goes below its lines. In a large tree that makes the links too long to route.
+    is_small = len(view.parents) <= _SMALL
+    merging = {"color": TONES["branch"][0].stroke, "constraint": str(is_small).lower()}
     revising = {"color": TONES["revision"][0].stroke, "style": "dashed", "constraint": "false"}
     links = [(tip, merge, merging) for tip, merge in view.merges()]
     links += [

@@ -47,6 +47,8 @@ def outcome(option: Proposal) -> list[str]:
     if verdict := option.verdict:
         judges = ", ".join(judge.ref for judge, _ in option.standing_judges)
         words.append(f"{verdict.title()} by {judges}")
+    elif failed := [judge.ref for judge, _ in option.judges if judge.state == "failed"]:
+        words.append(f"Its test, {', '.join(failed)}, fails")
     if better := option.beaten_by:
         words.append(f"Beaten by {gist(better.label, 30)}")
     return words or ["Open"]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ... import scoring
+from ...engine.doubts import failure_of
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag, Parsed, written
 from ...engine.refs import find_proposal, listing, spelling
@@ -94,9 +95,7 @@ def _require_all(tree: Tree) -> None:
     problems = []
     for thought in tree.thoughts.values():
         if thought.state == "failed":
-            problems.append(
-                f"The claim of thought {thought.ref} fails: {summary(thought.text, 60)}"
-            )
+            problems.append(failure_of(thought).text)
         elif thought.undecided and thought.delegated and not thought.waived:
             problems.append(f"Thought {thought.ref} awaits your pick: {listing(thought)}.")
     if problems:
