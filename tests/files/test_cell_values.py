@@ -63,7 +63,7 @@ def test_every_field_of_an_exported_notebook_reads_back(shell, values):
         lambda: session.pick("2b", reason=reason),
         lambda: session.think(last, name="n" + name),
         lambda: session.branch(text, line, origin=1, strategy="converge"),
-        lambda: session.branch(first, other),
+        lambda: session.branch(first, other, supports="2a", refutes=["2b"], holds=False),
         lambda: session.merge(MARKER + last, [line, other]),
         lambda: session.done(second, confidence=1e-7),
     ):

@@ -1,0 +1,120 @@
+"""Snapshots are data: they are small, stay text, and travel with the session."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from matplotlib.figure import Figure
+
+from st_notebook import Session, ThinkError, current, load
+
+MARKUP = "<img src=http://example.invalid/x onerror=alert(1)>|*b*"
+DATA = """import pandas as pd
+from matplotlib.figure import Figure
+table = pd.DataFrame({"needle": [1.5, 2.5]})
+curve = Figure(); curve.subplots().plot([1, 3, 2])"""
+
+
+def kept(value):
+    return Session().think("See this.", evidence={"it": value}).evidence["it"]
+
+
+def curve():
+    figure = Figure(figsize=(2, 1))
+    figure.subplots().plot([1, 3, 2])
+    return figure
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_table_keeps_its_first_rows_and_says_how_many_there_are(library):
+    frame = library.DataFrame({"n": range(1000), "price": [1299.99, 1299.5] * 500})
+    table = kept(frame)
+    assert (table.columns, len(table.rows), table.shape) == (("n", "price"), 50, (1000, 2))
+    assert table.rows[0][1] != table.rows[1][1]
+    assert kept(frame["n"]).rows[49] == ("49",)
+
+
+def test_an_index_that_says_something_is_a_column():
+    table = kept(pd.DataFrame({"recall": [0.5]}, index=pd.Index(["Forest"], name="model")))
+    assert (table.columns, table.rows) == (("model", "recall"), (("Forest", "0.5"),))
+    assert kept(pd.DataFrame()).rows == ()
+
+
+def test_a_figure_or_its_axes_is_a_png_and_anything_else_is_text():
+    figure = curve()
+    assert kept(figure).kind == "image"
+    assert kept(figure.axes[0]).text == kept(figure).text
+    assert [kept(value).text for value in (np.arange(3), {"a": 1}, None)] == [
+        "[0 1 2]",
+        "{'a': 1}",
+        "None",
+    ]
+
+
+def test_too_much_is_refused_and_changes_nothing(shell):
+    shell.run("big = 'x' * 3_000_000")
+    assert "the limit is 2" in shell.refused("%%think --evidence big\nToo much.")
+    assert "nowhere" in shell.refused("%%think --evidence nowhere\nMissing.")
+    assert current().thoughts == []
+
+
+def test_markup_in_a_table_stays_text():
+    session = Session()
+    session.think("See.", evidence={MARKUP: pd.DataFrame({MARKUP: [MARKUP]}), "text": MARKUP})
+    session.export("out.html")
+    session.export("out.md")
+    assert "<img" not in Path("out.html").read_text("utf-8")
+    row = next(line for line in Path("out.md").read_text("utf-8").splitlines() if line[:1] == "|")
+    assert row == r"| &lt;img src=http\://example.invalid/x onerror=alert(1)>\|\*b\* |"
+
+
+def test_it_survives_export_and_load():
+    session = Session()
+    session.think("See.", evidence={"curve": curve(), "table": pd.DataFrame({"a": [1]})})
+    session.export("out.json")
+    assert load("out.json")[1].evidence == session[1].evidence
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"text": "http://example.invalid/x.png"},
+        {"text": 'iVBORw0KGgo="><script>'},
+        {"kind": "html"},
+        {"kind": "repeat", "key": "of nothing"},
+        {"kind": "text", "text": "x" * 3_000_000},
+        {"kind": "table", "columns": ["a"], "rows": [["1"]] * 51},
+        {"kind": "table", "columns": ["a"], "rows": [["1", "2"]]},
+    ],
+    ids=lambda change: str(change)[:40],
+)
+def test_a_loaded_file_is_held_to_the_same_limits(change):
+    session = Session()
+    session.think("See.", evidence={"curve": curve()})
+    session.export("out.json")
+    data = json.loads(Path("out.json").read_bytes())
+    data["events"][0]["evidence"][0].update(change)
+    Path("out.json").write_text(json.dumps(data))
+    with pytest.raises(ThinkError):
+        load("out.json")
+
+
+def test_it_is_stored_once_however_often_its_cell_runs(page, store):
+    book = page(DATA, "%%think --evidence table curve\nWording 0.")
+    png = current()[1].evidence["curve"].text
+    for turn in range(3):
+        book.run(1, 2)
+        book.edit(2, f"%%think --evidence table curve\nWording {turn + 1}.")
+        book.run(2)
+    book.again()
+    book.add("%think export out.json")
+    with closing(sqlite3.connect(store)) as database:
+        stored = "\n".join(database.iterdump())
+    files = [stored, Path("out.json").read_text("utf-8"), book.save().read_text("utf-8")]
+    assert [text.count(png) for text in files] == [1, 1, 1]
+    assert load(book.path)[1].evidence == load("out.json")[1].evidence == current()[1].evidence
