@@ -6,12 +6,14 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import engine, logs, notebook, server
+from . import engine, evidence, logs, notebook, page, server
 from .figures import ROOT
 
 GROUPS = {
     "notebook": notebook.measure,
+    "page": page.measure,
     "engine": engine.measure,
+    "evidence": evidence.measure,
     "server": server.measure,
     "logs": logs.measure,
 }

@@ -35,7 +35,7 @@ def source(mark):
     return f"digraph {{ node [shape=box]; {nodes} {edges} }}"
 """
 
-# From running the cell to the frame after the one in which the new node's text is in an SVG.
+# From running the cell to the frame after the one in which the new node's text shows.
 _PAINT = """async ([source, mark]) => {
     const book = jupyterapp.shell.currentWidget.content;
     book.activeCellIndex = 1;
@@ -44,10 +44,11 @@ _PAINT = """async ([source, mark]) => {
     await jupyterapp.commands.execute("notebook:clear-all-cell-outputs");
     await new Promise((done) => setTimeout(done, 500));
     const output = book.activeCell.outputArea.node;
-    const texts = () => [...output.querySelectorAll("svg text")].map((t) => t.textContent);
+    const labels = () => [...output.querySelectorAll("svg text, .stn-text")];
+    const isShown = (label) => label.textContent === mark && label.checkVisibility();
     const start = performance.now();
     const ran = jupyterapp.commands.execute("notebook:run-cell");
-    while (!texts().includes(mark)) await frame();
+    while (!labels().some(isShown)) await frame();
     await frame();
     const took = performance.now() - start;
     await ran;
@@ -84,7 +85,7 @@ def _steering(browser: Any, server: Any) -> Iterator[Figure]:
             button = book.button(f"Option {turn}:")
             start = perf_counter()
             waiting = agent.begin(DELEGATION | {"proposals": [f"Option {turn}: this", "That"]})
-            seen = "text => document.querySelector('.stn .stt').textContent.includes(text)"
+            seen = "text => document.querySelector('.stn .stn-stage').textContent.includes(text)"
             book.page.wait_for_function(seen, arg=f"Option {turn}:")
             shown.append(perf_counter() - start)
             start = perf_counter()
