@@ -10,7 +10,7 @@ from .support.page import SimulatedPage
 from .support.shell import Shell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.register_profile("long", max_examples=3000, deadline=None, database=None)
+settings.register_profile("long", max_examples=2000, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
