@@ -17,8 +17,10 @@ export class Ballot {
     this.kernel.decide("more", { ref: this.question.ref }),
   );
   private outdated = h("p", { class: "stn-outdated" });
-  private confirm = button("Confirm it", () =>
-    this.kernel.decide("confirm", { ref: this.question.ref }),
+  private confirm = button("Confirm", () =>
+    this.reason.input.value.trim() // to pick it again clears the mark too, with a new reason
+      ? this.explain()
+      : this.kernel.decide("confirm", { ref: this.question.ref }),
   );
   private earlier = h("p", { class: "stn-earlier" });
   private waive = button("You decide", () => this.kernel.ask("waive", { ref: this.question.ref }));

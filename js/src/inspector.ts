@@ -9,7 +9,7 @@ export class Inspector {
   private leader = button("Go to its cell", () =>
     this.kernel.companion?.reveal(this.detail?.cell ?? ""),
   );
-  private confirm = button("It still holds", () =>
+  private confirm = button("Confirm", () =>
     this.kernel.decide("confirm", { ref: this.detail?.ref }),
   );
   private picker: HTMLElement;

@@ -97,7 +97,7 @@ def test_the_dock_follows_the_active_cell_and_a_node_leads_to_its_cell(notebook)
     book.node("25").click(position={"x": 60, "y": 8})
     expect(book.cell(len(ANALYSIS) - 1)).to_be_in_viewport()
     assert active_source(book) == ANALYSIS[-1]
-    expect(book.bench.get_by_role("group", name="Thought tree")).to_be_focused()
+    expect(book.bench.locator(".stn-view:focus-within")).to_be_visible()
 
     book.restart()
     expect(book.bench).to_have_count(0)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("PATIENCE", 30_000)))
+expect.set_options(timeout=30_000)
 _names = count(1)
 _SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
