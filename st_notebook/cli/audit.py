@@ -96,7 +96,7 @@ def check(paths: Sequence[Path], as_json: bool) -> int:
         thoughts = chain.tree.thoughts.values()
         found.extend(where | asdict(f) for thought in thoughts for f in findings_of(thought))
 
-    _, broken = _read(paths, take)
+    sink, broken = _read(paths, take)
     found.sort(key=lambda finding: (finding["file"], finding["chain"]))
     rules = sum(finding["kind"] == "rule" for finding in found)
     if as_json:
@@ -107,7 +107,7 @@ def check(paths: Sequence[Path], as_json: bool) -> int:
             print(printable(line.format_map(finding)))
         hints = plural(len(found) - rules, "hint")
         print(f"{plural(chains, 'chain')} checked: {plural(rules, 'broken rule')}, {hints}.")
-    return 1 if rules else 2 if broken else 0
+    return 1 if rules else 2 if broken or sink.has_untested_claims else 0
 
 
 def _row(chain: Chain) -> dict[str, Any]:

@@ -6,6 +6,7 @@ line of Python that appends its event, as data.
 """
 
 import json
+from ast import literal_eval
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -20,9 +21,10 @@ from ..engine.log import Log
 from ..engine.text import letters
 from ..engine.tree import Tree
 from ..engine.writing import plan_thought
-from .codec import encode_event
+from .codec import as_event, encode_event
 from .session_json import Document
 
+_APPEND = "current().append(\n"
 _SAME = (
     "text",
     "parents",
@@ -48,9 +50,13 @@ _SAME = (
 
 def to_notebook(document: Document) -> str:
     title = document.title and f" {literal(document.title, prose=True)}"
-    sources = [f"%load_ext st_notebook\n%think new{title} --fresh"]
+    story = list(_story(document.log))
+    authors = {event.author for event in story if event.via in ev.PERSON}
+    is_signed = len(authors) == 1 and not authors & {"user", ""}
+    author = f" --author {literal(authors.pop(), prose=True)}" if is_signed else ""
+    sources = [f"%load_ext st_notebook\n%think new{title} --fresh{author}"]
     tree = Tree()
-    for event in _story(document.log):
+    for event in story:
         source = _as_magic(tree, event) or _as_python(event)
         sources.append(source)
         tree.apply(event)
@@ -148,4 +154,12 @@ def _other_flags(event: ev.Wrote) -> list[str]:
 
 def _as_python(event: ev.Event) -> str:
     data = pformat(json.loads(encode_event(event)), width=96, sort_dicts=False)
-    return f"current().append(\n{data}\n)"
+    return f"{_APPEND}{data}\n)"
+
+
+def appended_by(source: str) -> ev.Event | None:
+    """Reads such a cell back, and runs nothing."""
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        if source.startswith(_APPEND):
+            return as_event(literal_eval(source.removeprefix("current().append")))
+    return None

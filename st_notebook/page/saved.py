@@ -14,8 +14,10 @@ from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.likeness import digest
+from ..engine.steps import Append
 from ..files.codec import parse_json, validated
 from ..files.disk import read_whole
+from ..files.ipynb import appended_by
 from ..files.logs.reader import Reader
 from . import typed
 from .cells import Cell, Text
@@ -27,6 +29,7 @@ from .steps import Begin, PageStep
 MIME = "application/vnd.st-notebook.steps+json"
 VERSION = 1
 MOST_BYTES = 8 * 2**20
+_UNTESTED = "Needs a run, to test its claim."
 _NEEDS_A_KERNEL = ("open", "load", "score", "retry")
 
 
@@ -183,9 +186,11 @@ def _steps_of(found: _Found, others_carry: bool) -> tuple[Saved | None, list[str
         else:
             edited = saved.cell.digest != digest(found.source.strip())
             return saved, ["Edited since it ran, and read as it ran."] * edited
-    if "current()" in found.source and not (found.has_run and others_carry):
-        remarks.append("Needs a run, for anything that its Python adds.")
     steps: list[Placed] = []
+    if event := appended_by(found.source):
+        steps.append(Placed(step=Append(event=event)))
+    elif "current()" in found.source and not (found.has_run and others_carry):
+        remarks.append("Needs a run, for anything that its Python adds.")
     try:
         for step in _typed_steps(found.source, remarks):
             steps.append(Placed(step=step))  # noqa: PERF401 - those before an error count
@@ -199,8 +204,10 @@ def _typed_steps(source: str, remarks: list[str]) -> Iterator[PageStep]:
     if cell := typed.thought_cell(source):
         read = read_cell(*cell)
         step = read.step
-        if read.evidence or read.holds:
-            remarks.append("Needs a run, for its evidence or its claim.")
+        if read.evidence:
+            remarks.append("Needs a run, for its evidence.")
+        if read.holds:
+            remarks.append(_UNTESTED)
         if step.source:
             remarks.append("Needs a run, to fill in its --format text.")
         if step.plan:
@@ -224,6 +231,7 @@ class Notebooks(Reader):
     def record(self, record: dict[str, Any]) -> None:
         page, notes = read_notebook(record)
         self.sink.note(notes)
+        self.sink.has_untested_claims |= any(note.endswith(_UNTESTED) for note in notes)
         for ledger in page.sessions():
             if ledger.tree.thoughts:
                 self.sink.whole(replace(ledger.document, id=self.sink.new_id()))

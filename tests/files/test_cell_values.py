@@ -56,7 +56,7 @@ def test_a_logs_branch_id_is_not_run(shell):
 @given(st.lists(awkward, min_size=9, max_size=9))
 def test_every_field_of_an_exported_notebook_reads_back(shell, values):
     title, text, first, second, reason, name, line, other, last = values
-    session = Session(title)
+    session = Session(title, author=line)
     for step in (
         lambda: session.think("Root."),
         lambda: session.delegate(text, [first, second]),
@@ -71,6 +71,7 @@ def test_every_field_of_an_exported_notebook_reads_back(shell, values):
             step()
     run_export(shell, session)
     assert fields(current()) == fields(session)
+    assert fields(load("out.ipynb")) == fields(session)
 
 
 @settings(max_examples=500)

@@ -69,6 +69,7 @@ class Collector:
         self.damage: dict[Path, Damage] = {}
         self._unread: dict[Path, tuple[int, str]] = {}  # how many calls, and the first one's fault
         self.notes: list[str] = []
+        self.has_untested_claims = False
         self._deliver = deliver
         self._count = 0
         self._queue: deque[_Pending] = deque()
