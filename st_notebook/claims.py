@@ -27,7 +27,7 @@ def claim_from(expression: str, names: Mapping[str, Any]) -> ev.Claim:
         return value
 
     def run() -> Any:
-        tree = ast.parse(expression.strip(), mode="eval")
+        tree = ast.Expression(_unquoted(ast.Constant(expression)))
         used = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
         _note_comparisons(tree.body)
         result = eval(
@@ -37,6 +37,17 @@ def claim_from(expression: str, names: Mapping[str, Any]) -> ev.Claim:
         return result
 
     return _claim(run, checked(expression, "The claim").strip(), seen)
+
+
+def _unquoted(node: ast.expr) -> ast.expr:
+    """In `--holds "a > 1" and b > 2`, the quoted part is a test too, and not a true string."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return _unquoted(ast.parse(node.value.strip(), mode="eval").body)
+    if isinstance(node, ast.BoolOp):
+        node.values = list(map(_unquoted, node.values))
+    elif isinstance(node, ast.UnaryOp):
+        node.operand = _unquoted(node.operand)
+    return node
 
 
 def _note_comparisons(node: ast.expr) -> None:
@@ -68,7 +79,7 @@ def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Cla
     try:
         result = run()
     except Exception as error:  # the person's own code
-        problem = error.msg if isinstance(error, SyntaxError) else str(error)
+        problem = f"{error.msg}, in {test}" if isinstance(error, SyntaxError) else str(error)
         raise ThinkError(
             f"The claim raised {type(error).__name__}: {summary(problem, 200)}"
         ) from None

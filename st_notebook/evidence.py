@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO
 from numbers import Integral, Real
+from types import ModuleType
 from typing import Any
 
 from .engine import events as ev
@@ -25,6 +26,8 @@ def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
         raise ThinkError('Give the evidence by name, as in {"results": table}.')
     taken = []
     for name, value in values.items():
+        if isinstance(value, ModuleType):
+            raise ThinkError(f"{quoted(name)} is a module. Give a figure or a table that it made.")
         try:
             item = _snapshot(mended(str(name)), value)
         except Exception as error:  # the value's own code

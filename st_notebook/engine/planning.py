@@ -137,7 +137,9 @@ def _confirm(tree: Tree, step: steps.Confirm, taker: Taker) -> Outcome:
     above = with_ancestors(thought) if thought.mode == "done" else [thought]
     if node is thought and (thought.revises or thought.revisions or any(t.stale for t in above)):
         events.append(ev.Confirmed(thought=thought.number, author=taker.author, via=taker.via))
-    return Outcome(thought.number, events, ["It has no mark to clear."] * (not events))
+    notes = ["It is neither outdated nor stale."] * (not events)
+    notes += ["Its claim still fails. Correct it, or revise it."] * (thought.state == "failed")
+    return Outcome(thought.number, events, notes)
 
 
 def _add(tree: Tree, step: steps.Add, taker: Taker) -> Outcome:

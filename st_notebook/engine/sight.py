@@ -47,8 +47,11 @@ def completed(seen: Sight, question: Thought) -> Sight:
     return seen if has_scale else (*seen, _scale(question))
 
 
-def has_changed(seen: Sight, question: Thought) -> bool:
-    """A verdict that has come since is no change: one picks a hypothesis, and then tests it."""
+def has_changed(seen: Sight, question: Thought, so_far: bool = False) -> bool:
+    """A verdict that has come since is no change: one picks a hypothesis, and then tests it.
+
+    With `so_far`, the tree is only the top of a page, so what is missing may be further down.
+    """
     labels = [option.label for option in question.proposals]
     old = list(dict.fromkeys(name.partition("\t")[0] for name, _ in seen if name[:1] != "\t"))
     now_called = {old[was]: labels[at] for at, was in counterparts(old, labels).items()}
@@ -57,4 +60,7 @@ def has_changed(seen: Sight, question: Thought) -> bool:
         label, tab, column = name.partition("\t")
         then.add((now_called.get(label, label) + tab + column, value))
     now = set(sight_of(question))
+    if so_far:
+        present = {name for name, _ in now if name[:1] != "\t"}
+        return any(name in present for name, _ in then - now)
     return bool(then - now) or any(name == "\t" or name[-1:] != "\t" for name, _ in now - then)

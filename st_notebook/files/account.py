@@ -1,5 +1,7 @@
 """What both records, in Markdown and in HTML, tell their reader."""
 
+from collections.abc import Mapping
+
 from ..engine.doubts import Doubt, doubts_of, failure_of
 from ..engine.nodes import Proposal, Thought, path_up
 from ..engine.text import summary
@@ -12,6 +14,18 @@ _JARGON = ("delegate", "explore", "claim ")  # and what is said in full further 
 def ending(last: Thought, emphasis: str = "") -> str:
     sure = "" if last.confidence is None else f", with {last.confidence:.0%} confidence"
     return f"Ended as {emphasis}{last.wording.done_reason}{emphasis}{sure}, by {last.author}."
+
+
+def reopened(tree: Tree) -> Thought | None:
+    """In a session that is open, the last conclusion that it had come to."""
+    concluded = (t for t in reversed(tree.thoughts.values()) if t.mode == "done")
+    return None if tree.finished else next((t for t in concluded if not t.revisions), None)
+
+
+def still_open(tree: Tree) -> str:
+    if last := reopened(tree):
+        return f"This is open again: work went on after this conclusion, step {last.ref}."
+    return "None yet: this is still open."
 
 
 def other_troubles(tree: Tree) -> list[Doubt]:
@@ -49,9 +63,14 @@ def no_pick(question: Thought) -> str:
     return "Not decided yet." if question.delegated else "No option was picked."
 
 
-def notes_on(thought: Thought) -> list[str]:
+def revisions_of(tree: Tree) -> dict[Thought, str]:
+    return {t.revises: f"revised in step {t.ref}" for t in tree.thoughts.values() if t.revises}
+
+
+def notes_on(thought: Thought, revised_in: Mapping[Thought, str]) -> list[str]:
     said = (word for word in tags(thought) if not word.startswith(_JARGON))
     notes = [word.replace("on ", "on branch ", word.startswith("on ")) for word in said]
+    notes = [revised_in[thought] if word == "revised" else word for word in notes]
     if len(thought.parents) == 1:
         parent = thought.parents[0]
         if isinstance(parent, Proposal):

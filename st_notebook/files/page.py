@@ -12,7 +12,17 @@ from ..render.grid import columns_of, grid, grid_style
 from ..render.look import TONES, legend_of
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
-from .account import ending, no_pick, notes_on, other_troubles, picked_earlier, standing
+from .account import (
+    ending,
+    no_pick,
+    notes_on,
+    other_troubles,
+    picked_earlier,
+    reopened,
+    revisions_of,
+    standing,
+    still_open,
+)
 from .session_json import Document
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -60,7 +70,8 @@ def _account(document: Document, tree: Tree) -> str:
             f'<p class="about">{plain(ending(last))}</p></div>'
         )
     else:
-        parts.append('<div class="answer"><p>None yet: this is still open.</p></div>')
+        earlier = details.doubts(old) + markdown(old.text) if (old := reopened(tree)) else ""
+        parts.append(f'<div class="answer"><p>{still_open(tree)}</p>{earlier}</div>')
     if others := other_troubles(tree):
         items = "".join(
             f'<li><a href="#n{node.ref}">{plain(text)}</a></li>' for node, text in others
@@ -68,7 +79,9 @@ def _account(document: Document, tree: Tree) -> str:
         parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
     questions = [thought for thought in tree.thoughts.values() if thought.proposals]
     parts += ["<h2>Decisions</h2>"] * bool(questions) + [*map(_decision, questions)]
-    return "\n".join([*parts, "<h2>Steps</h2>", *map(_step, tree.thoughts.values())])
+    revised_in = revisions_of(tree)
+    steps = (_step(thought, notes_on(thought, revised_in)) for thought in tree.thoughts.values())
+    return "\n".join([*parts, "<h2>Steps</h2>", *steps])
 
 
 def _decision(question: Thought) -> str:
@@ -84,8 +97,8 @@ def _decision(question: Thought) -> str:
     )
 
 
-def _step(thought: Thought) -> str:
-    notes = plain(" · ".join(notes_on(thought)))
+def _step(thought: Thought, remarks: list[str]) -> str:
+    notes = plain(" · ".join(remarks))
     return (
         f'<section id="n{thought.ref}" class="step {thought.state}">'
         f'<span class="number">{thought.ref}</span>'

@@ -13,7 +13,17 @@ from ..render.exhibits import claim_words, extent, numeric
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED
 from ..render.prose import TangledError, flattened, parse, parser
-from .account import ending, no_pick, notes_on, other_troubles, picked_earlier, standing
+from .account import (
+    ending,
+    no_pick,
+    notes_on,
+    other_troubles,
+    picked_earlier,
+    reopened,
+    revisions_of,
+    standing,
+    still_open,
+)
 from .session_json import Document
 
 Address = Callable[[Evidence], str]
@@ -113,7 +123,8 @@ def to_record(document: Document, address: Address) -> str:
     if tree.finished:
         parts += [*_doubts(last), _quoted(last.text), _inline(ending(last, "*"))]
     else:
-        parts.append("None yet: this is still open.")
+        parts.append(still_open(tree))
+        parts += [*_doubts(old), _quoted(old.text)] if (old := reopened(tree)) else []
     if others := other_troubles(tree):
         parts += ["**Also note:**", "\n".join(f"- {_inline(text)}" for _, text in others)]
     thoughts = tree.thoughts.values()
@@ -121,7 +132,8 @@ def to_record(document: Document, address: Address) -> str:
         parts.append("## Decisions")
         parts += [part for question in questions for part in _decision(question)]
     parts.append("## Reasoning")
-    parts += [part for thought in thoughts for part in _step(thought, address)]
+    revised_in = revisions_of(tree)
+    parts += [part for t in thoughts for part in _step(t, notes_on(t, revised_in), address)]
     return "\n\n".join(p if isinstance(p, Embedded) else _inert(p) for p in parts) + "\n"
 
 
@@ -159,9 +171,9 @@ def _decision(question: Thought) -> list[str]:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals)
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
+        verdict += f"\n\n**{OUTDATED}**" * choice.outdated
         if dropped := picked_earlier(question):
             verdict += f"\n\nPicked earlier: {_inline(dropped)}"
-        verdict += f"\n\n**{OUTDATED}**" * choice.outdated
     return [
         f"### {_inline(summary(question.text, 120))}",
         *filter(None, [_inline(standing(question))]),
@@ -176,8 +188,7 @@ def _outcome(proposal: Proposal) -> str:
     return f"{words}; see step{'s' * (len(proposal.children) > 1)} {steps}" if steps else words
 
 
-def _step(thought: Thought, address: Address) -> list[str]:
-    notes = notes_on(thought)
+def _step(thought: Thought, notes: list[str], address: Address) -> list[str]:
     about = f" ({_inline('; '.join(notes))})" if notes else ""
     parts = [f"**Step {thought.ref}**{about}", *_doubts(thought), _quoted(thought.text)]
     if claim := thought.claim:

@@ -100,11 +100,13 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
         is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
         return Figure(_where(about, is_filled_in), backing=backing)
     if any(isinstance(item.step, Confirm) for item in cell.items):
-        return Figure(f"Confirmed thought {about.ref}, “{gist(about.text, 48)}”")
+        return Figure(f"Confirmation of thought {about.ref}, “{gist(about.text, 48)}”")
     if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
         return Figure(f"Scored thought {about.ref}, “{gist(about.text, 48)}”")  # under its grid
     views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
+    for view in views:
+        view.is_partial = True
     return Figure(to_text(views[0], 300), views, backing)
 
 

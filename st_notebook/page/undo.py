@@ -104,7 +104,8 @@ def _last_step(ledger: PageLedger) -> tuple[Item, str] | None:
             continue
         own = [standing[at] for at in result.own if at in standing]
         if own and (own[0].via in ev.PERSON or item.cell.text.clicked):
-            found = item, describe(own[0])
+            confirms = isinstance(item.step, steps.Confirm)
+            found = item, "a confirmation" if confirms else describe(own[0])
     return found
 
 

@@ -58,7 +58,7 @@ def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> 
     right = measured(corner(node), SMALL)
     spare = right.width + 12 * bool(right.text)
     left = clipped(
-        heading(node) + note, (600 if view.is_unabridged else max(room, 230)) - spare, SMALL
+        heading(node, view) + note, (600 if view.is_unabridged else max(room, 230)) - spare, SMALL
     )
     width = round(max(left.width + spare, 48, *(line.width for line, _ in lines))) + 2 * _PAD
     peers = node.thought.proposals if isinstance(node, Proposal) else []
@@ -80,9 +80,9 @@ def pill(fold: Fold) -> Card:
     return Card(width, 28, _group(fold, "fold", body, linked=False))
 
 
-def _remark(option: Proposal) -> str:
+def _remark(option: Proposal, view: View) -> str:
     """A row's tick and colour say whether it was picked."""
-    words = [word for word in tags(option) if word not in ("picked", "not taken")]
+    words = [word for word in tags(option, view=view) if word not in ("picked", "not taken")]
     return " · ".join(filter(None, [*words, corner(option)]))
 
 
@@ -90,7 +90,7 @@ def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
     """Many proposals, one under another. Side by side they would be wider than any screen."""
     most = 3 if len(rows) <= 8 else 2
     texts = [lines_of(row, view, _ROW_WIDTH, most) for row in rows]
-    scores = [measured("" if isinstance(row, Fold) else _remark(row), SMALL) for row in rows]
+    scores = [measured("" if isinstance(row, Fold) else _remark(row, view), SMALL) for row in rows]
     refs = [measured("" if isinstance(row, Fold) else row.ref, SMALL) for row in rows]
     indent = 16 + max(ref.width for ref in refs)
     widest = max(line.width for lines in texts for line, _ in lines)

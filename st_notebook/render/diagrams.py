@@ -31,7 +31,7 @@ def _ids(view: View) -> dict[Item, str]:
 def _lines(item: Item, view: View) -> list[str]:
     if isinstance(item, Fold):
         return [item.text]
-    head = " · ".join(filter(None, [heading(item), corner(item)]))
+    head = " · ".join(filter(None, [heading(item, view), corner(item)]))
     room = 400 if view.is_unabridged and len(item.text) >= 120 else 230
     return [head, *(line.text for line, _ in lines_of(item, view, room, 4))]
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
+from ..engine.sight import has_changed
 from ..engine.text import figures, summary
 from .view import Fold, Item, View
 
@@ -55,7 +56,7 @@ def tone(item: Item, view: View) -> str:
         return "failed"
     if isinstance(item, Proposal):
         if item.state == "picked":
-            return "doubted" if _is_outdated(item) else "chosen"
+            return "doubted" if _is_outdated(item, view) else "chosen"
         return "passed" if view.finished else item.state
     if view.doubts.get(item) and item.state != "revised":
         return "doubted"
@@ -73,9 +74,10 @@ def legend_of(view: View) -> dict[str, str]:
     return {name: label for name, label in LEGEND.items() if name in used}
 
 
-def _is_outdated(option: Proposal) -> bool:
-    choice = option.thought.choice
-    return choice is not None and option.state == "picked" and choice.outdated
+def _is_outdated(option: Proposal, view: View | None) -> bool:
+    if not (option.state == "picked" and (choice := option.thought.choice)):
+        return False
+    return has_changed(choice.seen, option.thought, so_far=bool(view and view.is_partial))
 
 
 def warning(item: Item, view: View) -> str:
@@ -84,11 +86,13 @@ def warning(item: Item, view: View) -> str:
     return first and f"In doubt. {first}" + f" And {len(rest)} more." * bool(rest)
 
 
-def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
+def tags(
+    node: Thought | Proposal, most_refs: int | None = None, view: View | None = None
+) -> list[str]:
     """Everything that colour says about a node, in words. Refs past `most_refs` are counted."""
     if isinstance(node, Proposal):
         words = {"open": [], "picked": ["picked"], "passed": ["not taken"]}[node.state]
-        words += ["outdated"] * _is_outdated(node) + ["beaten"] * node.dominated
+        words += ["outdated"] * _is_outdated(node, view) + ["beaten"] * node.dominated
         return words + [node.verdict or ""] * bool(node.verdict)
     wording = node.wording
     words = {"active": [], "failed": ["claim fails"]}.get(node.state, [node.state])
@@ -114,9 +118,9 @@ def tags(node: Thought | Proposal, most_refs: int | None = None) -> list[str]:
     return words
 
 
-def heading(node: Thought | Proposal) -> str:
+def heading(node: Thought | Proposal, view: View) -> str:
     name = [summary(node.name, 20)] if isinstance(node, Thought) and node.name else []
-    return " · ".join([node.ref, *name, *tags(node, _HEADING_REFS)])
+    return " · ".join([node.ref, *name, *tags(node, _HEADING_REFS, view)])
 
 
 def corner(node: Thought | Proposal) -> str:

@@ -26,11 +26,11 @@ def indented(view: View) -> Iterator[tuple[Item, int]]:
         yield item, levels[item]
 
 
-def remarks(item: Item) -> str:
+def remarks(item: Item, view: View) -> str:
     if isinstance(item, Fold):
         return ""
     if isinstance(item, Proposal):
-        notes = ", ".join(filter(None, [*tags(item), corner(item)]))
+        notes = ", ".join(filter(None, [*tags(item, view=view), corner(item)]))
         return f"{notes}: {summary(why, 120)}" if (why := reason_for(item)) else notes
     return ", ".join([summary(item.name, 20), *tags(item)] if item.name else tags(item))
 
@@ -40,7 +40,7 @@ def to_text(view: View, width: int = 72) -> str:
     above: Item | None = None
     for item, level in indented(view):
         ref = "" if isinstance(item, Fold) else f"{item.ref}  "
-        notes, parent = remarks(item), view.parents[item]
+        notes, parent = remarks(item, view), view.parents[item]
         if isinstance(item, Thought) and parent and parent is not above:
             notes = ", ".join(filter(None, [f"from {item.parents[0].ref}", notes]))
         above, doubt = item, warning(item, view)

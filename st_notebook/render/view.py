@@ -48,6 +48,7 @@ class View:
     finished: bool = False
     doubts: dict[Item, list[Doubt]] = field(default_factory=dict)  # of each conclusion
     is_unabridged: bool = False  # cards hold all of their text
+    is_partial: bool = False  # of the tree as it stands at one cell
 
     @property
     def folds(self) -> list[Fold]:

@@ -1,6 +1,8 @@
 """Claims that can fail, the verdicts that they give, and the doubts that come of them."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -128,3 +130,59 @@ def test_one_confirmation_clears_what_a_revision_made_stale(page, ref):
         assert {thought.state for thought in current().thoughts[1:]} == {"active"}
         assert "doubt" not in record(current())
         book.again()
+
+
+@pytest.mark.parametrize(
+    "typed", ['"x > 9" and x > 0', 'not "x < 9"', '"x > 9" # a remark', "x > 9", "'x > 9' or 0 > x"]
+)
+def test_a_claim_is_tested_however_it_is_quoted(shell, typed):
+    shell.run_all(["x = 1", f"%%think --holds {typed}\nIt is large."])
+    assert current()[1].state == "failed"
+
+
+def test_a_flag_on_the_second_line_is_pointed_out(shell):
+    assert "only text" in shell.run("%%think\n--holds x > 9\nIt is large.")
+
+
+def test_check_does_not_pass_a_claim_that_nobody_has_tested(page):
+    book = page("missed = 6", CAUSE, CLAIM)
+    for cell in book.cells:
+        cell.outputs.clear()
+    result = command("check", book.save())
+    assert (result.returncode, "to test its claim" in result.stderr) == (2, True)
+
+
+def test_an_exported_notebook_reads_whole_without_a_run(page):
+    page("%think new --author Analyst", "missed = 13", CAUSE, CLAIM, "%think pick 1b", DONE)
+    current().export("out.ipynb")
+    assert load("out.ipynb").to_records() == current().to_records()
+
+
+def test_the_manuals_recipe_marks_a_pick_on_a_machine_that_has_only_the_file(page, monkeypatch):
+    Path("data.txt").write_text("2")
+    scores = "scores = {'Threshold': int(open('data.txt').read()), 'Imbalance': 1}"
+    book = page(scores, CAUSE, "%think score cause scores")
+    book.click("1a", "the highest")
+    book.save()
+    Path("data.txt").write_text("0")
+    monkeypatch.setenv("ST_NOTEBOOK_STORE", str(Path("empty.sqlite3").absolute()))
+    monkeypatch.delenv("JPY_SESSION_NAME")
+    run = [sys.executable, "-m", "nbconvert", "--execute", "--inplace", "notebook.ipynb"]
+    subprocess.run(run, check=True, capture_output=True)
+    assert "hint outdated" in command("check", "notebook.ipynb").stdout
+
+
+def test_a_pick_is_not_pictured_as_outdated_by_tests_further_down(page):
+    book = page("missed = 6", CAUSE, CLAIM)
+    book.click("1a", "it passed")
+    book.again()
+    assert "picked" in book.shown(3) and "outdated" not in book.shown(3)
+
+
+def test_the_record_keeps_a_conclusion_that_a_later_step_reopened():
+    session = Session()
+    session.think("A start.")
+    session.done("Ship it.")
+    session.revise("A better start.", 1)
+    for text in (record(session), record(session, "html")):
+        assert text.index("open again") < text.index("Ship it.") < text.index("revised in step 3")

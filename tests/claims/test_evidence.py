@@ -60,6 +60,8 @@ def test_too_much_is_refused_and_changes_nothing(shell):
     shell.run("big = 'x' * 3_000_000")
     assert "the limit is 2" in shell.refused("%%think --evidence big\nToo much.")
     assert "nowhere" in shell.refused("%%think --evidence nowhere\nMissing.")
+    shell.run("import matplotlib.pyplot as plt")
+    assert "is a module" in shell.refused("%%think --evidence plt\nNot a figure.")
     assert current().thoughts == []
 
 

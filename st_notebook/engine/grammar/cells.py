@@ -36,6 +36,7 @@ CELL_FLAGS = (
     Flag("rounds", "one", "N", "How many times the model proposes before it concludes (2)"),
     Flag("with", "many", "VAR...", "Show the model these variables"),
 )
+_NAMES = {f"--{flag.name}" for flag in CELL_FLAGS}
 _ACTIONS: tuple[ev.Action, ...] = ("explore", "delegate", "done")
 _DASH = re.compile("[-\u2013\u2014]")
 
@@ -62,6 +63,8 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
         text, proposals = question or _either(items), items
     elif not (action or auto) and len(items) > 1 and question.endswith(("?", "\uff1f")):
         notes.append("That list is only text. Add --delegate to pick from it.")
+    if (first := next(iter(text.split(None, 1)), "")) in _NAMES:
+        notes.append(f"That {first} is only text. Flags go on the line of %%think.")
     if not text.strip():
         raise ThinkError("The thought is empty. Write it on the lines under %%think.")
     if "strategy" in flags and not (auto or proposals or "branch" in flags or "from" in flags):
@@ -106,8 +109,7 @@ def _variables(flags: Parsed, name: str) -> tuple[str, ...]:
 
 def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
     checked(line, "The first line")
-    names = {f"--{flag.name}" for flag in CELL_FLAGS}
-    if _DASH.match(line) or names.intersection(line.split()):
+    if _DASH.match(line) or _NAMES.intersection(line.split()):
         flags = parse(line, CELL_FLAGS, lead_is_prose=True)
         if flags.lead and flags.flags:
             raise ThinkError(
