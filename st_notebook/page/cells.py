@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..engine import events as ev
 from ..engine.likeness import digest
-from .entries import Meant, Seen, Version
+from .entries import Meant, Seen, Sights, Version
 from .steps import Begin, PageStep, text_of
 
 NAMELESS = "~"  # starts the key of a cell that its host gave no id
@@ -38,11 +38,13 @@ class Text:
     clicked: tuple[Version, ...] = ()  # if it was by a click
     told_agent: bool = False
     opened: int | None = None
+    saw: Sights = ()
 
     @classmethod
     def as_seen(cls, seen: Seen, source: str) -> "Text":
         source = source if digest(source.strip()) == seen.digest else ""
-        return cls(seen.digest, source, seen.turn, None, seen.clicked, seen.told_agent, seen.opened)
+        kept = seen.clicked, seen.told_agent, seen.opened, seen.saw
+        return cls(seen.digest, source, seen.turn, None, *kept)
 
 
 @dataclass(eq=False, slots=True)

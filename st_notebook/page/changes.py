@@ -67,6 +67,7 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
             saw += sights.to_keep(ledger, item)
             about = result.outcome.number
             undone |= about is not None and about not in ledger.tree.thoughts
+    cell.text.saw = tuple(saw)
     seen = Seen(
         key=page.home.key_of(cell, page.cells),
         digest=cell.text.digest,
@@ -76,7 +77,7 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
         clicked=cell.text.clicked,
         told_agent=cell.text.told_agent,
         undone=undone,
-        saw=tuple(saw),
+        saw=cell.text.saw,
         opened=cell.text.opened,
     )
     steps = tuple(Placed(step=item.step, via=item.via, into=item.into) for item in cell.items)

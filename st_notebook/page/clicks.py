@@ -25,7 +25,7 @@ from ..engine.text import checked, cut, label_of
 from ..storage.shelves import FileShelf
 from . import references, typed
 from .build import UNSIGNED
-from .cells import Cell, Item
+from .cells import Cell, Item, Text
 from .entries import Click, Version
 from .ledger import PageLedger
 from .schedule import mark, question_of, resembles
@@ -223,7 +223,8 @@ def _last_pick(ledger: PageLedger, question: Thought, anchor: Item) -> tuple[str
 
 def write(ledger: PageLedger, id: str, source: str, was: str) -> Edit:
     cell = next((cell for cell in ledger.page.cells if cell.key == id), Cell(id))
-    ledger.page.written[id] = source, (*cell.text.clicked, Version(was, cell.text.turn)), 0
+    versions = (*cell.text.clicked, Version(was, cell.text.turn, cell.text.saw))
+    ledger.page.written[id] = Text(source=source, clicked=versions)
     return Edit(id, source, was)
 
 
@@ -235,7 +236,7 @@ def insert(ledger: PageLedger, anchor: Item, source: str) -> Edit:
             break
         cell = below if below.items and below.listed else cell
     id = os.urandom(4).hex()
-    page.written[id] = source, (Version(),), 0
+    page.written[id] = Text(source=source, clicked=(Version(),))
     return Edit(id, source, after=cell.key)
 
 

@@ -11,6 +11,8 @@ from ..engine import events as ev
 from ..engine.sight import Sight
 from ..model.moves import Answer
 
+Sights = tuple[tuple[str, Sight], ...]  # for each of a cell's picks, by its question's digest
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Question(ev.Record):
@@ -88,6 +90,7 @@ class Version(ev.Record):
 
     source: str = ""
     turn: int = 0
+    saw: Sights = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,7 +106,7 @@ class Seen(ev.Record):
     clicked: tuple[Version, ...] = ()
     told_agent: bool = False
     undone: bool = False  # a later step took back the thought that it is about
-    saw: tuple[tuple[str, Sight], ...] = ()  # for each pick, a digest of its question and its sight
+    saw: Sights = ()
     opened: int | None = None  # how long the stored session was when `open` first read it
 
 

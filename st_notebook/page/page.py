@@ -41,8 +41,7 @@ class Page:
         self.running: Cell | None = None
         self.latest = FIRST  # the key of the session that was used last
         self.touched: set[Cell] = set()  # those whose outputs may be out of date
-        # For each cell that a click has written, until it runs: its source, versions and turn.
-        self.written: dict[str, tuple[str, tuple[Version, ...], int]] = {}
+        self.written: dict[str, Text] = {}  # each cell that a click has written, until it runs
         self.removing: set[str] = set()  # cells that a click is about to delete
         self.rearranged = 0  # the turn at which the person last moved or deleted a step
         self.on_session: Callable[[PageLedger], None] = lambda ledger: None
@@ -155,11 +154,11 @@ class Page:
 
     def _note_change(self, cell: Cell, source: str) -> None:
         self._text_before = old = cell.text
-        written, versions, turn = self.written.pop(cell.key, ("", (), 0))
-        cell.is_for_a_click = bool(written) and written == source
+        written = self.written.pop(cell.key, Text())
+        cell.is_for_a_click = bool(written.source) and written.source == source
         now = digest(source.strip())
         if cell.is_for_a_click:
-            cell.text = Text(now, source, turn or self.next_turn(), clicked=versions)
+            cell.text = replace(written, digest=now, turn=written.turn or self.next_turn())
         elif now != old.digest:
             edited_from = Version(old.source, old.turn) if cell.items and old.source else None
             cell.text = Text(now, source, self.next_turn(), edited_from)

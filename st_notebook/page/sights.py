@@ -37,7 +37,7 @@ def settle(ledger: PageLedger, item: Item) -> None:
     if question is None or not isinstance(item.step, steps.Pick | steps.Confirm | steps.Write):
         return
     cell, key = item.cell, _key(question)
-    kept = cell.last_time.saw if cell.last_time and not cell.is_for_a_click else ()
+    kept = cell.last_time.saw if cell.last_time and not cell.is_for_a_click else cell.text.saw
     before = [sight for its, sight in kept if its == key]
     above = sum(_question(ledger.builder.tree, other) is question for other in cell.items)
     # After a line above it in this very cell, the screen is behind.

@@ -136,13 +136,15 @@ def _as_before_the_click(ledger: PageLedger, cell: Cell) -> Edit:
     if not before.turn:  # it had not run, so it must not now
         ledger.page.clear(cell.key)
         return Edit(cell.key, before.source, cell.source, run=False)
-    ledger.page.written[cell.key] = before.source, tuple(earlier), before.turn
+    ledger.page.written[cell.key] = Text(
+        source=before.source, turn=before.turn, clicked=tuple(earlier), saw=before.saw
+    )
     return Edit(cell.key, before.source, cell.source)
 
 
 def _click_again(ledger: PageLedger, undoing: Edit, text: Text, above: str) -> list[Edit]:
-    """Makes a cell read as it did, with the turn that it had."""
-    ledger.page.written[undoing.cell] = text.source, text.clicked, text.turn
+    """Makes a cell read as it did, with the turn and the sight that it had."""
+    ledger.page.written[undoing.cell] = text
     if undoing.source is not None:
         return [Edit(undoing.cell, text.source, undoing.source)]
     ledger.page.clear(undoing.cell)

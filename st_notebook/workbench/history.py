@@ -53,7 +53,7 @@ class History:
         """A cell that is put back as it was keeps its old turn."""
         ledger = self._ledger
         written = ledger.page.written if isinstance(ledger, PageLedger) else {}
-        return sum(edit.runs and not written[edit.cell][2] for edit in edits)
+        return sum(edit.runs and not written[edit.cell].turn for edit in edits)
 
     def redo(self) -> list[Edit]:
         self._expire()

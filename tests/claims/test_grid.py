@@ -117,3 +117,17 @@ def test_a_confirmation_holds_only_for_the_numbers_that_it_saw(page):
     book.press("confirm", ref="1")
     book.again()
     assert not current()[1].choice.outdated
+
+
+@pytest.mark.parametrize("host", ["lab", "vscode"])
+def test_undo_and_redo_approve_nothing(page, host):
+    book = page(QUESTION, SCORES, SCORE, host=host)
+    book.click("1a", "highest profit")
+    book.edit(2, SCORES.replace("2", "9"))
+    book.run(2, 3)
+    book.click("1b")
+    book.undo()
+    assert (current()[1].picks[0].label, current()[1].choice.outdated) == ("A", True)
+    book.undo()
+    book.redo()
+    assert current()[1].choice.outdated

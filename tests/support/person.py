@@ -103,7 +103,7 @@ class Person:
         at = size if self.in_order or dice.random() < 0.6 else dice.randint(FIXED, size)
         self.page.insert(at, self._cell(dice))
         self.page.run(at)
-        if at in self.page.trouble() and self.in_order:
+        if self.in_order and self.page.cells[at].failed:
             self.page.delete(at)
 
     def run_again(self, dice):
