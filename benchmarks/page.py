@@ -67,7 +67,7 @@ def _running(browser: Any, server: Any) -> Figure:
         closing(Notebook(browser, server, ours)) as first,
         closing(Notebook(browser, server, plain)) as second,
     ):
-        times = pair(5, partial(_run_all, first), partial(_run_all, second))
+        times = pair(3, partial(_run_all, first), partial(_run_all, second))
         if len(first.records()) != 200:
             raise RuntimeError(first.trouble())
     return Figure("Run All of 200 thoughts, beside 200 `print` cells", "s", *times, most=1.5)

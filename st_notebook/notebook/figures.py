@@ -22,9 +22,10 @@ from ..render.view import View, closed_up, is_plain, view_around, view_of
 WIDGET = "application/vnd.jupyter.widget-view+json"
 _TALLEST = 720
 _ALARM = "color:#d9453a;font-weight:600"
-_NEXT = ".jp-OutputArea-child:has(.stn-out)+*"
-# Saved with each figure, since it must also work when no widget can load. Jupyter then leaves a
-# panel with a message and no element, and nbconvert an empty box.
+_NEXT = ".jp-OutputArea-child:has(.stn-out)+.jp-OutputArea-child"
+# Where no widget can load, Jupyter leaves a panel with a message and no element, and nbconvert an
+# empty box. One copy serves a page, and each slows the browser. The companion has its own, so with
+# that a line carries one only at the start of a tree.
 _STYLE = (
     f"{_NEXT}:has(>.lm-Panel):not(:has(>.lm-Panel>*)),"
     f"{_NEXT}:has([data-mime-type*=widget-view]):not(:has(.stn)),"
@@ -41,6 +42,7 @@ class Figure:
     views: Sequence[View] = ()  # the first that is small enough is drawn
     backing: str = ""  # a line on the claim and the evidence of the cell's thought
     doubts: Sequence[str] = ()  # of a conclusion, which come before all else
+    is_styled: bool = True
 
     @property
     def words(self) -> str:
@@ -59,11 +61,12 @@ class Figure:
         if self.backing:
             colour = f";{_ALARM}" * self.backing.startswith("The claim fails")
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
+        style = f"<style>{style}</style>" * self.is_styled
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
         classes = "stn-out tex2jax_ignore mathjax_ignore"
         return {
             "text/plain": "\n".join([*map(printable, notes), self.words]),
-            "text/html": f'<div class="{classes}"><style>{style}</style>{said}{body}{tip}</div>',
+            "text/html": f'<div class="{classes}">{style}{said}{body}{tip}</div>',
         }
 
 
@@ -98,7 +101,8 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
         return replace(overview(tree, about), backing=backing, doubts=doubts)
     if is_new and len(events) == 1 and is_plain(about):
         is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
-        return Figure(_where(about, is_filled_in), backing=backing)
+        is_styled = not (cell.listed and about.parents)
+        return Figure(_where(about, is_filled_in), backing=backing, is_styled=is_styled)
     if any(isinstance(item.step, Confirm) for item in cell.items):
         return Figure(f"Confirmation of thought {about.ref}, “{gist(about.text, 48)}”")
     if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
