@@ -9,34 +9,33 @@ from typing import Any
 from tests.support.lab import Notebook, Server, chromium
 from tests.support.stories import LOAD
 
-from .figures import Figure, pair, timed
+from .figures import Figure, in_turns, pair, timed
 
 _STEP = "Step {} of the reasoning, in a few words".format
 
 # Each ends in the frame after the one that shows its result.
-_FRAME = "const frame = () => new Promise(requestAnimationFrame);"
-_MOVE = f"""async () => {{ {_FRAME}
+_START = """
+    const frame = () => new Promise(requestAnimationFrame);
     const book = jupyterapp.shell.currentWidget.content;
-    const moved = book.model.sharedModel.cells[2].getSource().split("\\n")[1];
-    const last = () => document.querySelector('.stn-dock [data-ref="500"] .stn-text')?.textContent;
-    await new Promise((done) => setTimeout(done, 2000));
-    const start = performance.now();
-    book.moveCell(2, 500);
-    while (last() !== moved) await frame();
-    await frame();
-    return (performance.now() - start) / 1000;
+    book.activeCellIndex = at;
+    await book.scrollToItem(at);
+    await new Promise((done) => setTimeout(done, 3000));
+    const start = performance.now();"""
+_END = "await frame(); return (performance.now() - start) / 1000;"
+_MOVE = f"""async ([at, to]) => {{ {_START}
+    const moved = book.activeCell.model.sharedModel.getSource().split("\\n")[1];
+    const row = () => document.querySelector(`.stn-dock [data-ref="${{to}}"] .stn-text`);
+    book.moveCell(at, to);
+    while (row()?.textContent !== moved) await frame();
+    {_END}
 }}"""
-_RUN = f"""async () => {{ {_FRAME}
-    const book = jupyterapp.shell.currentWidget.content;
-    book.activeCellIndex = 501;
-    await book.scrollToItem(501);
-    await new Promise((done) => setTimeout(done, 2000));
-    const start = performance.now();
+_RUN = f"""async (at) => {{ {_START}
     await jupyterapp.commands.execute("notebook:run-cell");
     await frame();
-    await frame();
-    return (performance.now() - start) / 1000;
+    {_END}
 }}"""
+# Jupyter makes the editors of a long page in its spare time, which would be counted as ours.
+_ALL_DRAWN = "jupyterapp.shell.currentWidget.content.widgets.every((cell) => cell.editor)"
 
 _BEAM = """
 import itertools, time
@@ -73,14 +72,17 @@ def _running(browser: Any, server: Any) -> Figure:
     return Figure("Run All of 200 thoughts, beside 200 `print` cells", "s", *times, most=1.5)
 
 
-def _moving(browser: Any, server: Any) -> Figure:
+def _moving(browser: Any, server: Any) -> Iterator[Figure]:
     cells = [LOAD, *(f"%%think\n{_STEP(n)}" for n in range(500)), "print(1)"]
     with closing(Notebook(browser, server, cells)) as book:
         book.run_all()
         book.dock()
-        times = pair(7, partial(book.page.evaluate, _RUN), partial(book.page.evaluate, _MOVE))
-    what = "Moving a cell from the top of 500 to the end, beside running a plain cell"
-    return Figure(what, "s", times[1], times[0], most=2)
+        book.page.wait_for_function(_ALL_DRAWN, polling=1000, timeout=300_000)
+        acts = ((_RUN, 501), (_MOVE, [250, 251]), (_MOVE, [2, 500]))
+        plain, near, far = in_turns(5, *(partial(book.page.evaluate, *act) for act in acts))
+    for how, took in (("by one place", near), ("from top to bottom", far)):
+        what = f"Moving a cell among 500 {how}, beside running a plain one"
+        yield Figure(what, "s", took, plain, most=2)
 
 
 def _beam(book: Any, session: str, size: int) -> float:
@@ -101,5 +103,5 @@ def _beams(browser: Any, server: Any) -> Iterator[Figure]:
 def measure(folder: Path) -> Iterator[Figure]:
     with chromium() as browser, closing(Server(folder)) as server:
         yield _running(browser, server)
-        yield _moving(browser, server)
+        yield from _moving(browser, server)
         yield from _beams(browser, server)

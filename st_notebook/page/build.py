@@ -62,6 +62,8 @@ class Builder:
         self._thoughts = 0
         self._asked: Counter[str] = Counter()
         self._stalled: dict[str, tuple[int, int]] = {}  # where each missing answer was first due
+        self._asks: list[tuple[Planner, str]] = []
+        self._asking_at = 0
 
     @property
     def tree(self) -> Tree:
@@ -242,24 +244,30 @@ class Builder:
         return True
 
     def _next_answer(self, result: Result) -> bool:
-        for root in self.tree.handed:
-            planner = Planner(self.tree, root, root.plan or ev.Plan())
-            for task in planner.tasks[:1]:
-                gist = moves.gist_of(planner, task)
-                for asked in (gist, _GIVING_UP + gist):
-                    if found := self._look_up(asked):
-                        cell = f"{root.wording.cell}:{digest(found.key)[:8]}"
-                        try:
-                            self._commit(
-                                moves.events_for(planner, task, found.answer, self.strict, cell)
-                            )
-                        except (ThinkError, LookupError) as error:
-                            self.faults[found.key] = str(error)
-                        else:
-                            self._asked[asked] += 1
-                            result.answers.append(found)
-                            return True
+        for planner, gist in self._asking():
+            for asked in (gist, _GIVING_UP + gist):
+                if found := self._look_up(asked):
+                    task, root = planner.tasks[0], planner.root
+                    cell = f"{root.wording.cell}:{digest(found.key)[:8]}"
+                    try:
+                        self._commit(
+                            moves.events_for(planner, task, found.answer, self.strict, cell)
+                        )
+                    except (ThinkError, LookupError) as error:
+                        self.faults[found.key] = str(error)
+                    else:
+                        self._asked[asked] += 1
+                        result.answers.append(found)
+                        return True
         return False
+
+    def _asking(self) -> list[tuple[Planner, str]]:
+        """Each run with the gist of what it asks next, which holds until the tree changes."""
+        if self._asking_at != len(self.log.events):
+            planners = (Planner(self.tree, t, t.plan or ev.Plan()) for t in self.tree.handed)
+            self._asks = [(p, moves.gist_of(p, p.tasks[0])) for p in planners if p.tasks]
+            self._asking_at = len(self.log.events)
+        return self._asks
 
     def _look_up(self, gist: str) -> Answered | None:
         key = self.key_for(gist)
