@@ -1,7 +1,7 @@
 """What it costs to keep a tree in step with a page, beside the same work with none."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,14 @@ _START = """
     const book = jupyterapp.shell.currentWidget.content;
     book.activeCellIndex = at;
     await book.scrollToItem(at);
-    await new Promise((done) => setTimeout(done, 3000));
+    await new Promise((done) => setTimeout(done, 2000));
     const start = performance.now();"""
 _END = "await frame(); return (performance.now() - start) / 1000;"
-_MOVE = f"""async ([at, to]) => {{ {_START}
-    const moved = book.activeCell.model.sharedModel.getSource().split("\\n")[1];
-    const row = () => document.querySelector(`.stn-dock [data-ref="${{to}}"] .stn-text`);
-    book.moveCell(at, to);
-    while (row()?.textContent !== moved) await frame();
+_MOVE = f"""async (at) => {{ {_START}
+    const row = () => document.querySelector(`.stn-dock [data-ref="${{at}}"] .stn-text`);
+    const before = row()?.textContent;
+    book.moveCell(at, at + 1);
+    do await frame(); while (before && row()?.textContent === before);
     {_END}
 }}"""
 _RUN = f"""async (at) => {{ {_START}
@@ -59,30 +59,37 @@ def _run_all(book: Any) -> float:
     return timed(lambda: (book.run_all(), book.python("pass")))
 
 
-def _running(browser: Any, server: Any) -> Figure:
-    ours = [LOAD, *(f"%%think\n{_STEP(n)}" for n in range(200))]
-    plain = ["pass", *(f"print({_STEP(n)!r})" for n in range(200))]
+@contextmanager
+def _pages(browser: Any, server: Any, size: int) -> Iterator[tuple[Any, Any]]:
+    """One of thoughts, and one of `print` cells."""
+    ours = [LOAD, *(f"%%think\n{_STEP(n)}" for n in range(size))]
+    plain = ["pass", *(f"print({_STEP(n)!r})" for n in range(size))]
     with (
         closing(Notebook(browser, server, ours)) as first,
         closing(Notebook(browser, server, plain)) as second,
     ):
-        times = pair(3, partial(_run_all, first), partial(_run_all, second))
-        if len(first.records()) != 200:
+        yield first, second
+        if len(first.records()) != size:
             raise RuntimeError(first.trouble())
+
+
+def _running(browser: Any, server: Any) -> Figure:
+    with _pages(browser, server, 200) as (ours, plain):
+        times = pair(3, partial(_run_all, ours), partial(_run_all, plain))
     return Figure("Run All of 200 thoughts, beside 200 `print` cells", "s", *times, most=1.5)
 
 
 def _moving(browser: Any, server: Any) -> Iterator[Figure]:
-    cells = [LOAD, *(f"%%think\n{_STEP(n)}" for n in range(500)), "print(1)"]
-    with closing(Notebook(browser, server, cells)) as book:
-        book.run_all()
-        book.dock()
-        book.page.wait_for_function(_ALL_DRAWN, polling=1000, timeout=300_000)
-        acts = ((_RUN, 501), (_MOVE, [250, 251]), (_MOVE, [2, 500]))
-        plain, near, far = in_turns(5, *(partial(book.page.evaluate, *act) for act in acts))
-    for how, took in (("by one place", near), ("from top to bottom", far)):
-        what = f"Moving a cell among 500 {how}, beside running a plain one"
-        yield Figure(what, "s", took, plain, most=2)
+    with _pages(browser, server, 500) as (ours, plain):
+        for book in (ours, plain):
+            book.run_all()
+        ours.dock()
+        for book in (ours, plain):
+            book.page.wait_for_function(_ALL_DRAWN, polling=1000, timeout=300_000)
+        acts = ((ours, _MOVE), (plain, _RUN), (plain, _MOVE))
+        move, run, bare = in_turns(5, *(partial(b.page.evaluate, act, 250) for b, act in acts))
+    yield Figure("Moving a thought among 500, beside running a plain cell", "s", move, run, most=2)
+    yield Figure("The same, beside moving a plain cell among 500", "s", move, bare)
 
 
 def _beam(book: Any, session: str, size: int) -> float:
