@@ -22,7 +22,6 @@ _PEER = "GraphvizAnyWidget(dot_source=source('{mark}'))"
 _SET_UP = """
 from graphviz_anywidget import GraphvizAnyWidget
 from st_notebook import current
-get_ipython().run_line_magic("think", "new --fresh")
 text = "Step {} of the reasoning, in a few words".format
 current().think(text(1))
 for n in range(2, size):
@@ -38,8 +37,8 @@ def source(mark):
 # From running the cell to the frame after the one in which the new node's text shows.
 _PAINT = """async ([source, mark]) => {
     const book = jupyterapp.shell.currentWidget.content;
-    book.activeCellIndex = 1;
-    book.activeCell.model.sharedModel.setSource(source);
+    book.model.sharedModel.insertCell(2, { cell_type: "code", source });
+    book.activeCellIndex = 2;
     const frame = () => new Promise(requestAnimationFrame);
     await jupyterapp.commands.execute("notebook:clear-all-cell-outputs");
     await new Promise((done) => setTimeout(done, 500));
@@ -59,17 +58,17 @@ _SHELL = "from IPython import InteractiveShell; shell = InteractiveShell.instanc
 
 
 def _paint(book: Any, size: int, source: str) -> float:
-    if problem := book.python(f"size = {size}{_SET_UP}").removeprefix("New session.\n"):
-        raise RuntimeError(problem)
     mark = f"Last{perf_counter():.0f}"
     cell = source.format(mark=mark, parent=(size + 1) // 3)
-    return float(book.page.evaluate(_PAINT, [cell, mark]))
+    took = float(book.page.evaluate(_PAINT, [cell, mark]))
+    book.delete(2)
+    return took
 
 
 def _painting(browser: Any, server: Any) -> Iterator[Figure]:
     for size, most in _TARGETS.items():
-        with closing(Notebook(browser, server, [LOAD, ""])) as book:
-            book.run(0)
+        with closing(Notebook(browser, server, [LOAD, f"size = {size}{_SET_UP}"])) as book:
+            book.run_all()
             times = pair(9, partial(_paint, book, size, _OURS), partial(_paint, book, size, _PEER))
         yield Figure(f"Run to paint at {size:,} nodes, beside the peer", "s", *times, most=most)
 
@@ -81,11 +80,12 @@ def _steering(browser: Any, server: Any) -> Iterator[Figure]:
         ours(env={"ST_NOTEBOOK_STORE": str(server.store)}) as agent,
     ):
         book.run_all()
+        book.page.wait_for_selector(".stn-stage")
         for turn in range(20):
             button = book.button(f"Option {turn}:")
             start = perf_counter()
             waiting = agent.begin(DELEGATION | {"proposals": [f"Option {turn}: this", "That"]})
-            seen = "text => document.querySelector('.stn .stn-stage').textContent.includes(text)"
+            seen = "text => document.querySelector('.stn-stage')?.textContent.includes(text)"
             book.page.wait_for_function(seen, arg=f"Option {turn}:")
             shown.append(perf_counter() - start)
             start = perf_counter()

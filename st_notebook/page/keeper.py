@@ -68,8 +68,11 @@ class Keeper:
             self._rivals = {row: self._texts(row) for row in rows}
         texts = {event.text for event in fresh if isinstance(event, ev.Wording)}
         texts |= {cell for e in fresh if header.notebook and (cell := getattr(e, "cell", None))}
-        for row, lacking in self._rivals.items():
-            if lacking.isdisjoint(texts) or self._in_use(row.header.id):
+        for row, lacking in list(self._rivals.items()):
+            if lacking.isdisjoint(texts):
+                continue
+            if self._in_use(row.header.id):
+                del self._rivals[row]  # to ask again at each step would walk the whole page
                 continue
             lacking -= texts
             if header.notebook or not lacking:
