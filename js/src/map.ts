@@ -9,6 +9,13 @@ import { RowView } from "./rows";
 const LINE = 22; // pixels, as in map.css
 const COLUMN = 380;
 
+/** The largest number above `low`, and up to `high`, that passes; or else `low`. */
+function largest(low: number, high: number, passes: (count: number) => boolean): number {
+  if (low >= high) return low;
+  const middle = Math.ceil((low + high) / 2);
+  return passes(middle) ? largest(middle, high, passes) : largest(low, middle - 1, passes);
+}
+
 export class TreeMap {
   private list = h("div", { class: "stn-stops" });
   readonly el = h("div", { class: "stn-map", tabindex: "-1" }, this.list);
@@ -98,30 +105,46 @@ export class TreeMap {
     this.el.style.maxHeight = `${this.room()}px`;
     const { wishes, least, enough } = wishesFor(rows, interest);
     const most = this.habits.screens > 1 ? 1 : Math.floor(this.el.offsetWidth / COLUMN);
-    const isCrowded = most > 1 && !this.fits(wishes.slice(0, enough), 1);
+    const forks = wishes.slice(0, enough);
+    const isCrowded = most > 1 && !(this.mayFit(forks, 1) && this.fits(forks, 1));
     const columns = isCrowded ? most : 1;
-    // Text wraps as the browser sees fit, so each guess is laid out and measured.
-    const lines = (this.room() * this.habits.screens * columns) / LINE;
-    let [low, high] = [least, Math.min(wishes.length, Math.ceil(2 * lines) + 8)];
-    if (this.fits(wishes.slice(0, high), columns)) low = high;
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if (this.fits(wishes.slice(0, middle), columns)) low = middle;
-      else high = middle - 1;
-    }
-    this.fits(wishes.slice(0, low), columns);
-    this.isWhole = low === wishes.length;
+    // Text wraps as the browser sees fit, so a guess must be laid out, which is slow. Sums come
+    // first, and the answer is seldom far below what they allow.
+    let high = largest(least, wishes.length, (n) => this.mayFit(wishes.slice(0, n), columns));
+    const fits = (count: number) => this.fits(wishes.slice(0, count), columns);
+    let low = high;
+    for (let stride = 1; low > least && !fits(low); stride *= 3)
+      [low, high] = [Math.max(low - stride, least), low - 1];
+    const granted = largest(low, high, fits);
+    fits(granted);
+    this.isWhole = granted === wishes.length;
     this.reveal(interest.centre);
+  }
+
+  private get allowed(): number {
+    return this.room() * this.habits.screens;
+  }
+
+  /** The height of a row that has no words. */
+  private thin(columns: number): number {
+    const shown = formsOf(this.rows, []).filter(([form]) => form !== "closed").length;
+    return clamp(Math.floor((this.allowed * columns * 0.35) / shown), 2, 6);
+  }
+
+  /** Whether it would fit if no text wrapped. */
+  private mayFit(wishes: Wish[], columns: number): boolean {
+    const thin = this.thin(columns);
+    const heights: Record<string, number> = { closed: 0, thin, run: thin, counted: thin };
+    const total = formsOf(this.rows, wishes).reduce((sum, [f]) => sum + (heights[f] ?? LINE), 0);
+    return total <= this.allowed * columns;
   }
 
   /** Draws the map with these wishes granted. */
   private fits(wishes: Wish[], columns: number): boolean {
     const { rows, list } = this;
-    const room = this.room() * this.habits.screens;
-    const shown = formsOf(rows, []).filter(([form]) => form !== "closed").length;
     const lanes = Math.max(0, ...rows.map((row) => row.lane)) + 1;
     const sizes = {
-      thin: clamp(Math.floor((room * columns * 0.35) / shown), 2, 6),
+      thin: this.thin(columns),
       lane: clamp((this.el.offsetWidth * 0.3) / columns / lanes, 1, 16),
     };
     for (const [name, size] of Object.entries(sizes))
@@ -129,7 +152,7 @@ export class TreeMap {
     list.style.columnCount = columns > 1 ? String(columns) : "";
     const views = [...this.views.values()];
     for (const [at, form] of formsOf(rows, wishes).entries()) views[at]?.shape(...form);
-    return list.offsetHeight <= room;
+    return list.offsetHeight <= this.allowed;
   }
 
   private reveal(ref: string): void {
