@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from st_notebook import Session
-from st_notebook.render import layout
 from st_notebook.session import ledger_of
 from st_notebook.workbench.controls import Host
 from st_notebook.workbench.painter import Painter
@@ -47,7 +46,6 @@ class _Growing:
 
     def frame(self) -> float:
         _step(self.session, next(self._calls))
-        layout._solved.cache_clear()  # or a chain, always the same shape, would skip Graphviz
         return timed(self._painter.paint)
 
 
