@@ -1,6 +1,7 @@
 """Claims that can fail, the verdicts that they give, and the doubts that come of them."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -166,7 +167,7 @@ def test_the_manuals_recipe_marks_a_pick_on_a_machine_that_has_only_the_file(pag
     book.save()
     Path("data.txt").write_text("0")
     monkeypatch.setenv("ST_NOTEBOOK_STORE", str(Path("empty.sqlite3").absolute()))
-    monkeypatch.delenv("JPY_SESSION_NAME")
+    del os.environ["JPY_SESSION_NAME"]  # the simulated page set it, and puts back what was there
     run = [sys.executable, "-m", "nbconvert", "--execute", "--inplace", "notebook.ipynb"]
     subprocess.run(run, check=True, capture_output=True)
     assert "hint outdated" in command("check", "notebook.ipynb").stdout

@@ -21,17 +21,20 @@ def length(option):
 %think model --callable scripted"""
 FIXED = 2  # cells at the top that are left alone: the one that loads us, and SETUP
 _LABELS = ("Apples", "Bread", "Cheese", "Dates", "Eggplant", "Fennel")
-_TREES = """\
+# A model may be at work in the background, and what it writes renumbers the thoughts below.
+_AT_REST = """\
 import json
 from st_notebook.notebook.state import kernel_state
 from st_notebook.session import session_of
 from st_notebook.model.run import runs_of
 _all = kernel_state().page.sessions()
 _ = [run.wait() for ledger in _all for run in runs_of(ledger)]
+"""
+_TREES = f"""{_AT_REST}\
 _why = lambda s: [t.choice and [t.choice.reason, t.choice.outdated] for t in s.thoughts]
 print(json.dumps([[s.title, s.to_records(), _why(s)] for s in map(session_of, _all) if s.thoughts]))
 """
-_RECORDS = "import json; print(json.dumps(current().to_records()))"
+_RECORDS = f"{_AT_REST}print(json.dumps(current().to_records()))"
 
 
 def live_trees(page):
