@@ -40,10 +40,17 @@ def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
     return tuple(taken)
 
 
-def _snapshot(name: str, value: Any) -> ev.Evidence:
+def table_of(name: str, value: Any) -> ev.Evidence | None:
+    """Its first rows, if it is a DataFrame or a Series."""
     library = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
     if library & {"pandas", "polars"} and hasattr(value, "head") and hasattr(value, "shape"):
         return _table(name, value, "pandas" in library)
+    return None
+
+
+def _snapshot(name: str, value: Any) -> ev.Evidence:
+    if table := table_of(name, value):
+        return table
     if png := _as_png(value):
         return ev.Evidence(name=name, kind="image", text=b64encode(png).decode())
     return ev.Evidence(name=name, kind="text", text=mended(str(value)))

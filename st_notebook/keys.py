@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 
 from .engine.errors import ThinkError
 
+_SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$")
+_SHORTEST = 8
+
 
 def read_key(variable: str | None, flag: str) -> str:
     if variable is None:
@@ -19,11 +22,25 @@ def read_key(variable: str | None, flag: str) -> str:
     raise ThinkError(f"{flag} takes the name of an environment variable that is set, not a key.")
 
 
-def masked(text: str, key: str) -> str:
-    """`text` without the key, which a server may quote back, inside JSON or not."""
-    for spelling in (key, key.replace("/", "\\/")) if key else ():
-        text = text.replace(spelling, "[key]")
+def secrets_in_environment(*known: str) -> tuple[str, ...]:
+    """The keys that text must not show, longest first. A short one is taken for a placeholder."""
+    named = (os.environ[name] for name in list(os.environ) if _SECRET.search(name))
+    keys = {key.strip() for key in (*known, *named)}
+    return tuple(sorted((key for key in keys if len(key) >= _SHORTEST), key=len, reverse=True))
+
+
+def masked(text: str, *keys: str) -> str:
+    """`text` without the keys, which a server may quote back, inside JSON or not."""
+    for key in filter(None, keys):
+        text = text.replace(key, "[key]").replace(key.replace("/", "\\/"), "[key]")
     return text
+
+
+def masked_so_far(text: str, *keys: str) -> str:
+    """For text that is still arriving. It holds back an ending that may become a key."""
+    text = masked(text, *keys)
+    starts = (size for key in keys for size in range(4, len(key)) if text.endswith(key[:size]))
+    return text[: len(text) - max(starts, default=0)]
 
 
 def is_loopback(url: str) -> bool:

@@ -1,41 +1,7 @@
-/** What is going on: a model's run, a watched agent, or what Undo has just done. */
+/** What is going on: a watched agent, or what Undo has just done. */
 
 import { button, draft, fill, h, whenChanged } from "./dom";
 import type { Habits, Kernel } from "./model";
-
-export class RunBar {
-  private message = h("span", { class: "stn-grow", role: "status" });
-  private tokens = h("small");
-  private advice = h("small", {}, "To stop, interrupt the cell.");
-  private action = button("", () => {
-    if (this.kernel.panel.run?.state === "running") this.kernel.stop();
-    else void this.kernel.ask("resume");
-  });
-  readonly el = h(
-    "div",
-    { class: "stn-bar stn-run" },
-    h("i", { class: "stn-lamp" }),
-    this.message,
-    this.tokens,
-    this.advice,
-    this.action,
-  );
-
-  constructor(private kernel: Kernel) {}
-
-  update(): void {
-    const { run } = this.kernel.panel;
-    this.el.hidden = !run;
-    if (!run) return;
-    this.el.dataset.state = run.state;
-    if (this.message.textContent !== run.message) this.message.textContent = run.message;
-    this.tokens.textContent = run.tokens ? `${run.tokens.toLocaleString("en")} tokens` : "";
-    this.action.textContent = run.state === "running" ? "Stop" : "Resume";
-    const cannotStop = run.state === "running" && !this.kernel.canStop;
-    this.action.hidden = run.state === "waiting" || run.state === "done" || cannotStop;
-    this.advice.hidden = !cannotStop;
-  }
-}
 
 export class AgentBar {
   private sessions = h("select", { "aria-label": "Agent session" });

@@ -13,9 +13,6 @@ export class Ballot {
   private reason: ReturnType<typeof draft>;
   private own: ReturnType<typeof draft>;
   private ownRow: HTMLElement;
-  private more = button("More options", () =>
-    this.kernel.decide("more", { ref: this.question.ref }),
-  );
   private outdated = h("p", { class: "stn-outdated" });
   private confirm = button("Confirm", () =>
     this.reason.input.value.trim() // to pick it again clears the mark too, with a new reason
@@ -42,7 +39,7 @@ export class Ballot {
       this.own.input.focus();
     });
     this.waive.title = "Let the agent choose";
-    const row = h("div", { class: "stn-row" }, this.reason.input, none, this.more, this.waive);
+    const row = h("div", { class: "stn-row" }, this.reason.input, none, this.waive);
     fill(
       this.el,
       this.heading,
@@ -56,20 +53,21 @@ export class Ballot {
   }
 
   draw(question: Question): void {
-    const { agent, canAsk } = this.kernel.panel;
+    const { agent } = this.kernel.panel;
     const { ref, text, verdict, reason, picks } = question;
     this.question = question;
     this.options.classList.toggle("stn-decided", verdict !== null);
     this.options.setAttribute("aria-label", `Proposals of thought ${ref}`);
-    const lead = h("b", {}, verdict ? `Thought ${ref}` : `Your pick for ${ref}`);
-    const advice = verdict ? text : "Give a reason if you like, then click an option above.";
+    const isOver = verdict || question.isLeftBehind;
+    const lead = h("b", {}, isOver ? `Thought ${ref}` : `Your pick for ${ref}`);
+    let advice = verdict ? text : "Give a reason if you like, then click an option above.";
+    if (question.isLeftBehind) advice = "This was asked under an option that is no longer picked.";
     fill(this.heading, lead, h("span", { dir: "auto" }, advice));
     this.verdict.hidden = !verdict;
     this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
     this.outdated.hidden = !question.outdated;
     if (this.outdated.firstChild?.textContent !== question.outdated)
       fill(this.outdated, question.outdated, this.confirm);
-    this.more.hidden = !canAsk;
     this.waive.hidden = !(agent && question.waiting);
     this.drawEarlier(question.earlier);
     this.drawOptions(question.options);

@@ -55,6 +55,7 @@ export interface Question {
   outdated: string;
   reason: string;
   waiting: boolean;
+  isLeftBehind: boolean;
   earlier: { question: string; labels: string; reason: string; refs: string[] } | null;
 }
 
@@ -72,23 +73,31 @@ export interface Panel {
   size: string;
   questions: Question[];
   detail: Detail | null;
-  writing: { ref: string; ways: string[] } | null;
+  writing: { ref: string; ways: string[]; more: boolean } | null;
   cards: boolean | null;
   canRedo: boolean;
   steps: number;
   step: number | null;
   caption: string;
   away: boolean;
-  run: { state: string; message: string; tokens: number } | null;
+  run: { state: string; message: string; spent: string } | null;
   notes: string[];
   undone?: { message: string; offer: string | null };
   problems?: string[];
-  canAsk?: boolean;
+  model?: string | null;
   blocking?: boolean;
   agent?: { sessions: [id: string, label: string][]; pinned: string; watching: boolean };
 }
 
-export type Model = AnyModel<{ _tree: Tree; _panel: Panel; _turn: number }>;
+/** A reply that a model is writing. */
+export interface Words {
+  about: string;
+  status: string;
+  reasoning: string;
+  html: string;
+}
+
+export type Model = AnyModel<{ _tree: Tree; _panel: Panel; _words: Words[]; _turn: number }>;
 
 /** What the viewer has set. It outlives a view, since the workbench moves from cell to cell. */
 export class Habits {
@@ -130,6 +139,10 @@ export class Kernel {
 
   get panel(): Panel {
     return this.model.get("_panel");
+  }
+
+  get words(): Words[] {
+    return this.model.get("_words");
   }
 
   get companion(): Companion | undefined {

@@ -1,10 +1,11 @@
 /** Puts the workbench together. */
 
 import type { RenderProps } from "@anywidget/types";
-import { AgentBar, ProblemBar, RunBar, UndoBar } from "./activity";
+import { AgentBar, ProblemBar, UndoBar } from "./activity";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
 import { Habits, Kernel, type Model } from "./model";
+import { ErrandBar, RunBar } from "./partner";
 import { Stage } from "./stage";
 import { Toolbar } from "./toolbar";
 import { WritingBar } from "./writing";
@@ -25,12 +26,14 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   const stage = new Stage(kernel, habits, el, () => update(), ended.signal);
   const top = new Toolbar(kernel, stage);
   const foot = new Footer(kernel, (still) => stage.holdStill(still));
+  const run = new RunBar(kernel);
   const bars = [
-    new RunBar(kernel),
+    run,
     new AgentBar(kernel, habits),
     new UndoBar(kernel),
     new ProblemBar(kernel),
     new WritingBar(kernel, stage),
+    new ErrandBar(kernel, habits, stage),
   ];
   const root = h(
     "section",
@@ -86,6 +89,7 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   };
   model.on("change:_tree", soon);
   model.on("change:_panel", soon);
+  model.on("change:_words", () => run.drawWords());
   // After a page reload the kernel can't blank this output, so the view steps aside itself.
   model.on("change:_turn", end);
   return end;

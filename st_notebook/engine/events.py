@@ -18,6 +18,7 @@ Action = Literal["explore", "delegate", "done"]
 DoneReason = Literal["complete", "sufficient", "blocked", "delegate"]
 Strategy = Literal["parallel", "sequential", "converge"]
 Window = Literal["compact", "normal", "expanded"]
+PlanName = Literal["layered", "propose", "free", "vote", "challenge", "test"]
 Via = Literal["user", "click", "tool", "model"]
 
 PERSON: tuple[Via, ...] = ("user", "click")
@@ -86,7 +87,7 @@ class Claim(Record):
 class Plan(Record):
     """How a model is to work on a thought."""
 
-    name: Literal["layered", "propose", "free"] = "layered"
+    name: PlanName = "layered"
     rounds: int = 2
     keep: int = 1
     chooser: str = ""  # "model", a scoring function's name, or nothing for the person

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from operator import ge
 
 from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Strategy, Via, Wording
@@ -216,6 +217,18 @@ class Thought(_Hypothesis):
     @property
     def undecided(self) -> bool:
         return bool(self.proposals) and self.choice is None
+
+    @property
+    def is_left_behind(self) -> bool:
+        """Whether a model asked this under an option that is no longer picked."""
+        run = self.wording.run
+        ours = takewhile(lambda n: isinstance(n, Proposal) or n.wording.run == run, path_up(self))
+        return bool(run) and any(isinstance(n, Proposal) and n.state == "passed" for n in ours)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it still calls for a pick."""
+        return self.undecided and not self.is_left_behind
 
     @property
     def starts_line(self) -> bool:

@@ -30,6 +30,17 @@ class Placer:
     def newest(self) -> Thought | None:
         return next(filter(self._earlier, reversed(self._tree.thoughts.values())), None)
 
+    def latest_in_hand(self) -> Thought | None:
+        """The newest, but for a model's aside, which must not take the next thought along."""
+        thoughts = filter(self._earlier, reversed(self._tree.thoughts.values()))
+        return next((thought for thought in thoughts if not self._is_aside(thought)), None)
+
+    def _is_aside(self, thought: Thought) -> bool:
+        if thought.wording.via != "model" or not thought.starts_line:
+            return False
+        root = self._tree.thoughts.get(thought.wording.run or 0)
+        return root is None or (root.plan is not None and root.plan.name in ("challenge", "test"))
+
     def tip(self, name: str) -> Thought | None:
         line = self._tree.lines.get(name)
         if line is None or self._moving is None:

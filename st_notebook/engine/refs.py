@@ -71,7 +71,9 @@ def find_proposal(tree: Tree, ref: Ref) -> Proposal:
     numbered = PLAIN_REF.fullmatch(head.removeprefix("#").lower())
     if not (numbered or head in tree.names or head.startswith(MISSING)):
         questions = (t for t in reversed(tree.thoughts.values()) if _labelled(t, text))
-        latest = next(reversed(tree.undecided), None) or latest_question(tree)
+        latest = next((t for t in reversed(tree.undecided) if t.is_open), None) or latest_question(
+            tree
+        )
         if question := next(questions, None if "." in text else latest):
             return option(question, text)
     node = find(tree, text)

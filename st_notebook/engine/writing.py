@@ -111,7 +111,7 @@ def _place(
     if step.merge is not None:
         return placer.merge([find_line(tree, name) for name in step.merge])
     if step.branch is None and step.origin is None:
-        anchor = pick.thought if pick else revises or placer.newest()
+        anchor = pick.thought if pick else revises or placer.latest_in_hand()
         return placer.on_line(anchor.branch if anchor else ev.MAIN, pick)
     origin = find(tree, step.origin) if step.origin is not None else None
     if pick and origin not in (None, pick, pick.thought):

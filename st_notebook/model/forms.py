@@ -1,7 +1,7 @@
-"""The small answers that a model is asked for: each one's schema, and how to read it.
+"""How a function is asked: for JSON, under a schema whose title says what is wanted.
 
-Schemas keep to what OpenAI's strict mode documents: every field required, no others allowed, and
-strings bounded by `pattern`, since `maxLength` is not on its list.
+People's functions read these titles, fields and phrases, so they stay as they are. Schemas keep to
+OpenAI's strict mode: every field is required, and no other is allowed.
 """
 
 import json
@@ -13,20 +13,63 @@ from typing import Any
 from ..engine.errors import MAX_PROPOSALS, MAX_TEXT
 from ..engine.text import checked
 from ..engine.tool.arguments import read_confidence
-from .speaker import Schema
+from .exchange import Schema
+from .wants import MODES, Said, UnusableError, Want, listed
 
-Answer = dict[str, Any]
+SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
+TEXT: Schema = {"type": "string"}
 _REASONING = re.compile(r"\A(?:(?!\s*[{`]).*?</think>)+", re.S)
 _USED_BY = {"about": ("branch", "revise"), "confidence": ("done",)}  # a step's modes
 _STARTS_TRIED = 50
+# Models write LaTeX into JSON with single backslashes, and `\frac` would read as a form feed.
+_BACKSLASH = re.compile(
+    r"\\\\|\\(?=[bf][a-z]|t(?:imes|heta|ext|frac|ilde|(?:an|anh|au|o|op)\b)|n(?:abla|eq\b|otin\b)"
+    r'|r(?:ight|ho\b|angle)|u(?![0-9a-fA-F]{4})|[^"/bfnrtu])'
+)
+_THOUGHTS = {
+    "thought": "Work out where this option leads, for better and worse.",
+    "merge": "Compare the branches, and say what they show together.",
+    "challenge": "Give the strongest objection to this.",
+    "test": "Write Python that would test this, in a fenced block.",
+}
 
 
-class UnusableError(Exception):
-    """An answer that must be asked for again. The message says what was wrong with it."""
+def wording(want: Want) -> str:
+    if want.kind in ("proposals", "offer"):
+        return (
+            f"Propose {want.count} {'new ' * bool(want.known)}options that really differ. Write "
+            'each as a short label, a colon, and what it means. Answer as {"thought": "the choice '
+            'to be made here", "proposals": ["Label: what it means", ...]}.'
+        )
+    if want.kind == "choice":
+        return (
+            listed("Options", [f"{ref}: {text}" for ref, _, text in want.options])
+            + f'\n\nChoose the best {want.count}, best first. Answer as {{"reason": "why", '
+            + f'"picks": ["a ref such as {want.options[0][0]}"]}}.'
+        )
+    if want.kind == "step":
+        return (
+            listed("Take one step. Its mode is one of", [f"{m}: {MODES[m]}" for m in want.modes])
+            + '\nFinish as soon as the answer suffices. Answer as {"mode": "...", "thought": '
+            + f'"the step", "about": "one of {", ".join(want.about)}", "confidence": 0 to 1}}.'
+        )
+    if want.kind in _THOUGHTS:
+        return _THOUGHTS[want.kind] + ' Answer as {"thought": "..."}.'
+    return 'Give the final answer. Answer as {"thought": "...", "confidence": 0 to 1}.'
 
 
-def text(most: int) -> Schema:
-    return {"type": "string", "pattern": f'^[^"\\\\\\n]{{1,{most}}}$'}
+def schema_for(want: Want) -> Schema:
+    if want.kind in ("proposals", "offer"):
+        return form("proposals", thought=TEXT, proposals=array(TEXT, want.count))
+    if want.kind == "choice":
+        refs = one_of([ref for ref, _, _ in want.options])
+        return form("choice", reason=TEXT, picks=array(refs, want.count))
+    if want.kind == "step":
+        modes, about = one_of(want.modes), one_of(want.about)
+        return form("step", mode=modes, thought=TEXT, about=about, confidence=CONFIDENCE)
+    if want.kind in _THOUGHTS:
+        return form("thought", thought=TEXT)
+    return form("conclusion", thought=TEXT, confidence=CONFIDENCE)
 
 
 def one_of(choices: Sequence[str]) -> Schema:
@@ -50,10 +93,20 @@ def form(title: str, **fields: Schema) -> Schema:
     }
 
 
-def read(content: str, schema: Schema) -> Answer:
-    """The schema's fields, from JSON that may stand in a fence or among prose."""
-    fields = schema["properties"]
-    content = _REASONING.sub("", content)
+def read(content: str, want: Want) -> Said:
+    fields = _fields(content, schema_for(want)["properties"])
+    return Said(
+        text=fields.get("thought") or fields.get("reason", ""),
+        mode=fields.get("mode"),
+        proposals=tuple(fields.get("proposals", ())),
+        refs=(fields["about"],) if "about" in fields else tuple(fields.get("picks", ())),
+        confidence=fields.get("confidence"),
+    )
+
+
+def _fields(content: str, fields: Schema) -> dict[str, Any]:
+    """From JSON that may stand in a fence or among prose."""
+    content = _BACKSLASH.sub(r"\\\\", _REASONING.sub("", content))
     for opening, _ in zip(re.finditer("{", content), range(_STARTS_TRIED), strict=False):
         with suppress(ValueError, RecursionError):
             data = json.JSONDecoder(strict=False).raw_decode(content, opening.start())[0]
@@ -85,18 +138,3 @@ def _field(name: str, value: Any, kind: Schema) -> Any:
     if not isinstance(value, str) or not value.strip() or len(value) > MAX_TEXT:
         raise UnusableError(f"{name} needed plain text")
     return checked(value.strip(), name)
-
-
-def distinct(proposals: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Those that repeat neither one another nor a known one."""
-    seen = {_gist(proposal) for proposal in known}
-    fresh = []
-    for proposal in proposals:
-        if (gist := _gist(proposal)) not in seen:
-            seen.add(gist)
-            fresh.append(proposal)
-    return fresh
-
-
-def _gist(proposal: str) -> str:
-    return " ".join(proposal.casefold().split()).rstrip(".")

@@ -12,16 +12,18 @@ from ..engine import events as ev
 from ..engine.context import visible_from
 from ..engine.likeness import digest
 from ..engine.nodes import Node, Proposal, Thought, path_up
+from ..engine.placement import Placer, Spot
 from ..engine.sight import shortened, sight_of
 from ..engine.text import summary
 from ..engine.tool.arguments import read_call
 from ..engine.tool.judge import Judge, next_stated
 from ..engine.tool.replies import caller_ref
 from ..engine.tree import Tree
-from .plans import Planner, Task
+from .plans import KINDS, Act, Planner, Task
 
 Arguments = dict[str, Any]
-_MODES = {"proposals": "delegate", "thought": "continue", "merge": "merge", "conclusion": "done"}
+_MODES = {"proposals": "delegate", "merge": "merge", "conclusion": "done", "tally": "done"}
+_LINES = {"vote": "answer", "challenge": "objection", "test": "test", "thought": "deeper"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,13 +73,34 @@ def events_for(
     elif task.kind == "choice":
         return _choice(targets_of(tree, task), answer)
     elif task.kind == "offer":
-        return [offer_for(root, answer)]
+        return [_offer(root, answer)]
     else:
         arguments = _call_for(tree, planner, task, answer)
     return [Judge(tree, read_call(arguments)).plan(answer.author, strict, root.number, cell)]
 
 
-def offer_for(question: Thought, answer: Answer) -> ev.Offered:
+def errand_event(
+    tree: Tree, node: Node, act: Act, answer: Answer, cell: str | None = None
+) -> ev.Event:
+    """Going deeper carries on the node's line if it ends there. Anything else starts a new one."""
+    if act == "more":
+        return _offer(node.thought, answer)
+    spot = Placer(tree).on_line(node.thought.branch)
+    if act != "deepen" or spot.parents != [node]:
+        spot = Spot([node], _new_line(tree, _LINES[KINDS[act]]), "branch")
+    return ev.Wrote(
+        number=tree.last_number + 1,
+        text=answer.text,
+        author=answer.author,
+        via="model",
+        parents=(node.ref,),
+        line=spot.line,
+        placement=spot.placement,
+        cell=cell,
+    )
+
+
+def _offer(question: Thought, answer: Answer) -> ev.Offered:
     return ev.Offered(
         thought=question.number, proposals=answer.proposals, author=answer.author, via="model"
     )
@@ -104,8 +127,8 @@ def _choice(options: list[Node], answer: Answer) -> list[ev.Event]:
 
 
 def _call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Arguments:
-    mode = answer.mode or _MODES[task.kind]
-    if mode == "merge":
+    mode = answer.mode or _MODES.get(task.kind, "continue")
+    if mode == "merge" or task.kind == "tally":
         place: Arguments = _merging(planner)
     elif mode in ("revise", "branch"):
         targets = targets_of(tree, task)
@@ -116,7 +139,7 @@ def _call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Argum
             place = {"isRevision": True, "revisesThought": caller_ref(tree, about)}
             mode = "continue"
     else:
-        place = _after(tree, planner, tree.node(task.at), task.fork)
+        place = _after(tree, planner, tree.node(task.at), task.fork, _LINES.get(task.kind))
     if answer.proposals:
         place |= {"proposals": answer.proposals, "exploreCount": planner.root.wording.count}
     confidence = answer.confidence if mode == "done" else None
@@ -146,7 +169,9 @@ def _call(tree: Tree, text: str, mode: str) -> Arguments:
     }
 
 
-def _after(tree: Tree, planner: Planner, node: Node, fork: bool) -> Arguments:
+def _after(
+    tree: Tree, planner: Planner, node: Node, fork: bool, label: str | None = None
+) -> Arguments:
     """Goes on along the node's line where that leads on from it, and else starts another."""
     line = tree.lines[node.thought.branch]
     siblings = tree.fork_of(line)
@@ -156,12 +181,15 @@ def _after(tree: Tree, planner: Planner, node: Node, fork: bool) -> Arguments:
             return {"selectProposal": caller_ref(tree, node)}
         if line.tip is node and not line.turns:
             return {} if line.name == ev.MAIN else {"branchId": line.name}
-    label = node.label if isinstance(node, Proposal) else "alt"
+    return {
+        "branchId": _new_line(tree, node.label if isinstance(node, Proposal) else label or "alt"),
+        "branchFromThought": caller_ref(tree, node),
+        "branchStrategy": "parallel" if planner.plan.name == "vote" else planner.strategy,
+    }
+
+
+def _new_line(tree: Tree, label: str) -> str:
     stem = re.sub(r"\W+", "-", summary(label, 14).lower()).strip("-")
     stem = stem if re.match(r"(?!null$)[^\W\d]", stem) else f"alt-{stem}".rstrip("-")
     names = chain([stem], (f"{stem}-{n}" for n in count(2)))
-    return {
-        "branchId": next(name for name in names if name not in tree.lines),
-        "branchFromThought": caller_ref(tree, node),
-        "branchStrategy": planner.strategy,
-    }
+    return next(name for name in names if name not in tree.lines)

@@ -9,8 +9,24 @@ from typing import Literal, NamedTuple
 from ..engine.events import Plan
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
+from .tally import MOST_VOTES, Tally
+from .wants import Kind
 
-Kind = Literal["proposals", "offer", "choice", "thought", "merge", "conclusion", "step"]
+Act = Literal["more", "deepen", "challenge", "test"]
+KINDS: dict[Act, Kind] = {
+    "more": "offer",
+    "deepen": "thought",
+    "challenge": "challenge",
+    "test": "test",
+}
+
+
+class Errand(NamedTuple):
+    """A single request about one node, outside any plan."""
+
+    act: Act
+    ref: str
+    hint: str = ""
 
 
 class Task(NamedTuple):
@@ -40,6 +56,10 @@ class Planner:
             self.tasks = self._layered(plan.rounds)
         elif plan.name == "free":
             self.tasks = self._free()
+        elif plan.name == "vote":
+            self.tasks = self._vote()
+        elif plan.name in ("challenge", "test"):
+            self.tasks = [] if self.own else [Task(plan.name, root.ref, fork=True)]
         elif any(proposal.added == "model" for proposal in root.proposals):
             self.tasks = self._choosing([root])
         else:
@@ -99,7 +119,7 @@ class Planner:
         for left in reversed(range(rounds)):
             if choice := self._choosing(level):
                 return choice
-            kept = [pick for question in level for pick in question.picks[: self._keep]]
+            kept = [pick for question in level for pick in self._followed(question)]
             kept.sort(key=lambda pick: -(pick.score or 0))
             if tasks := self._drilling(kept, "proposals" if left else "thought", len(level)):
                 return tasks
@@ -107,6 +127,11 @@ class Planner:
             if not level:
                 return []
         return [] if self.awaits else self._ending(level)
+
+    def _followed(self, question: Thought) -> tuple[Proposal, ...]:
+        """All that a person picked, however many the model would keep."""
+        by_person = question.choice is not None and question.choice.by_person
+        return question.picks if by_person else question.picks[: self._keep]
 
     def _drilling(self, kept: list[Proposal], kind: Kind, questions: int) -> list[Task]:
         fork = len(kept) > 1 or questions > 1
@@ -132,6 +157,14 @@ class Planner:
         merge = next((thought for thought in closing if thought.mode == "merge"), None)
         back = self.strategy == "sequential" and level[0].number != newest
         return [Task("conclusion", (merge or level[0]).ref, tips, back)]
+
+    def _vote(self) -> list[Task]:
+        if self.own and self.own[-1].mode == "done":
+            return []
+        tally, at = Tally.of([thought.text for thought in self.own]), self.root.ref
+        needed = tally.still_needed(self.root.wording.count or MOST_VOTES)
+        votes = [Task("vote", at, fork=True)] * needed
+        return votes or [Task("tally", at, tuple(thought.ref for thought in self.own))]
 
     def _free(self) -> list[Task]:
         for question in reversed([self.root.question, *self.own]):

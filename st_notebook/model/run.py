@@ -1,27 +1,30 @@
 """A model at work on one thought.
 
 A background thread reads the tree, asks, and writes, until the model is done or a person must
-pick. Requests are made without the ledger's lock; an answer is written only if it is still wanted.
+pick. Requests are made without the ledger's lock. One whose task the tree no longer calls for, as
+after a changed pick, is stopped at once.
 """
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
-from .. import scoring
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.steps import Hand
 from ..engine.text import plural, summary
 from ..ledger import Ledger
-from .asking import ask
-from .moves import Answer, gist_of, targets_of
+from .exchange import CutOffError, Exchange, Requests, in_background
+from .jobs import job_for, who_does
+from .moves import Answer, gist_of
 from .plans import Planner, Task
 from .prompts import Prompter
-from .settings import Model, name_of, plan_for, voices
-from .speaker import Speaker
+from .sampling import count_tokens
+from .settings import Model, name_of, plan_for
+from .transcript import charge, transcript_of
 from .work import Work
 
 _DOING = {
@@ -30,7 +33,23 @@ _DOING = {
     "choice": "choosing",
     "merge": "merging",
     "conclusion": "concluding",
+    "vote": "answering",
+    "challenge": "objecting",
+    "test": "writing a test",
 }
+_changes = count(1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Flight:
+    """A task that has gone out. `text` is that of the node that it is about."""
+
+    task: Task
+    gist: str
+    text: str
+    requests: Requests
+    log: list[Exchange]
+    answer: Future[Answer]
 
 
 class Run:
@@ -44,18 +63,18 @@ class Run:
         self.state, self.message, self.tokens = "stopped", "", 0
         self._work, self._ledger = work, work.ledger
         self._model, self._variables = model, variables
-        self._steps = self._tokens_before = 0
+        self._steps = self._tokens_before = self._changed = 0
+        self._flights: list[_Flight] = []
         self._cancelled = threading.Event()
         self._at_rest = threading.Event()
         self._at_rest.set()
         with self._ledger.lock:
             for other in runs_of(self._ledger):
-                adds_options = other._work.hint is not None
-                if work.hint is None and other._work.root is work.root and not adds_options:
+                if not (work.errand or other._work.errand) and other._work.root is work.root:
                     other.stop()
-                elif not adds_options or other.state == "running":
-                    continue
-                self._ledger.subscribers.remove(other._on_events)
+                    other._retire()
+                elif other._work.errand and other.state != "running":
+                    other._retire()
             self._ledger.subscribers.append(self._on_events)
 
     def __repr__(self) -> str:
@@ -71,10 +90,9 @@ class Run:
         return self
 
     def stop(self) -> None:
-        """Keeps what was made. Answers still on their way are dropped."""
+        """Keeps what was made. Answers still on their way are dropped, and no request follows."""
         with self._ledger.lock:
             if self.state == "running":
-                self._cancelled.set()
                 self._rest("stopped", "Stopped.")
 
     def resume(self, model: Model | None = None) -> "Run":
@@ -89,7 +107,7 @@ class Run:
 
     def _follow_settings(self) -> None:
         root = self._work.root
-        if root and root.plan and self._work.hint is None:
+        if root and root.plan and not self._work.errand:
             plan = plan_for(self._model, root.plan)
             if plan != root.plan:
                 self._ledger.take(Hand(ref=root.ref, plan=plan))
@@ -97,10 +115,15 @@ class Run:
     # States. The ledger's lock guards them.
 
     def _show(self, state: str, message: str) -> None:
-        self.state, self.message = state, message
+        if (state, message) != (self.state, self.message):
+            self.state, self.message, self._changed = state, message, next(_changes)
         self._ledger.announce(())
 
     def _rest(self, state: str, message: str) -> None:
+        self._cancelled.set()
+        for flight in self._flights:
+            flight.requests.stop()
+        self._flights = []
         self._show(state, message)
         self._at_rest.set()
 
@@ -108,13 +131,35 @@ class Run:
         self._cancelled = threading.Event()
         self._at_rest.clear()
         self._show("running", f"{self._model.name} is starting…")
-        threading.Thread(target=self._drive, args=(self._cancelled,), daemon=True).start()
+        in_background(partial(self._drive, self._cancelled))
+
+    def _retire(self) -> None:
+        self._ledger.subscribers.remove(self._on_events)
 
     def _on_events(self, events: Sequence[ev.Event]) -> None:
-        if self._work.is_woken_by(events):
+        if all(isinstance(event, ev.Spent) for event in events):
+            return
+        if self.state == "running":
+            self._drop_what_is_not_wanted()
+        elif self._work.errand:
+            self._retire()  # the person has moved on, so its end is no longer news
+        elif self._work.is_woken_by(events):
             self._wake()
-        elif self.state in ("waiting", "done") and events:
+        elif self.state in ("waiting", "done") or not self._has_tasks():
             self.review()
+
+    def _has_tasks(self) -> bool:
+        planner = self._work.planner()
+        return bool(planner and planner.tasks)
+
+    def _drop_what_is_not_wanted(self) -> None:
+        flying = [flight for flight in self._flights if not flight.answer.done()]
+        if flying and not self._work.errand:
+            planner = self._work.planner()
+            wanted = {gist_of(planner, task) for task in planner.tasks} if planner else set()
+            for flight in flying:
+                if flight.gist not in wanted:
+                    flight.requests.stop()
 
     def _wake(self) -> None:
         """Goes on after a pick. One that comes after the end starts afresh, budget and all."""
@@ -140,22 +185,17 @@ class Run:
 
     def _drive(self, cancelled: threading.Event) -> None:
         try:
-            while work := self._begin(cancelled):
-                failure = None
-                for task, gist, future in work:
-                    if error := future.exception():
-                        failure = failure or error
-                    else:
-                        self._finish(task, gist, future.result(), cancelled)
-                if failure:
-                    raise failure
+            while flights := self._begin(cancelled):
+                errors = [error for flight in flights if (error := self._land(flight))]
+                if errors and not (isinstance(errors[0], CutOffError) and self._spent_budget()):
+                    raise errors[0]
         except BaseException as error:  # whatever it was, nobody may be left waiting
             known = isinstance(error, ThinkError)
             with self._ledger.lock:
                 if not cancelled.is_set():
                     self._rest("failed", str(error) if known else summary(repr(error), 200))
 
-    def _begin(self, cancelled: threading.Event) -> list[tuple[Task, str, Future[Answer]]]:
+    def _begin(self, cancelled: threading.Event) -> list[_Flight]:
         with self._ledger.lock:
             if cancelled.is_set():
                 return []
@@ -164,17 +204,17 @@ class Run:
                 self.review()
                 return []
             first = planner.tasks[0]
-            if spent := self._spent_budget():
-                giving_up = Answer(author=model.name, text=spent, mode="blocked")
-                self._work.deliver(first, gist_of(planner, first), giving_up)
+            if first.kind != "tally" and (spent := self._spent_budget()):
+                if not self._work.errand:
+                    giving_up = Answer(author=model.name, text=spent, mode="blocked")
+                    self._work.deliver(first, gist_of(planner, first), giving_up)
                 self._rest("blocked", spent)
                 return []
-            who = name_of(self._asked(planner, first))
+            who = name_of(who_does(model, planner, first))
+            tasks = planner.tasks[: max(model.max_steps - self._steps, 1)]
+            self._flights = [self._send(planner, task) for task in tasks]
             self._show("running", f"{who} is {_DOING.get(first.kind, 'thinking')}…")
-            return [
-                (task, gist_of(planner, task), _in_background(self._job(planner, task, cancelled)))
-                for task in planner.tasks[: model.max_steps - self._steps]
-            ]
+            return self._flights
 
     def _spent_budget(self) -> str:
         model = self._model
@@ -184,86 +224,58 @@ class Run:
             return f"The budget of {plural(model.max_tokens, 'token')} is spent."
         return ""
 
-    def _asked(self, planner: Planner, task: Task) -> Speaker | Callable[..., object]:
-        speaker, chooser = voices(self._model)
-        own_choice = (
-            planner.plan.name == "free" and not planner.tree.node(task.at).thought.delegated
-        )
-        return chooser if task.kind == "choice" and chooser and not own_choice else speaker
+    def _send(self, planner: Planner, task: Task) -> _Flight:
+        model, errand = self._model, self._work.errand
+        hint, is_last = errand.hint if errand else "", model.max_steps - self._steps == 1
+        prompter = Prompter(planner, model.context, self._variables, hint, is_last)
+        requests = Requests(partial(self._meter, model, planner.root.number), model.max_tokens)
+        log: list[Exchange] = []
+        job = job_for(who_does(model, planner, task), prompter, task, requests, log)
+        text = planner.tree.node(task.at).text
+        answer = in_background(job)
+        answer.add_done_callback(lambda _: requests.ended.set())
+        return _Flight(task, gist_of(planner, task), text, requests, log, answer)
 
-    def _job(
-        self, planner: Planner, task: Task, cancelled: threading.Event
-    ) -> Callable[[], Answer]:
-        """Reads all that it needs from the tree now, and leaves the slow part to be called."""
-        who = self._asked(planner, task)
-        keep = planner.plan.keep if planner.plan.name != "free" else 1
-        if not isinstance(who, Speaker):
-            questions = (planner.tree.node(ref).thought for ref in task.others)
-            return partial(
-                _scored, who, [c for q in questions for c in scoring.candidates_of(q)], keep
-            )
-        prompter = Prompter(planner, self._model.context, self._variables, self._work.hint)
-        prompt = prompter.prompt(task, keep)
-        widening = (
-            prompter.prompt(task._replace(kind="proposals"), keep)
-            if task.kind == "step"
-            else prompt
-        )
-        refs = [node.ref for node in targets_of(planner.tree, task)]
-        meter = partial(self._meter, planner.root.number, cancelled)
-
-        def job() -> Answer:
-            said = ask(who, prompt, meter)
-            if said.get("mode") in ("explore", "delegate"):
-                about = f"To decide: {said['thought']}\n\n{widening.text}"
-                said["proposals"] = ask(who, widening._replace(text=about), meter)["proposals"]
-            named = [said["about"]] if "about" in said else said.get("picks", [])[:keep]
-            return Answer(
-                author=who.name,
-                text=said.get("thought") or said.get("reason", ""),
-                mode=said.get("mode"),
-                proposals=tuple(said.get("proposals", ())),
-                targets=tuple(map(refs.index, named)),
-                confidence=said.get("confidence"),
-            )
-
-        return job
-
-    def _meter(
-        self,
-        number: int,
-        cancelled: threading.Event,
-        speaker: Speaker,
-        sent: int,
-        got: int,
-        estimated: bool,
-    ) -> None:
+    def _meter(self, model: Model, number: int, exchange: Exchange) -> None:
         with self._ledger.lock:
-            self.tokens += sent + got
-            self._ledger.add(
-                ev.Spent(
-                    thought=number,
-                    prompt=sent,
-                    completion=got,
-                    estimated=estimated,
-                    author=speaker.name,
-                    via="model",
-                )
-            )
-        if cancelled.is_set():
-            raise ThinkError("Stopped.")
+            self.tokens += sum(exchange.tokens)
+            count_tokens(model, exchange)
+            charge(self._ledger, exchange, number)
 
-    def _finish(self, task: Task, gist: str, answer: Answer, cancelled: threading.Event) -> None:
+    def _land(self, flight: _Flight) -> BaseException | None:
+        """Waits for an answer, and writes it. Returns what went wrong."""
+        flight.requests.ended.wait()
         with self._ledger.lock:
-            if not cancelled.is_set():
-                self._work.deliver(task, gist, answer)
-                self._steps += task.kind not in ("choice", "offer")
+            if flight.requests.is_stopped:
+                return None
+            transcript = transcript_of(self._ledger)
+            if error := flight.answer.exception():
+                transcript.file(flight.log, flight.text)
+                return error
+            answer = flight.answer.result()
+            transcript.file(flight.log, answer.text, *answer.proposals)
+            self._flights = [other for other in self._flights if other is not flight]
+            self._work.deliver(flight.task, flight.gist, answer)
+            self._steps += flight.task.kind not in ("choice", "offer")
+        return None
 
 
 def runs_of(ledger: Ledger) -> list[Run]:
     """The runs that follow a session, oldest first."""
     owners = (getattr(subscriber, "__self__", None) for subscriber in tuple(ledger.subscribers))
     return [owner for owner in owners if isinstance(owner, Run)]
+
+
+def shown_run(ledger: Ledger) -> Run | None:
+    """One that is at work, or else the one with the latest news. A finished errand has none."""
+    runs = (run for run in runs_of(ledger) if not (run._work.errand and run.state == "done"))
+    return max(runs, key=lambda run: (run.state == "running", run._changed), default=None)
+
+
+def drafts_of(ledger: Ledger) -> list[Exchange]:
+    """What is being written just now. This needs no lock."""
+    flights = (flight for run in runs_of(ledger) for flight in run._flights)
+    return [flight.log[-1] for flight in flights if flight.log and not flight.requests.is_stopped]
 
 
 def wake(run: Run) -> None:
@@ -275,33 +287,8 @@ def work_of(run: Run) -> Work:
 
 
 def swap_model(ledger: Ledger, old: Model, new: Model) -> None:
-    """Runs that are at rest with `old` go on with `new`."""
+    """Runs with `old` make their next request of `new`."""
     with ledger.lock:
         for run in runs_of(ledger):
-            if run._model is old and run.state != "running":
+            if run._model is old:
                 run._model = new
-
-
-def _scored(scorer: Callable[..., object], options: list[scoring.Candidate], keep: int) -> Answer:
-    name, marks = name_of(scorer), scoring.marks_of(scorer, options)
-    scores = {at: mark.score for at, mark in enumerate(marks) if mark.score is not None}
-    if not scores:
-        raise ThinkError(f"{name} scored nothing: {summary(marks[0].error, 200)}")
-    kept = tuple(sorted(scores, key=lambda at: -scores[at])[:keep])
-    why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
-    unnamed = tuple(replace(mark, proposal="") for mark in marks)
-    return Answer(author=name, text=why, targets=kept, marks=unnamed)
-
-
-def _in_background(job: Callable[[], Answer]) -> Future[Answer]:
-    """A daemon thread, where a pool's would keep the kernel from exiting until a request ends."""
-    future: Future[Answer] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(job())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return future

@@ -2,28 +2,50 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from math import isfinite
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 from ..engine.context import window_named
 from ..engine.errors import MAX_EXPLORE_COUNT, MAX_NAME, ThinkError, quoted
-from ..engine.events import Plan
-from ..engine.text import checked
-from .endpoint import Endpoint
+from ..engine.events import Plan, Window
+from ..engine.text import checked, mended
+from .chat import Chat
+from .providers import Address, address_of
+from .sampling import samples
 from .speaker import Function, Speaker
 
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model as PydanticModel
+
 Scorer = Callable[[Any], Any]
+_MOST_SAMPLES = 1000
+_LONGEST_PROMPT = 10_000_000
 
 
 class Model:
-    """A model at an OpenAI-compatible `url`, or a `function(messages, schema)`.
+    """A model to think with.
+
+    Name it as "PROVIDER/NAME", or by a name and an OpenAI-compatible `url`; or give a pydantic-ai
+    model, or a `function(messages, schema)`. `key_env` names the variable that holds its key.
 
     `chooser` is "human", "model", "model:NAME", another `Model`, or a function that scores a
-    proposal (higher is better). `max_steps` and `max_tokens` are the budget of one run.
+    proposal (higher is better). `max_steps` and `max_tokens` are the budget of one run. `timeout`
+    is the longest silence, in seconds. `tokens` counts all that this model has used.
     """
+
+    keep: int
+    max_steps: int
+    max_tokens: int | None
+    context: Window
+    tokens: int
+    _manner: tuple[float, str, float | None]
+    _speaker: Speaker
+    _chooser: Speaker | Scorer | None
 
     def __init__(
         self,
-        name: str = "",
+        name: "str | PydanticModel" = "",
         *,
         url: str | None = None,
         key_env: str | None = None,
@@ -34,27 +56,58 @@ class Model:
         max_steps: int = 30,
         max_tokens: int | None = None,
         timeout: float = 120,
+        instructions: str = "",
+        temperature: float | None = None,
     ) -> None:
-        checked(name, "The model's name", MAX_NAME)
-        if function is not None and (url or key_env):
-            raise ThinkError("A model is a function or an endpoint, not both. Keep one.")
         if not (isinstance(keep, int) and 1 <= keep <= MAX_EXPLORE_COUNT):
             raise ThinkError(f"keep runs from 1 to {MAX_EXPLORE_COUNT}, not {quoted(keep)}.")
         budgets = [max_steps, 1 if max_tokens is None else max_tokens]
         if not all(isinstance(budget, int) and budget >= 1 for budget in budgets):
             raise ThinkError("A budget of steps or tokens is a whole number from 1.")
+        if not (isinstance(timeout, Real) and isfinite(timeout) and timeout > 0):
+            raise ThinkError(f"The timeout is a number of seconds, not {quoted(timeout)}.")
+        if not (temperature is None or (isinstance(temperature, Real) and 0 <= temperature <= 2)):
+            raise ThinkError(f"The temperature runs from 0 to 2, not {quoted(temperature)}.")
         self.keep, self.max_steps, self.max_tokens = keep, max_steps, max_tokens
-        self.context = window_named(context)
-        self._speaker: Speaker = (
-            Endpoint(name, url, key_env, timeout) if function is None else Function(function, name)
-        )
-        self._chooser = self._resolve(chooser, timeout)
+        self.context, self.tokens = window_named(context), 0
+        self._manner = timeout, checked(instructions, "The instructions"), temperature
+        self._speaker = self._speaker_for(name, url, key_env, function)
+        self._chooser = self._resolve(chooser)
 
     @property
     def name(self) -> str:
+        """What its thoughts are signed with."""
         return self._speaker.name
 
-    def _resolve(self, chooser: "str | Model | Scorer", timeout: float) -> Speaker | Scorer | None:
+    def ask(self, prompt: str, n: int = 1) -> list[str]:
+        """Sends your own prompt, and returns `n` independent answers, without their reasoning.
+
+        In a notebook they are remembered. Asking the same again in one run is a new sample.
+        """
+        if not checked(prompt, "The prompt", _LONGEST_PROMPT).strip():
+            raise ThinkError("The prompt is empty.")
+        if not (isinstance(n, int) and 1 <= n <= _MOST_SAMPLES):
+            raise ThinkError(f"n runs from 1 to {_MOST_SAMPLES:,}, not {quoted(n)}.")
+        return samples(self, self._speaker, mended(prompt), n)
+
+    def _speaker_for(
+        self, name: Any, url: str | None, key_env: str | None, function: Any
+    ) -> Speaker:
+        _, instructions, temperature = self._manner
+        if hasattr(name, "request_stream"):
+            if url or key_env or function:
+                raise ThinkError("A pydantic-ai model has its own address and key. Give it alone.")
+            return Chat(name, *self._manner)
+        checked(name, "The model's name", MAX_NAME)
+        if function is None:
+            return Chat(address_of(name, url, key_env), *self._manner)
+        if url or key_env:
+            raise ThinkError("A model is a function or an endpoint, not both. Keep one.")
+        if temperature is not None:
+            raise ThinkError("A function is not told the temperature. Set it in the function.")
+        return Function(function, name, instructions)
+
+    def _resolve(self, chooser: "str | Model | Scorer") -> Speaker | Scorer | None:
         if isinstance(chooser, Model):
             return chooser._speaker
         if callable(chooser):
@@ -65,10 +118,9 @@ class Model:
             raise ThinkError(
                 f"The chooser is human, model, model:NAME or a function, not {quoted(chooser)}."
             )
-        name = chooser.removeprefix("model:")
-        if isinstance(self._speaker, Endpoint):
-            return self._speaker.sibling(name)
-        return Endpoint(name, None, None, timeout)
+        name, own = chooser.removeprefix("model:"), getattr(self._speaker, "source", None)
+        address = own.sibling(name) if isinstance(own, Address) else address_of(name, None, None)
+        return Chat(address, *self._manner)
 
     def __str__(self) -> str:
         return f"{self._speaker}; {name_of(self._chooser)} will choose"

@@ -3,49 +3,61 @@
 from collections.abc import Sequence
 
 from ..engine import events as ev
-from ..engine.nodes import Thought
+from ..engine.likeness import counterparts
+from ..engine.nodes import Node, Proposal, Thought
 from ..ledger import Ledger
 from . import moves
-from .plans import Planner, Task
+from .plans import KINDS, Errand, Planner, Task
 
 
 class Work:
-    """A thought that a model works on. With a `hint`, even an empty one, it only adds options.
+    """A thought that a model works on by its plan or, with an `errand`, one request about a node.
 
     Here each answer is committed as it comes. A notebook's page keeps them instead, as steps.
     """
 
-    def __init__(self, ledger: Ledger, root: Thought, hint: str | None = None) -> None:
-        self.ledger, self.hint = ledger, hint
-        self._cell, self._number = root.wording.cell, root.number
-        self._offered = False
+    def __init__(self, ledger: Ledger, node: Node, errand: Errand | None = None) -> None:
+        self.ledger, self.errand = ledger, errand
+        self._cell, self._number = node.thought.wording.cell, node.thought.number
+        self._option = node.text if isinstance(node, Proposal) else None
+        self._is_delivered = False
 
     @property
     def root(self) -> Thought | None:
         tree = self.ledger.log.tree
         return tree.cells.get(self._cell) if self._cell else tree.thoughts.get(self._number)
 
+    @property
+    def node(self) -> Node | None:
+        """As it now stands: its number or letter may have changed while the model wrote."""
+        root = self.root
+        if root is None or self._option is None:
+            return root
+        found = counterparts([self._option], [proposal.text for proposal in root.proposals])
+        return next((root.proposals[at] for at in found), None)
+
     def planner(self) -> Planner | None:
         """None once the thought, or its handover, has been taken back."""
-        root = self.root
-        if root and self.hint is not None:
-            planner = Planner(self.ledger.log.tree, root, ev.Plan("propose"))
-            planner.awaits = []
-            planner.tasks = [] if self._offered else [Task("offer", root.ref)]
+        node, tree = self.node, self.ledger.log.tree
+        if node and self.errand:
+            planner = Planner(tree, node.thought, ev.Plan("propose"))
+            task = Task(KINDS[self.errand.act], node.ref)
+            planner.awaits, planner.tasks = [], [task] * self._is_due()
             return planner
-        return Planner(self.ledger.log.tree, root, root.plan) if root and root.plan else None
+        plan = node and node.thought.plan
+        return Planner(tree, node.thought, plan) if node and plan else None
+
+    def _is_due(self) -> bool:
+        return not self._is_delivered
 
     def deliver(self, task: Task, gist: str, answer: moves.Answer) -> None:
         """`gist` is what the task asked when it went out. The tree may have changed since."""
-        if planner := self._wanting(task, gist):
-            strict = self.ledger.header.strict
+        planner, errand, strict = self.planner(), self.errand, self.ledger.header.strict
+        if errand and (node := self.node):
+            self.ledger.commit(lambda tree: [moves.errand_event(tree, node, errand.act, answer)])
+            self._is_delivered = True
+        elif planner and task in planner.tasks and moves.gist_of(planner, task) == gist:
             self.ledger.commit(lambda _: moves.events_for(planner, task, answer, strict))
-            self._offered = True
-
-    def _wanting(self, task: Task, gist: str) -> Planner | None:
-        planner = self.planner()
-        wanted = planner and task in planner.tasks and moves.gist_of(planner, task) == gist
-        return planner if wanted else None
 
     def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
         """Whether a person has just picked something that this run goes on from."""
@@ -55,6 +67,6 @@ class Work:
 
     def goes_on_from(self, question: Thought) -> bool:
         root = self.root
-        if root is None or self.hint is not None:
+        if root is None or self.errand:
             return False
         return question is root.question or question.wording.run == root.number

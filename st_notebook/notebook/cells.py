@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from IPython.core.getipython import get_ipython
+
 from ..claims import claim_from
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.events import Plan
@@ -16,14 +18,21 @@ from ..engine.steps import Write
 from ..engine.text import label_of, summary
 from ..evidence import snapshots
 from ..model import Run
+from ..model.prose import code_in
+from ..model.run import work_of
 from ..model.settings import plan_for
 from ..page.clicks import offered
 from ..page.ledger import PageLedger
 from ..page.work import remembered_plan, with_topic
+from .host import in_notebook
 from .state import KernelState
 
 Names = Mapping[str, Any]
 _FINDINGS_SHOWN = ("strategy", "rethinking", "undecided")
+
+
+class ShownError(ThinkError):
+    """The cell's figure already says this, and will stop saying it once the run goes on."""
 
 
 def variable(names: Names, name: str) -> Any:
@@ -147,12 +156,31 @@ def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -
         for run in runs
         if run not in halted and run.state != "done"
     ]
-    show(state, None, [*notes, *lines])
-    if halted:
-        raise ThinkError(f"{halted[0].message} The tree is kept, and %think resume goes on.")
+    if not halted:
+        show(state, None, [*notes, *lines, *_write_tests(state, runs)])
+        return
+    problem = f"{halted[0].message} The tree is kept, and %think resume goes on."
+    can_be_mended = in_notebook() and not state.editor.is_nested
+    show(state, None, [*notes, *lines], problem * can_be_mended)
+    raise (ShownError if can_be_mended else ThinkError)(problem)
 
 
-def show(state: KernelState, focus: int | None = None, notes: Sequence[str] = ()) -> None:
+def _write_tests(state: KernelState, runs: Sequence[Run]) -> list[str]:
+    """A test that has just come goes into a new cell. Only the person ever runs it."""
+    thought, shell = state.ledger.tree.newest, get_ipython()
+    for run in (run for run in runs if run.state == "done" and run.tokens):
+        errand, root = work_of(run).errand, work_of(run).root
+        kind = errand.act if errand else root and root.plan and root.plan.name
+        if kind == "test" and thought and shell and (code := code_in(thought.text)):
+            who = summary(thought.author, 60)
+            shell.set_next_input(f"# {who} wrote this test. Read it before you run it.\n{code}")
+            return ["The test is in the next cell. It has not been run."]
+    return []
+
+
+def show(
+    state: KernelState, focus: int | None = None, notes: Sequence[str] = (), problem: str = ""
+) -> None:
     lines = list(notes)
     state.ledger.make_whole()
     try:
@@ -165,4 +193,4 @@ def show(state: KernelState, focus: int | None = None, notes: Sequence[str] = ()
     if newest is not state.ledger and not state.page.touch().listed:
         there, here = state.ledger.heading, newest.heading
         lines.insert(0, f"This cell belongs to “{there}”. New cells go to “{here}”.")
-    state.output.show(focus, lines)
+    state.output.show(focus, lines, problem)

@@ -70,6 +70,13 @@ class Figure:
         }
 
 
+def alarm(problem: str) -> dict[str, str]:
+    html = (
+        f'<div class="stn-out tex2jax_ignore" role="alert" style="{_ALARM}">{plain(problem)}</div>'
+    )
+    return {"text/plain": printable(problem), "text/html": html}
+
+
 def _quiet(text: str) -> str:
     return f'<span style="opacity:.7;font-size:12px">{plain(text)}</span>'
 

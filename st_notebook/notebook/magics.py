@@ -10,9 +10,10 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 
 from ..engine.errors import ThinkError
 from ..engine.text import printable
+from ..model.sampling import Memory
 from ..page.typed import thought_cell
 from . import completion
-from .cells import run_cell
+from .cells import ShownError, run_cell
 from .host import execution, loading_cell
 from .state import kernel_state
 from .verbs import run_line
@@ -39,6 +40,8 @@ class ThinkMagics(Magics):
             else:
                 run_cell(state, self._names, line, cell)
         except ThinkError as error:
+            if isinstance(error, ShownError):
+                _say_nothing_once(self.shell)
             raise UsageError(printable(str(error))) from None
 
     def before_cell(self, info: Any) -> None:
@@ -52,6 +55,11 @@ class ThinkMagics(Magics):
         editor.is_nested = False
         if not is_within_a_cell():
             editor.finish(failed=result is None or not result.success)
+
+
+def _say_nothing_once(shell: Any) -> None:
+    """The error still stops Run All. What IPython prints of it could never be taken back."""
+    shell.show_usage_error = lambda error: delattr(shell, "show_usage_error")
 
 
 def is_within_a_cell() -> bool:
@@ -85,7 +93,7 @@ def install(shell: Any) -> None:
     shell.events.register("pre_run_cell", magics.before_cell)
     shell.events.register("post_run_cell", magics.after_cell)
     shell.input_transformers_cleanup.insert(0, keep_text)
-    kernel_state().names = shell.user_ns
+    kernel_state().names, Memory.recall = shell.user_ns, kernel_state().recall
     if is_within_a_cell():
         kernel_state().editor.start(loading_cell())
 
@@ -99,5 +107,6 @@ def uninstall(shell: Any) -> None:
         shell.input_transformers_cleanup.remove(keep_text)
     for table in shell.magics_manager.magics.values():
         table.pop("think", None)
+    Memory.recall = None
     kernel_state().close()
     kernel_state.cache_clear()

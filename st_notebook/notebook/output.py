@@ -13,6 +13,7 @@ from IPython.display import display
 
 from ..engine.text import printable
 from ..ledger import Ledger
+from ..model.run import runs_of
 from ..page.cells import Cell
 from ..page.ledger import PageLedger
 from ..render.outline import to_text
@@ -24,7 +25,7 @@ from ..workbench.painter import Painter
 from .carriers import Shown
 from .dock import Dock, view_of_widget
 from .editor import Editor
-from .figures import figure_of, overview
+from .figures import alarm, figure_of, overview
 from .host import in_notebook
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class CellOutput:
         if timer:
             timer.cancel()
 
-    def show(self, focus: int | None = None, notes: Sequence[str] = ()) -> None:
+    def show(self, focus: int | None = None, notes: Sequence[str] = (), problem: str = "") -> None:
         editor, ledger = self._editor, self._ledger
         lines = [*notes, *editor.flush()]
         cell = None if editor.is_nested else editor.page.running
@@ -94,11 +95,25 @@ class CellOutput:
             hint = _HINT * bool(editor.has_ids and not editor.companion)
             bundle = (figure or overview(ledger.tree, thought)).bundle(lines, hint)
         picture = editor.carriers.show(cell, bundle)
+        if problem:
+            self._say_until_it_goes_on(problem)
         if editor.is_queued and cell and cell.listed and not (self._stays() or self._is_docked):
             self._go_live_later(cell, focus)
         else:
             self.go_live(focus)
         self._picture, self._pictured = picture, bundle["text/plain"]
+
+    def _say_until_it_goes_on(self, problem: str) -> None:
+        ledger, shown = self._ledger, Shown(alarm(problem))
+        shown.send()
+
+        def take_back(_: object) -> None:
+            if any(run.state == "running" for run in runs_of(ledger)):
+                ledger.subscribers.remove(take_back)
+                shown.bundle = _BLANK
+                shown.send()
+
+        ledger.subscribers.append(take_back)
 
     @property
     def _is_docked(self) -> bool:

@@ -10,11 +10,11 @@ from typing import Any
 from weakref import WeakSet
 
 from ..engine.errors import ThinkError
-from ..engine.nodes import Thought
-from ..engine.refs import find_question
+from ..engine.nodes import Node, Thought, with_ancestors
 from ..ledger import Ledger
 from ..model import Model, Run
-from ..model.run import runs_of, wake, work_of
+from ..model.plans import Errand
+from ..model.run import runs_of, shown_run, wake, work_of
 from ..page.ledger import PageLedger
 from ..page.work import work_on
 
@@ -36,11 +36,12 @@ class Runs:
     def going(ledger: Ledger) -> list[Run]:
         return [run for run in runs_of(ledger) if run.state == "running"]
 
-    def _new(self, ledger: Ledger, root: Thought, hint: str | None = None) -> Run:
-        names = self._names()
-        wanted = root.plan.variables if root.plan and hint is None else ()
-        variables = {name: names[name] for name in wanted if name in names}
-        return Run(work_on(ledger, root, hint), self.require_model(), variables)
+    def _new(self, ledger: Ledger, node: Node, errand: Errand | None = None) -> Run:
+        """An errand is shown the data of every handover above it."""
+        names, above = self._names(), with_ancestors(node.thought) if errand else [node.thought]
+        plans = (t.plan for t in sorted(above, key=lambda thought: thought.number) if t.plan)
+        variables = {n: names[n] for plan in plans for n in plan.variables if n in names}
+        return Run(work_on(ledger, node, errand), self.require_model(), variables)
 
     def _start(self, run: Run) -> Run:
         self._started.add(run)
@@ -58,9 +59,7 @@ class Runs:
         for root in list(ledger.tree.handed):
             if not work_on(ledger, root).goes_on_from(question):
                 continue
-            own = (
-                r for r in runs_of(ledger) if work_of(r).root is root and work_of(r).hint is None
-            )
+            own = (r for r in runs_of(ledger) if work_of(r).root is root and not work_of(r).errand)
             run = next(own, None) or (self._new(ledger, root) if self.model else None)
             if run and cell and cell.repeats and not run.tokens and run not in self._started:
                 run.review()
@@ -68,17 +67,17 @@ class Runs:
                 self._started.add(run)
                 wake(run)
 
-    def more_options(self, ledger: Ledger, ref: str, hint: str = "") -> Run:
+    def send(self, ledger: Ledger, errand: Errand) -> Run:
         with ledger.lock:
-            if any(work_of(run).hint is not None for run in self.going(ledger)):
-                raise ThinkError("The model is still adding options.")
-            return self._start(self._new(ledger, find_question(ledger.tree, ref), hint))
+            if any(work_of(run).errand == errand for run in self.going(ledger)):
+                raise ThinkError("The model is still working on that.")
+            return self._start(self._new(ledger, ledger.tree.node(errand.ref), errand))
 
     def resume(self, ledger: Ledger) -> Run | None:
         """Goes on with the latest run that has something left to do, if there is one."""
         with ledger.lock:
             runs = runs_of(ledger)
-            for run in reversed(runs):
+            for run in filter(None, [shown_run(ledger), *reversed(runs)]):
                 if run.state in ("stopped", "failed", "blocked", "running"):
                     self._started.add(run)
                     return run.resume(self.require_model())

@@ -10,8 +10,10 @@ from ..engine.errors import ThinkError
 from ..engine.nodes import Thought
 from ..engine.text import summary
 from ..ledger import Ledger
+from ..model.sampling import Slot
 from ..page.ledger import PageLedger
 from ..page.page import Page
+from ..page.work import slot_for
 from ..session import Session, session_of
 from ..storage.store import Store, default_path
 from ..workbench.controls import Host
@@ -41,7 +43,7 @@ class KernelState:
         self._sessions: dict[Ledger, Session] = {}
         self._outputs: dict[Ledger, CellOutput] = {}
         self._greeted = False
-        self._host = Host(panel=self._panel, more=self.runs.more_options, resume=self.runs.resume)
+        self._host = Host(panel=self._panel, send=self.runs.send, resume=self.runs.resume)
         self._dock = Dock(self.editor, self._host)
 
     @property
@@ -72,7 +74,7 @@ class KernelState:
 
     def _panel(self) -> Data:
         return {
-            "canAsk": self.runs.model is not None,
+            "model": self.runs.model and summary(self.runs.model.name, 40),
             "blocking": self.blocking,
             "problems": [*self.editor.unmarked_problems().values()][:_PROBLEMS_SHOWN],
         }
@@ -113,6 +115,9 @@ class KernelState:
                     about = summary(last.header.title or last.opening, 60)
                     return [f"Last time here: “{about}”. To carry it on: %think open {id}"]
         return []
+
+    def recall(self, author: str, gist: str) -> Slot:
+        return slot_for(self.ledger, author, gist)
 
     def disconnect(self) -> None:
         remote, self.remote = self.remote, None

@@ -16,18 +16,19 @@ from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.likeness import counterparts, digest
 from ..engine.log import Log
-from ..engine.nodes import Thought
+from ..engine.nodes import Node, Thought
 from ..engine.planning import Outcome, Taker, plan
 from ..engine.refs import find_question
 from ..engine.tree import Tree
 from ..model import moves
-from ..model.plans import Planner
+from ..model.plans import KINDS, Act, Errand, Planner
 from .cells import Item
 from .entries import Answered, Click
 from .schedule import Schedule, is_question
-from .steps import Begin, More, Require, text_of
+from .steps import Ask, Begin, More, Require, target_of, text_of
 
 UNSIGNED = "user"
+_ON_ANY_THOUGHT = KINDS.keys() - {"more"}
 _GIVING_UP = "spent "  # before a task's gist: the budget ran out just when that was next
 
 
@@ -43,6 +44,8 @@ class Result:
     unfit: list[Click] = field(default_factory=list)  # offered, and not applied
     answers: list[Answered] = field(default_factory=list)
     needs_run: bool = False  # it scored a list that has since changed
+    errand: Errand | None = None  # what it asks of a model, if that has no answer yet
+    key: str = ""  # where the answer to its `Ask` is kept
 
 
 class Builder:
@@ -53,7 +56,7 @@ class Builder:
         self.results: dict[Item, Result] = {}  # in the order taken
         self.author, self.strict = schedule.author or UNSIGNED, False
         self.bound: dict[Click, int] = {}  # each click's question, once that is there
-        self.more: dict[int, tuple[str, str]] = {}  # unanswered calls for options: gist and hint
+        self.errands: dict[Errand, str] = {}  # those that have no answer yet, with their gists
         self.faults: dict[str, str] = {}  # why an answer could not be used, by its key
         self._waiting = [click for click in schedule.clicks if click.act not in ("undo", "skip")]
         self._skips = [click for click in schedule.clicks if click.act == "skip"]
@@ -106,9 +109,11 @@ class Builder:
                 if step.ref is not None:
                     result.outcome.number = find_question(self.tree, step.ref).number
             case More():
-                question = find_question(self.tree, step.ref)
-                result.outcome.number = question.number
-                self._more(question, step.hint, result)
+                node = target_of(self.tree, step)
+                result.outcome.number = node.thought.number
+                self._errand(node, step.act, step.hint, item.key, result)
+            case Ask():
+                self._sample(step.gist, result)
             case _:
                 author = "agent" if item.via == "tool" else self.author
                 cell = item.key if text_of(step) is not None else None
@@ -145,9 +150,10 @@ class Builder:
     # The journal's clicks
 
     def _bind(self, thoughts: Sequence[Thought]) -> None:
-        for thought in (t for t in thoughts if t.proposals or t.plan):
+        for thought in thoughts:
             for click in self.schedule.clicks:
-                if click.question and click not in self.bound:
+                fits = thought.proposals or thought.plan or click.act in _ON_ANY_THOUGHT
+                if fits and click.question and click not in self.bound:
                     exactly = click.key in self.schedule.exact
                     if is_question(click.question, self.tree, thought, exactly):
                         self.bound[click] = thought.number
@@ -178,8 +184,10 @@ class Builder:
         if click.act == "add":
             add = steps.Add(ref=question.ref, text=click.options[0])
             self._commit(plan(self.log, add, taker).events)
-        elif click.act == "more":
-            self._more(question, click.text, result)
+        elif click.act in KINDS:
+            found = counterparts(click.options, [p.text for p in question.proposals])
+            node = question.proposals[found.popitem()[0]] if click.options else question
+            self._errand(node, click.act, click.text, question.wording.cell, result)
         elif click.act == "work":
             self._old_work(question, click.events)
         else:
@@ -276,12 +284,19 @@ class Builder:
             self._stalled.setdefault(key, (len(self.results), len(self.log.events)))
         return found
 
-    def _more(self, question: Thought, hint: str, result: Result) -> None:
-        gist = digest("more", question.text, hint)
+    def _errand(self, node: Node, act: Act, hint: str, cell: str | None, result: Result) -> None:
+        gist = digest(act, node.text, hint)
         if found := self._answered(self.key_for(gist)):
-            self._commit([moves.offer_for(question, found.answer)])
+            cell = f"{cell}:{digest(found.key)[:8]}"
+            self._commit([moves.errand_event(self.tree, node, act, found.answer, cell)])
             self._asked[gist] += 1
             result.answers.append(found)
         else:
-            self.more[question.number] = gist, hint
+            result.errand = Errand(act, node.ref, hint)
+            self.errands[result.errand] = gist
             self._stalled[self.key_for(gist)] = (-1, -1)
+
+    def _sample(self, gist: str, result: Result) -> None:
+        result.key = self.key_for(gist)
+        self._asked[gist] += 1
+        result.answers += filter(None, [self._answered(result.key)])

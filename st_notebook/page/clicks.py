@@ -17,11 +17,12 @@ from ..engine import events as ev
 from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.likeness import digest
-from ..engine.nodes import Proposal, Thought, with_descendants
+from ..engine.nodes import Node, Proposal, Thought, with_descendants
 from ..engine.planning import Taker, plan
 from ..engine.refs import spelling
 from ..engine.sight import sight_of
 from ..engine.text import checked, cut, label_of
+from ..model.plans import Act
 from ..storage.shelves import FileShelf
 from . import references, typed
 from .build import UNSIGNED
@@ -91,11 +92,17 @@ def pick(
     return [insert(ledger, anchor, lines)]
 
 
-def more(ledger: PageLedger, question: Thought, sources: Sources | None) -> list[Edit]:
-    anchor = _anchor(ledger, question, question.proposals, past_thoughts=False)
+def errand(
+    ledger: PageLedger, node: Node, act: Act, hint: str, sources: Sources | None
+) -> list[Edit]:
+    """More options go under their question. A new thought goes last, so that no number shifts."""
+    question, anchor = node.thought, [*ledger.builder.results][-1]
+    if act == "more":
+        anchor = _anchor(ledger, question, question.proposals, past_thoughts=False)
     if sources is not None and can_write_after(ledger, anchor):
-        return [insert(ledger, anchor, typed.text_line("retry", spelling(question), ""))]
-    add_to_journal(ledger, question, anchor, [Click(key="", act="more")])
+        return [insert(ledger, anchor, typed.text_line(typed.ERRANDS[act], spelling(node), hint))]
+    options = (node.text,) if isinstance(node, Proposal) else ()
+    add_to_journal(ledger, question, anchor, [Click(key="", act=act, options=options, text=hint)])
     return []
 
 

@@ -30,14 +30,14 @@ class Question(ev.Record):
 class Click(ev.Record):
     """Something done in the workbench, where no cell could be written for it.
 
-    `pick`, `add` and `more` are the verbs pick, add and retry. `undo` takes back the step marked in
+    Most are the verbs of the same name, and `more` is retry. `undo` takes back the step marked in
     `after`, and `skip` makes a typed undo or retry do nothing, since its effect is already here.
     `work` holds a model's events from version 1, numbered as if its question were thought 1.
     """
 
     type: Literal["click"] = "click"
     key: str
-    act: Literal["pick", "add", "more", "undo", "skip", "work"]
+    act: Literal["pick", "add", "more", "deepen", "challenge", "test", "undo", "skip", "work"]
     turn: int = 0  # its place among all of the person's acts
     question: Question | None = None
     options: tuple[str, ...] = ()

@@ -30,7 +30,7 @@ MIME = "application/vnd.st-notebook.steps+json"
 VERSION = 1
 MOST_BYTES = 8 * 2**20
 _UNTESTED = "Needs a run, to test its claim."
-_NEEDS_A_KERNEL = ("open", "load", "score", "retry")
+_NEEDS_A_KERNEL = ("open", "load", "score", *typed.ERRANDS.values())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,10 @@ from typing import Literal
 from ..engine import events as ev
 from ..engine import steps
 from ..engine.likeness import digest
+from ..engine.nodes import Node
+from ..engine.refs import find_node, find_question
+from ..engine.tree import Tree
+from ..model.plans import Act
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,11 +30,20 @@ class Begin(ev.Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class More(ev.Record):
-    """Asks a model for more options."""
+    """Asks a model for more on one node: options, a deeper look, an objection or a test."""
 
     type: Literal["more"] = "more"
     ref: str
     hint: str = ""
+    act: Act = "more"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ask(ev.Record):
+    """One sample of `Model.ask`. It changes nothing, but has its turn among the same requests."""
+
+    type: Literal["ask"] = "ask"
+    gist: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +54,7 @@ class Require(ev.Record):
     ref: str | None = None
 
 
-PageStep = steps.Step | Begin | More | Require
+PageStep = steps.Step | Begin | More | Ask | Require
 _REFERRING = ("pick", "origin", "revise")
 
 
@@ -68,6 +81,10 @@ def with_refs(step: PageStep, new: Mapping[str, str]) -> PageStep:
     return replace(step, **changes)  # type: ignore[arg-type]
 
 
+def target_of(tree: Tree, step: More) -> Node:
+    return find_question(tree, step.ref) if step.act == "more" else find_node(tree, step.ref)
+
+
 def text_of(step: PageStep) -> str | None:
     """The thought that a step writes, if it writes one."""
     if isinstance(step, steps.Call):
@@ -85,4 +102,4 @@ def mark_of(step: PageStep) -> str:
         case steps.Pick():
             return digest("pick", "".join(step.refs[:1]).rpartition(".")[2].casefold())
         case _:
-            return digest(step.type, *refs_of(step))
+            return digest(getattr(step, "act", step.type), *refs_of(step))

@@ -8,12 +8,14 @@ from ..engine import steps
 from ..engine.errors import MAX_NAME, MAX_PROPOSALS, ThinkError
 from ..engine.grammar.flags import Flag, Parsed, literal, parse, prose, spans, words, written
 from ..engine.text import checked
+from ..model.plans import KINDS, Act
 from .steps import Begin, More
 
 CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")
 _LINE = re.compile(r"\s*%think[ \t]+(\w+)(.*)")
 _FLAGS_WITH_REFS = ("--pick", "--from", "--revise", "--supports", "--refutes")
-_TAKE_A_REF = ("pick", "add", "score", "retry", "require", "confirm")
+ERRANDS: dict[Act, str] = {act: "retry" if act == "more" else act for act in KINDS}  # their verbs
+_TAKE_A_REF = ("pick", "add", "score", "require", "confirm", *ERRANDS.values())
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
 NEW_FLAGS = (

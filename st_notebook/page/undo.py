@@ -22,6 +22,7 @@ from ..engine.errors import ThinkError
 from ..engine.likeness import digest
 from ..engine.log import describe
 from ..engine.text import label_of, summary
+from ..model.plans import KINDS
 from .cells import Cell, Item, Text
 from .clicks import Edit, Sources, can_write_after, insert
 from .entries import Click
@@ -112,7 +113,7 @@ def _last_step(ledger: PageLedger) -> tuple[Item, str] | None:
 def _last_clicks(ledger: PageLedger) -> list[Click]:
     """Adding an option and picking it is one act."""
     applied = (click for result in ledger.builder.results.values() for click, _ in result.clicks)
-    clicks = [c for c in applied if c.act in ("pick", "add", "more") and c.via == "click"]
+    clicks = [c for c in applied if c.act in ("pick", "add", *KINDS) and c.via == "click"]
     return [click for click in clicks if click.turn == max(c.turn for c in clicks)]
 
 
@@ -125,8 +126,9 @@ def _set_undone(ledger: PageLedger, clicks: Sequence[Click], undone: bool) -> li
 
 def _withdraw(ledger: PageLedger, clicks: list[Click]) -> str:
     _set_undone(ledger, clicks, True)
-    labels = ", ".join(summary(label_of(text), 40) for text in clicks[-1].options)
-    return f"the pick of {labels}" if labels else "the added options"
+    if clicks[-1].act in KINDS:
+        return "the added options" if clicks[-1].act == "more" else "what you asked of the model"
+    return f"the pick of {', '.join(summary(label_of(text), 40) for text in clicks[-1].options)}"
 
 
 def _as_before_the_click(ledger: PageLedger, cell: Cell) -> Edit:

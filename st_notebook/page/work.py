@@ -2,41 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.likeness import digest, slightly_edited
-from ..engine.nodes import Thought
+from ..engine.nodes import Node
 from ..engine.steps import Write
 from ..engine.text import cut
 from ..ledger import Ledger
 from ..model import moves
-from ..model.plans import Planner, Task
+from ..model.plans import Errand, Task
+from ..model.sampling import Slot
+from ..model.situation import described
+from ..model.transcript import charge
 from ..model.work import Work
 from .entries import Answered, Topic
 from .ledger import PageLedger
+from .steps import Ask
 
 
 class PageWork(Work):
     ledger: PageLedger
 
-    def planner(self) -> Planner | None:
-        planner = super().planner()
-        if planner and self.hint is not None and not self._more():
-            planner.tasks = []
-        return planner
+    def _is_due(self) -> bool:
+        return self._errands_gist() is not None
 
-    def _more(self) -> str | None:
+    def _errands_gist(self) -> str | None:
         self.ledger.make_whole()
-        root = self.root
-        gist, hint = self.ledger.builder.more.get(root.number if root else 0, (None, None))
-        return gist if hint == self.hint else None
+        node, errand, due = self.node, self.errand, self.ledger.builder.errands
+        return due.get(errand._replace(ref=node.ref)) if node and errand else None
 
     def deliver(self, task: Task, gist: str, answer: moves.Answer) -> None:
         ledger = self.ledger
         ledger.make_whole()
-        asked = gist if self.hint is None else self._more()
-        if asked:
+        if asked := self._errands_gist() if self.errand else gist:
             key = ledger.builder.key_for(asked, answer)
             ledger.remember(Answered(key=key, answer=answer))
             ledger.lay_answer(key)
@@ -48,11 +48,30 @@ class PageWork(Work):
         return False
 
 
-def work_on(ledger: Ledger, root: Thought, hint: str | None = None) -> Work:
+def work_on(ledger: Ledger, node: Node, errand: Errand | None = None) -> Work:
     if isinstance(ledger, PageLedger):
         ledger.make_whole()
-        return PageWork(ledger, root, hint)
-    return Work(ledger, root, hint)
+        return PageWork(ledger, node, errand)
+    return Work(ledger, node, errand)
+
+
+def slot_for(ledger: PageLedger, author: str, gist: str) -> Slot:
+    """Where the page keeps a sample of `Model.ask`. Asking is a step, so it has its turn there."""
+    with ledger.lock:
+        ledger.take(Ask(gist=gist))
+        item = ledger.page.touch().items[-1]
+        result = ledger.builder.results[item]
+
+    def keep(text: str) -> None:
+        with ledger.lock:
+            answered = Answered(key=result.key, answer=moves.Answer(author=author, text=text))
+            ledger.remember(answered)
+            if (now := ledger.builder.results.get(item)) and now.key == result.key:
+                now.answers = [answered]
+            ledger.page.touched.add(item.cell)
+
+    text = result.answers[0].answer.text if result.answers else None
+    return Slot(text, keep, partial(charge, ledger, thought=0))
 
 
 def remembered_plan(ledger: PageLedger, step: Write) -> ev.Plan | None:
@@ -83,8 +102,7 @@ def with_topic(
     if named and named.plan and slightly_edited(named.text, step.text):
         topic = named.plan.topic
     if isinstance(ledger, PageLedger):
-        shown = (f"{name}={cut(str(value), 2000)}" for name, value in (variables or {}).items())
-        data = digest(*shown) if variables else ""
+        data = digest(*described(variables)) if variables else ""
         if before := _topic(ledger, step.text):
             topic = before.plan.topic
             if before.key != digest("topic", step.text):

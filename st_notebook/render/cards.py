@@ -5,7 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from ..engine.nodes import Proposal, Thought
-from .look import corner, heading, reason_for, tags, tone, warning
+from .look import corner, heading, lead, reason_for, tags, tone, warning
 from .measure import Line, clipped, measured, wrapped, wrapped_whole
 from .view import Fold, Item, View
 
@@ -44,7 +44,7 @@ def lines_of(item: Item, view: View, room: float, most: int) -> list[tuple[Line,
     reason = "" if isinstance(item, Fold) else reason_for(item)
     return [
         *wrap(warning(item, view), room, 4, "d"),
-        *wrap(item.text, room, most, ""),
+        *wrap(lead(item, view), room, most, ""),
         *wrap(reason and f"“{reason}”", max(room, 230), 3, "w"),
     ]
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
 from ..engine.sight import has_changed
@@ -116,6 +117,15 @@ def tags(
     if node.confidence is not None:
         words.append(f"{node.confidence:.0%}")
     return words
+
+
+def lead(item: Item, view: View) -> str:
+    """Its text, for a place that shows only the start. A model's stated answer comes first."""
+    text = item.text
+    is_worked = isinstance(item, Thought) and item.wording.via == "model" and not view.is_unabridged
+    if is_worked and states_an_answer(text) and not text.startswith("Answer"):
+        return f"Answer: {final_answer(text)} — {text}"
+    return text
 
 
 def heading(node: Thought | Proposal, view: View) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import summary
 from .gist import gist
-from .look import corner, reason_for, tags, warning
+from .look import corner, lead, reason_for, tags, warning
 from .view import Fold, Item, View
 
 _DEEPEST = 12
@@ -46,6 +46,6 @@ def to_text(view: View, width: int = 72) -> str:
         above, doubt = item, warning(item, view)
         doubt = doubt and f"[{doubt}] "
         lines.append(
-            f"{'  ' * level}{ref}{doubt}{gist(item.text, width)}{notes and f'  [{notes}]'}"
+            f"{'  ' * level}{ref}{doubt}{gist(lead(item, view), width)}{notes and f'  [{notes}]'}"
         )
     return "\n".join(lines) or "No thoughts yet."

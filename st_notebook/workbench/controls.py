@@ -11,12 +11,14 @@ from ..engine.steps import Confirm, Pick
 from ..engine.text import checked
 from ..files.exports import rendered
 from ..ledger import Ledger
-from ..model.run import runs_of
+from ..model.plans import Act, Errand
+from ..model.run import runs_of, shown_run
 from ..page import clicks
 from ..page.clicks import Edit, Sources
 from ..page.ledger import PageLedger
+from ..page.steps import More, target_of
 from ..page.writing import new_cell
-from .frames import Data, option_text, shown_run, view_key
+from .frames import Data, option_text, view_key
 from .history import History
 from .search import matches
 from .viewpoint import Viewpoint
@@ -29,7 +31,7 @@ class Host:
     """What the notebook around a workbench adds to it."""
 
     panel: Callable[[], Data] = dict
-    more: Callable[[Ledger, str, str], object] | None = None
+    send: Callable[[Ledger, Errand], object] | None = None
     resume: Callable[[Ledger], object] | None = None
     switch: Callable[[str], object] | None = None
     painted: Callable[[], object] | None = None
@@ -160,14 +162,15 @@ class Controls:
         elif run := shown_run(self.ledger):
             run.resume()
 
-    def do_more(self, ref: str) -> None:
+    def do_errand(self, act: Act, ref: str, hint: str) -> None:
         ledger = self.ledger
-        if self._host.more and isinstance(ledger, PageLedger):
-            question = find_question(ledger.tree, ref)
-            if question.number not in ledger.builder.more:
-                self._edits = clicks.more(ledger, question, self._sources)
-            if not self._edits:
-                self._host.more(ledger, ref, ledger.builder.more.get(question.number, ("", ""))[1])
+        if self._host.send and isinstance(ledger, PageLedger):
+            node = target_of(ledger.tree, More(ref=ref, act=act))
+            errand = Errand(act, node.ref, checked(hint, "The hint").strip())
+            if errand not in ledger.builder.errands:
+                self._edits = clicks.errand(ledger, node, act, errand.hint, self._sources)
+            if not self._edits and errand in ledger.builder.errands:
+                self._host.send(ledger, errand)
 
     # Looking
 

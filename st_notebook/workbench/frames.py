@@ -10,7 +10,6 @@ from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import label_of, plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger
-from ..model.run import Run, runs_of, work_of
 from ..page.clicks import offered
 from ..page.ledger import PageLedger
 from ..page.writing import cell_of, ways_from
@@ -18,6 +17,7 @@ from ..render.details import details
 from ..render.gist import gist, gist_html
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED, corner
+from .partner import requests_html, run_of
 from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
@@ -35,14 +35,14 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
         "questions": [_question(ledger, q) for q in _questions(tree, node, looking.focus)]
         if present
         else [],
-        "detail": node and _detail(node, looking),
+        "detail": node and _detail(ledger, node, looking),
         "writing": _writing(looking) if present and isinstance(ledger, PageLedger) else None,
         "cards": looking.cards,
         "steps": looking.steps,
         "step": looking.step,
         "caption": looking.caption,
         "away": not present or looking.focus is not None,
-        "run": _run(ledger),
+        "run": run_of(ledger),
         "notes": [summary(getattr(item, "text", "")) for item in tree.unheard[-5:]],
     }
 
@@ -59,27 +59,17 @@ def _title(ledger: Ledger) -> str:
     return " in ".join(filter(None, [root.author, Path(header.folder).name]))
 
 
-def shown_run(ledger: Ledger) -> Run | None:
-    """The run at work or else the latest, but for one that only added options and is done."""
-    runs = [run for run in runs_of(ledger) if work_of(run).hint is None or run.state != "done"]
-    return next((run for run in runs if run.state == "running"), runs[-1] if runs else None)
-
-
-def _run(ledger: Ledger) -> Data | None:
-    run = shown_run(ledger)
-    tokens = ledger.log.tree.usage.prompt + ledger.log.tree.usage.completion
-    return {"state": run.state, "message": run.message, "tokens": tokens} if run else None
-
-
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
     """Those that await a pick, and the one looked at; failing those, the last one decided."""
     shown: set[Thought] = set()
     room = _BUTTONS
-    for question in () if tree.finished else islice(reversed(tree.undecided), _QUESTIONS):
+    waiting = (question for question in reversed(tree.undecided) if question.is_open)
+    for question in () if tree.finished else islice(waiting, _QUESTIONS):
         room -= len(question.proposals)
         if room >= 0 or not shown:
             shown.add(question)
-    for node in (selected, tree.thoughts.get(focus or 0) or tree.newest):
+    centre = tree.thoughts.get(focus or 0) or tree.newest
+    for node in (selected, None if centre and centre.is_left_behind else centre):
         if node and node.thought.question.proposals:
             shown.add(node.thought.question)
     if not shown and (decided := _last_decided(tree)) and decided.proposals:
@@ -115,7 +105,8 @@ def _question(ledger: Ledger, question: Thought) -> Data:
         "verdict": choice and f"Picked by {summary(choice.author, 40)}",
         "outdated": OUTDATED if choice and choice.outdated else "",
         "reason": summary(choice.reason, 300) if choice else "",
-        "waiting": question.delegated and not (choice or question.waived),
+        "waiting": question.delegated and question.is_open and not question.waived,
+        "isLeftBehind": question.is_left_behind,
         "earlier": _earlier(ledger, question),
     }
 
@@ -156,12 +147,12 @@ def _numbers(question: Thought) -> list[str]:
     return lines
 
 
-def _detail(node: Node, looking: Viewpoint) -> Data:
+def _detail(ledger: Ledger, node: Node, looking: Viewpoint) -> Data:
     thought = node.thought
     foldable = node is thought and (thought.children or any(p.children for p in thought.proposals))
     return {
         "ref": node.ref,
-        "html": details(node),
+        "html": details(node) + requests_html(ledger, node),
         "cell": cell_of(node),
         "stale": node is thought and thought.state == "stale",
         "folded": thought.number in looking.closed if foldable else None,
@@ -172,4 +163,5 @@ def _writing(looking: Viewpoint) -> Data:
     """The node that a new cell would start from, and the ways that it could."""
     tree = looking.tree
     node = looking.node or tree.thoughts.get(looking.focus or 0) or tree.newest
-    return {"ref": node.ref if node else "", "ways": ways_from(tree, node)}
+    has_options = bool(node and node.thought.question.proposals)
+    return {"ref": node.ref if node else "", "ways": ways_from(tree, node), "more": has_options}

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ledger import Ledger
+from ..model.run import shown_run
 from ..render.svg import Sketch
 from .controls import Controls, Host
-from .frames import Data, panel_of
+from .frames import panel_of
+from .partner import words_of
 from .rows import map_of
 
 _PAUSE = 0.04  # seconds for a burst of events to gather into one frame
@@ -16,8 +18,11 @@ _MOST_CARDS_UNASKED = 24  # more would not fit any screen
 
 
 class Painter:
-    def __init__(self, ledger: Ledger, host: Host, send: Callable[[Data, Data], None]) -> None:
+    """`send` takes the parts that have been painted: `tree` and `panel`, or a model's `words`."""
+
+    def __init__(self, ledger: Ledger, host: Host, send: Callable[..., None]) -> None:
         self._host, self._send = host, send
+        self._listening = threading.Lock()
         self._painting = threading.RLock()
         self._flags = threading.Lock()
         self._dirty = self._scheduled = False
@@ -75,6 +80,24 @@ class Painter:
             if sketch:
                 drawing = sketch.draw()
                 tree |= {"svg": drawing.markup(), "anchor": drawing.anchor}
-            self._send(tree, panel)
+            self._send(tree=tree, panel=panel, words=words_of(ledger))
+            if self._is_writing() and self._listening.acquire(blocking=False):
+                threading.Thread(target=self._listen, daemon=True).start()
         if self._host.painted:
             self._host.painted()
+
+    def _is_writing(self) -> bool:
+        ledger = self.controls.ledger
+        run = shown_run(ledger)
+        return run is not None and run.state == "running" and self.request in ledger.subscribers
+
+    def _listen(self) -> None:
+        """Words are sent by themselves, so they never wait for a tree to be laid out."""
+        try:
+            while self._is_writing():
+                if words := words_of(self.controls.ledger):
+                    self._send(words=words)
+                time.sleep(_PAUSE)
+        finally:
+            self._listening.release()
+        self.request()  # in case another run began just then

@@ -3,7 +3,7 @@
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import label_of, summary
 from ..render.gist import gist, gist_html
-from ..render.look import corner, reason_for, tags, tone
+from ..render.look import corner, lead, reason_for, tags, tone
 from ..render.rails import Row, rows_of
 from ..render.view import Fold, View, is_marked, is_plain
 from .frames import Data
@@ -21,7 +21,7 @@ def _row(row: Row, view: View) -> Data:
     item = row.item
     data: Data = {
         "ref": item.ref,
-        "html": gist_html(item.text, 200),
+        "html": gist_html(lead(item, view), 200),
         "tone": tone(item, view),
         "kind": _kind(row, view),
         "rail": row.rail,
@@ -64,7 +64,7 @@ def _kind(row: Row, view: View) -> str:
     if isinstance(item, Fold):
         return "fold"
     if item.proposals:
-        return "waiting" if item.undecided and not view.finished else "question"
+        return "waiting" if item.is_open and not view.finished else "question"
     if item.mode == "done":
         return "end"
     if len(row.children) > 1 or len(item.parents) > 1 or (row.children and not row.heir):

@@ -3,17 +3,22 @@
 import asyncio
 import itertools
 import json
-import os
 import random
+import re
 import threading
 import time
 from fractions import Fraction
 
+import pandas as pd
+import polars as pl
 import pytest
 
 from st_notebook import Model, Session, ThinkError
+from st_notebook.render.outline import to_text
+from st_notebook.render.view import view_of
+from st_notebook.session import ledger_of
 
-from ..support.chat import schema_of, scripted
+from ..support.chat import Says, kind_of, scripted
 from ..support.stories import parents
 
 QUESTION = "How do we halve the build time?"
@@ -43,7 +48,7 @@ def test_layered_waits_for_each_pick_and_drills_into_it(session, chat):
     session.pick("3a")
     assert run.wait().state == "done"
     assert parents(session.to_records()) == {"1": [], "2": ["1"], "3": ["2b"], "4": ["3a"]}
-    assert (session[4].mode, session[4].confidence, session[4].author) == ("done", 0.8, "m")
+    assert (session[4].mode, session[4].confidence, session[4].author) == ("done", None, "m")
     for seen in (
         QUESTION,
         session["2b"].text,
@@ -72,7 +77,7 @@ def test_propose_only_fills_in_the_thought(session):
 
 def test_a_stronger_model_chooses(session, chat):
     session.auto(QUESTION, Model("small", url=chat.url, chooser="model:large"), rounds=1)
-    asked = [(request["model"], schema_of(request)["title"]) for request in chat.requests]
+    asked = [(request["model"], kind_of(request)) for request in chat.requests]
     assert asked == [("small", "proposals"), ("large", "choice"), ("small", "conclusion")]
     assert (picks(session), session[2].choice.author) == (["2c"], "large")
 
@@ -93,11 +98,8 @@ def test_keep_3_under_each_strategy(session, chat, strategy):
     together = threading.Barrier(3, timeout=60)
 
     def slowly(request):
-        if schema_of(request)["title"] == "thought":
-            if strategy == "sequential":
-                time.sleep(0.05)
-            elif "Compare the branches" not in request["messages"][-1]["content"]:
-                together.wait()
+        if kind_of(request) == "thought":
+            time.sleep(0.05) if strategy == "sequential" else together.wait()
 
     chat.before = slowly
     model = Model("m", url=chat.url, chooser="model", keep=3)
@@ -152,7 +154,7 @@ def test_a_spent_budget_blocks_and_resume_goes_on(session, chat, budget):
     assert run.state == "blocked" and "budget" in session.thoughts[-1].text
     assert session.thoughts[-1].wording.done_reason == "blocked"
     assert run.resume().wait().state == "done"
-    assert session.thoughts[-1].confidence == 0.8
+    assert session.thoughts[-1].text == "Scripted conclusion."
 
 
 def moves(numbers):
@@ -183,20 +185,6 @@ def test_beam_search_with_an_exact_scorer_solves_game_of_24(session, puzzle):
     model = Model(function=generator, chooser=lambda move: solvable(left(move.text)), keep=2)
     assert session.auto(puzzle, model, rounds=3).state == "done"
     assert (session.thoughts[-1].parents[0].text == "24") == (puzzle != "3 5 7 7")
-
-
-@pytest.mark.skipif(
-    "ST_NOTEBOOK_TEST_URL" not in os.environ, reason="ST_NOTEBOOK_TEST_URL names no endpoint."
-)
-def test_a_real_endpoint(session):
-    key = "ST_NOTEBOOK_TEST_KEY" if "ST_NOTEBOOK_TEST_KEY" in os.environ else None
-    name, url = (
-        os.environ.get("ST_NOTEBOOK_TEST_MODEL", "model"),
-        os.environ["ST_NOTEBOOK_TEST_URL"],
-    )
-    run = session.auto(QUESTION, Model(name, url=url, key_env=key, chooser="model"), rounds=1)
-    assert run.state == "done", run.message
-    assert modes(session) == ["continue", "delegate", "done"]
 
 
 def test_going_back_to_an_earlier_pick_ends_on_that_pick(session):
@@ -245,3 +233,82 @@ def test_a_wrong_kind_of_argument_writes_nothing(session, mistake):
     with pytest.raises(ThinkError):
         mistake(session)
     assert session.thoughts == []
+
+
+@pytest.mark.parametrize("options", [["Only"], ["Same", "same.", "Same"]])
+def test_one_option_is_enough(session, options):
+    asked = []
+
+    def stubborn(messages, schema):
+        asked.append(schema["title"])
+        return {"thought": "So.", "proposals": options, "confidence": 1}
+
+    run = session.auto(QUESTION, Model(function=stubborn, chooser="model"), rounds=1)
+    assert (run.state, picks(session)) == ("done", ["2a"])
+    assert asked == ["proposals", "proposals", "conclusion"]
+
+
+def test_every_option_that_a_person_picks_is_followed(session, chat):
+    run = session.auto(QUESTION, Model("m", url=chat.url), rounds=1)
+    session.pick("2a")
+    run.wait()
+    session.pick("2a", "2c")
+    assert run.wait().state == "done" and session["2c"].children
+    assert session["2a"].text in chat.prompts[-1] and session["2c"].text in chat.prompts[-1]
+
+
+def test_undoing_the_last_pick_takes_its_conclusion_too(session):
+    run = session.auto(QUESTION, Model(function=scripted), rounds=1)
+    session.pick("2a")
+    run.wait()
+    session.undo()
+    assert (run.state, modes(session)) == ("waiting", ["continue", "delegate"])
+
+
+@pytest.mark.parametrize(
+    ("answers", "asked", "verdict", "share"),
+    [
+        ("7 7 7 9 9", 3, "Answer: 7\n\n3 of 3 answers agreed.", 1),
+        ("9 7 7 8 7 9 9", 5, "Answer: 7\n\n3 of 5 answers agreed. The rest: ", 0.6),
+        ("1 2 3 4 5 6 7 8", 7, "No answer won among 7", 1 / 7),
+    ],
+)
+def test_a_vote_stops_as_soon_as_enough_agree(session, chat, answers, asked, verdict, share):
+    chat.script = [Says(f"Worked out.\nAnswer: {answer}") for answer in answers.split()]
+    session.auto(QUESTION, Model("m", url=chat.url, context="expanded"), "vote")
+    *votes, last = session.thoughts[1:]
+    assert len(chat.requests) == len({vote.branch for vote in votes}) == asked
+    assert len(set(chat.prompts)) == 1
+    assert verdict in last.text and (last.mode, last.confidence) == ("done", share)
+    assert set(votes) <= set(last.parents)
+    assert re.search(r"Answer: \d — Worked out", to_text(view_of(ledger_of(session).tree)))
+
+
+def test_free_concludes_even_if_the_model_never_says_so(session, chat):
+    chat.script = [Says("And another thing.")] * 30
+    assert session.auto(QUESTION, Model("m", url=chat.url), "free").state == "done"
+    assert modes(session) == ["continue"] * 4 + ["done"]
+
+
+def test_the_model_sees_tables_evidence_verdicts_and_scores(chat):
+    session = Session()
+    columns = {"step": ["link", "test"] * 500, "minutes": [1.5, 30.0] * 500}
+    session.explore("Where?", ["Disk", "Lock"])
+    session.score({"Disk": 12, "Lock": 410})
+    session.think("Seen in the trace.", supports="1b")
+    session.think("Waits are long.", pick="1b", evidence={"waits": 97}, holds=False)
+    for _ in range(8):
+        session.think("Going on.")
+    variables = {"a": pd.DataFrame(columns), "b": pl.DataFrame(columns), "c": pd.Series([1, 2])}
+    session.auto(QUESTION, Model("m", url=chat.url), variables=variables)
+    for seen in (
+        "Lock [score 410; supported]",
+        "Seen in the trace.\n  It supports: Lock",
+        "Its claim FAILS",
+        "Evidence waits = 97",
+        "a = pandas DataFrame, 1,000 rows by 2 columns",
+        "minutes (float64)\n  link | 1.5\n  test | 30",
+        "step (String) | minutes (Float64)",
+        "(int64)",
+    ):
+        assert seen in chat.prompts[0]

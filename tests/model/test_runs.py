@@ -5,9 +5,11 @@ import threading
 import pytest
 
 from st_notebook import current
+from st_notebook.session import ledger_of
+from st_notebook.workbench.partner import words_of
 
 from ..support import eventually
-from ..support.chat import Fails
+from ..support.chat import Fails, Says
 
 AUTO = "%%think --auto --name plan\nHow do we halve the build time?"
 
@@ -93,18 +95,67 @@ def test_a_fault_stops_run_all_and_resume_goes_on(shell, chat, cells):
     assert [t.mode for t in current().thoughts] == ["continue", "delegate", "delegate", "done"]
 
 
+def in_mid_sentence(chat, release):
+    """Has the next reply pause after its first words, and returns a wait for that."""
+    chat.script = [Says(["Half a ", lambda: release.wait(60), "thought.\n- A\n- B\n- C"])]
+    return lambda: eventually(lambda: "Half a" in str(words_of(ledger_of(current()))))
+
+
 def test_stop_drops_the_answer_on_its_way(shell, chat, cells):
     shell.run_all(cells)
     release = threading.Event()
-    chat.script = [lambda request: release.wait(60) and None]
+    heard = in_mid_sentence(chat, release)
     shell.click("2a")
-    eventually(lambda: chat.flying)
+    heard()
     assert "Stopped" in shell.run("%think stop")
     release.set()
     eventually(lambda: current().stats()["model_requests"] == 2)
-    assert len(current().thoughts) == 2
+    assert len(current().thoughts) == 2 and words_of(ledger_of(current())) == []
     shell.run("%think resume")
     assert shell.parents["3"] == ["2a"]
+
+
+def test_a_changed_pick_ends_the_request_for_the_old_one(shell, chat, cells):
+    shell.run_all(cells)
+    release = threading.Event()
+    heard = in_mid_sentence(chat, release)
+    shell.click("2a")
+    heard()
+    click_and_wait(shell, "2b")
+    release.set()
+    assert shell.parents["3"] == ["2b"] and len(current().thoughts) == 3
+
+
+def test_a_model_connected_during_a_request_gets_the_next(shell, chat, cells):
+    shell.run_all(cells)
+    release = threading.Event()
+    heard = in_mid_sentence(chat, release)
+    shell.click("2a")
+    heard()
+    shell.run(f"%think model other --url {chat.url}")
+    release.set()
+    eventually(lambda: len(current().thoughts) == 3)
+    click_and_wait(shell, "3a")
+    assert [request["model"] for request in chat.requests] == ["m", "m", "other"]
+
+
+def test_a_question_under_a_dropped_pick_no_longer_waits(page, chat, cells):
+    book = page(*cells)
+    book.click("2a")
+    book.click("2b")
+    assert [q["ref"] for q in book.panel["questions"] if q["waiting"]] == ["4"]
+    assert "3" not in [q["ref"] for q in book.panel["questions"]]
+    book.click("4a")
+    assert book.panel["run"]["state"] == "done" and not book.add("%think require")
+    book.undo()
+    assert book.panel["run"]["state"] == "waiting" and len(current().thoughts) == 4
+
+
+def test_swapped_words_are_another_question(shell, chat, cells):
+    ask = "%%think --auto --rounds 1\nShould we move from {} to {}?"
+    shell.run_all([cells[0] + " --chooser model", ask.format("Postgres", "MySQL")])
+    assert "starts again" in shell.run(ask.format("MySQL", "Postgres"), "c1")
+    assert len(chat.requests) == 6
 
 
 def test_an_interrupt_keeps_what_was_made(kernel, chat, cells):

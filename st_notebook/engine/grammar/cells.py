@@ -13,7 +13,7 @@ from ..tool.arguments import read_confidence
 from .flags import Flag, Parsed, parse
 from .lists import split_last_list
 
-PLANS = ("layered", "propose", "free")
+PLANS: tuple[str, ...] = get_args(ev.PlanName)
 CELL_FLAGS = (
     Flag("explore", "optional", "[N]", "Offer the body's last list as proposals; aim for N (3)"),
     Flag("delegate", "nothing", "", "Ask for a pick from the list, or from the last open one"),
@@ -32,7 +32,7 @@ CELL_FLAGS = (
     Flag("holds", "code", "EXPR", "The thought's claim, as a test that can fail"),
     Flag("supports", "many", "REF...", "This thought speaks for that hypothesis"),
     Flag("refutes", "many", "REF...", "This thought speaks against it"),
-    Flag("auto", "optional", "[PLAN]", "Hand over to the model: layered, propose or free"),
+    Flag("auto", "optional", "[PLAN]", f"Hand over to the model: {', '.join(PLANS)}"),
     Flag("rounds", "one", "N", "How many times the model proposes before it concludes (2)"),
     Flag("with", "many", "VAR...", "Show the model these variables"),
 )
@@ -60,7 +60,7 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
     proposals: tuple[str, ...] = ()
     question, items = split_last_list(text)
     if action in ("explore", "delegate"):
-        text, proposals = question or _either(items), items
+        text, proposals = question or question_for(items), items
     elif not (action or auto) and len(items) > 1 and question.endswith(("?", "\uff1f")):
         notes.append("That list is only text. Add --delegate to pick from it.")
     if (first := next(iter(text.split(None, 1)), "")) in _NAMES:
@@ -151,7 +151,7 @@ def _confidence(word: str | None) -> float | None:
         raise ThinkError(f"--confidence takes 0.9 or 90%, not {quoted(word)}.") from None
 
 
-def _either(items: tuple[str, ...]) -> str:
+def question_for(items: tuple[str, ...]) -> str:
     """The question that a bare list asks."""
     labels = [summary(label_of(item), 40) for item in items]
     return " or ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]])) + "?" if items else ""

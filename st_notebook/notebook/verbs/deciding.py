@@ -96,7 +96,7 @@ def _require_all(tree: Tree) -> None:
     for thought in tree.thoughts.values():
         if thought.state == "failed":
             problems.append(failure_of(thought).text)
-        elif thought.undecided and thought.delegated and not thought.waived:
+        elif thought.is_open and thought.delegated and not thought.waived:
             problems.append(f"Thought {thought.ref} awaits your pick: {listing(thought)}.")
     if problems:
         more = f" And {len(problems) - 1} more; see %think check." * (len(problems) > 1)

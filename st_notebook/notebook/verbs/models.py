@@ -1,10 +1,12 @@
 """Verbs that connect a model and steer its runs."""
 
+from functools import partial
 from typing import Any
 
-from ...engine.errors import ThinkError
-from ...engine.grammar.flags import Flag
+from ...engine.errors import ThinkError, quoted
+from ...engine.grammar.flags import Flag, Parsed
 from ...model import Model
+from ...model.plans import Act
 from ...model.run import swap_model
 from ...page import typed
 from ...page.steps import More
@@ -28,11 +30,13 @@ def _model(request: Request) -> None:
             "context": given.get("context"),
             "max_steps": given.number("max-steps"),
             "max_tokens": given.number("max-tokens"),
-            "timeout": given.number("timeout"),
+            "timeout": _number(given, "timeout"),
+            "instructions": given.get("instructions"),
+            "temperature": _number(given, "temperature"),
         }
         model = Model(name, **{k: v for k, v in options.items() if v is not None})
-        if state.runs.model:
-            swap_model(state.ledger, state.runs.model, model)
+        for ledger in state.page.ledgers.values() if state.runs.model else ():
+            swap_model(ledger, state.runs.require_model(), model)
         state.runs.model = model
     say(f"Model: {state.runs.require_model()}.")
 
@@ -53,28 +57,47 @@ def _resume(request: Request) -> None:
     attend(state, [run] if run else [], [] if run else ["The model has nothing left to do."])
 
 
-def _retry(request: Request) -> None:
+def _errand(act: Act, request: Request) -> None:
     state, ledger = request.state, request.state.ledger
     ref, hint = typed.ref_and_text(request.given.lead)
     if not ref:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
     with ledger.lock:
-        number = ledger.take(More(ref=ref, hint=hint)).number
+        ledger.take(More(ref=ref, hint=hint, act=act))
+        cell = state.page.touch()
         ledger.make_whole()
-        stands = number in ledger.tree.thoughts and not state.page.touch().will_be_undone
-        is_new = stands and number in ledger.builder.more
-        runs = [state.runs.more_options(ledger, str(number), hint)] if is_new else []
+        result = ledger.builder.results.get(cell.items[-1])
+        due = result.errand if result and not cell.will_be_undone else None
+        runs = [state.runs.send(ledger, due)] if due else []
     if runs:
         attend(state, runs)
     else:
-        show(state, number, ["These options are remembered. For more, use another cell."] * stands)
+        notes = ["This answer is remembered. For another, use another cell."]
+        show(
+            state,
+            result.outcome.number if result else None,
+            notes * bool(result and result.answers),
+        )
 
 
+def _number(given: Parsed, name: str) -> float | None:
+    try:
+        return float(word) if (word := given.get(name)) else None
+    except ValueError:
+        raise ThinkError(f"--{name} takes a number, not {quoted(word)}.") from None
+
+
+_ERRANDS: dict[Act, str] = {
+    "more": "Ask the model for more options",
+    "deepen": "Have the model go deeper into a thought or an option",
+    "challenge": "Have the model branch with the strongest objection",
+    "test": "Have the model write a cell that would test it. It is not run",
+}
 VERBS = (
     Verb(
         "model",
         "[NAME]",
-        "Connect a model: ollama/NAME, openai/NAME, or a NAME at --url",
+        "Connect a model: PROVIDER/NAME, as in ollama/qwen3, or a NAME at --url",
         _model,
         (
             Flag("url", "one", "URL", "An OpenAI-compatible address"),
@@ -87,10 +110,15 @@ VERBS = (
             Flag("context", "one", "WINDOW", "compact, normal (default) or expanded"),
             Flag("max-steps", "one", "N", "A run's budget of thoughts (30)"),
             Flag("max-tokens", "one", "N", "A run's budget of tokens (none)"),
-            Flag("timeout", "one", "SECONDS", "How long to wait for each answer (120)"),
+            Flag("timeout", "one", "SECONDS", "The longest silence before an error (120)"),
+            Flag("temperature", "one", "X", "From 0 to 2; by default, the provider's own"),
+            Flag("instructions", "prose", "TEXT", "Tell the model this with every request"),
         ),
     ),
     Verb("stop", "", "Stop the model, and keep what it made", _stop),
     Verb("resume", "", "Go on after a stop, a fault or a spent budget", _resume),
-    Verb("retry", "REF [HINT]", "Ask the model for more options", _retry, verbatim=True),
+    *(
+        Verb(typed.ERRANDS[act], "REF [HINT]", help, partial(_errand, act), verbatim=True)
+        for act, help in _ERRANDS.items()
+    ),
 )

@@ -11,7 +11,7 @@
   overflow-wrap: anywhere;
 }
 /* Its picture shows a tree that the step is no longer in. */
-.jp-Cell:has(> .stn-mark) .jp-Cell-outputWrapper:not(:has(.stn)) {
+.jp-Cell:has(> .stn-mark) .jp-OutputArea-child:not(:has(.stn, [role="alert"])) {
   opacity: 0.4;
 }
 

@@ -1,0 +1,65 @@
+"""One task of a run, as something that can be called without the ledger's lock."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from .. import scoring
+from ..engine.errors import ThinkError
+from ..engine.text import summary
+from .asking import ask
+from .exchange import Exchange, Requests
+from .moves import Answer, targets_of
+from .plans import Planner, Task
+from .prompts import Prompter
+from .settings import Model, Scorer, name_of, voices
+from .speaker import Speaker
+from .tally import Tally
+
+
+def who_does(model: Model, planner: Planner, task: Task) -> Speaker | Scorer:
+    speaker, chooser = voices(model)
+    own_choice = planner.plan.name == "free" and not planner.tree.node(task.at).thought.delegated
+    return chooser if task.kind == "choice" and chooser and not own_choice else speaker
+
+
+def job_for(
+    who: Speaker | Scorer, prompter: Prompter, task: Task, requests: Requests, log: list[Exchange]
+) -> Callable[[], Answer]:
+    """Reads all that it needs from the tree now, and leaves the slow part to be called."""
+    planner = prompter.planner
+    others = [planner.tree.node(ref).thought for ref in task.others]
+    keep = planner.plan.keep if planner.plan.name != "free" else 1
+    if not isinstance(who, Speaker):
+        return partial(_scored, who, [c for q in others for c in scoring.candidates_of(q)], keep)
+    if task.kind == "tally":
+        tally = Tally.of([thought.text for thought in others])
+        return partial(Answer, author=who.name, text=str(tally), confidence=tally.share)
+    refs = [node.ref for node in targets_of(planner.tree, task)]
+    if task.kind == "choice" and len(refs) == 1:
+        return partial(Answer, author=who.name, text="the only option", targets=(0,))
+    prompt = prompter.prompt(task, keep)
+
+    def job() -> Answer:
+        said = ask(who, prompt, requests, log)
+        return Answer(
+            author=who.name,
+            text=said.text,
+            mode=said.mode,
+            proposals=said.proposals,
+            targets=tuple(map(refs.index, dict.fromkeys(said.refs)))[:keep],
+            confidence=said.confidence,
+        )
+
+    return job
+
+
+def _scored(scorer: Scorer, options: list[scoring.Candidate], keep: int) -> Answer:
+    name, marks = name_of(scorer), scoring.marks_of(scorer, options)
+    scores = {at: mark.score for at, mark in enumerate(marks) if mark.score is not None}
+    if not scores:
+        raise ThinkError(f"{name} scored nothing: {summary(marks[0].error, 200)}")
+    kept = tuple(sorted(scores, key=lambda at: -scores[at])[:keep])
+    why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
+    unnamed = tuple(replace(mark, proposal="") for mark in marks)
+    return Answer(author=name, text=why, targets=kept, marks=unnamed)

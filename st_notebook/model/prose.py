@@ -1,0 +1,152 @@
+"""How a provider's model is asked: for Markdown, as a person would write it.
+
+Nothing is wrapped in JSON, so maths and code arrive as they were written. The little structure that
+we need is read as forgivingly as small models give it: a last list, an option's letter, a mode.
+"""
+
+import re
+
+from ..engine.answers import states_an_answer
+from ..engine.errors import MAX_PROPOSALS
+from ..engine.grammar.cells import question_for
+from ..engine.grammar.lists import split_last_list
+from ..engine.text import letter_index, letters, mended
+from .wants import Said, UnusableError, Want
+
+SYSTEM = ""
+_TAG = "think|thinking|thought|reasoning"
+_TAGGED = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>|\Z)", re.S | re.I)
+# A chat template may write the opening tag itself, so that only the closing one arrives.
+_CLOSED = re.compile(r"(.*?)^[ \t]*</(think)>", re.S | re.M)
+_LETTERED = re.compile(r"^[ #]*(\**)(?:Option \w{1,2}[.:)]|[A-Z]\))(\**) +", re.M)
+_NUMBERED = re.compile(r"^(\**)(?:Option \w{1,2}|Label|Name) ?[.:)](\**) +")
+_OPTION = re.compile(
+    r"(?i:\boptions?)\W+((?:[A-Z]{1,2}\b(?:\W{1,3}(?:and )?)?)+)|\A\W*([A-Z])\b[^ ]"
+)
+_MODE = re.compile(r"^\W*mode\W+(\w+)[^\w\n]*(?:from |thought )*(\d+)?[^\w\n]*$", re.I | re.M)
+_FENCE = re.compile(
+    r"^(`{3,})[ \t]*(?:python3?|py|ipython)?[ \t]*\n(.*?)\n\1`*[ \t]*$", re.S | re.M
+)
+
+_ANSWER = 'End with one line in the form "Answer: ...", which holds the answer alone.'
+_ASKS = {
+    "thought": "Work out where this leads, for better and worse.",
+    "merge": "Compare the branches, and say what they show together.",
+    "conclusion": "Now answer the question itself. Work it out in full, step by step, and check "
+    f"whatever you take from the notes. {_ANSWER}",
+    "vote": f"Work it out step by step. {_ANSWER}",
+    "challenge": "Give the single strongest objection to this, and say what would settle it.",
+    "test": "Say in a sentence what result would show this to be wrong. Then write a short test "
+    "of it for a notebook, in one fenced block of Python. Use any data above by its name.",
+}
+_MODES = {
+    "explore": '"Mode: explore", if you end with a list of options to choose from yourself',
+    "delegate": '"Mode: delegate", if you end with a list of options for me to choose from',
+    "branch": '"Mode: branch N", if you try another way from thought N',
+    "revise": '"Mode: revise N", if you correct thought N',
+    "merge": '"Mode: merge", if you bring the branches together',
+}
+
+
+def wording(want: Want) -> str:
+    if want.kind in ("proposals", "offer"):
+        return (
+            f"Before answering, list {want.count} {'new, ' * bool(want.known)}different options "
+            "or approaches, one short line each, with no calculations. "
+            "Write nothing after the list."
+        )
+    if want.kind == "choice":
+        rows = (f"Option {letters(at).upper()}. {o[2]}" for at, o in enumerate(want.options))
+        best = "option is best" if want.count == 1 else f"{want.count} options are best"
+        return "\n".join(rows) + (
+            f'\n\nWhich {best}? Start with "Option" and its letter, '
+            f"{'for each, best first, ' * (want.count > 1)}and say why in one short sentence."
+        )
+    if want.kind != "step":
+        return _ASKS[want.kind]
+    if want.is_overdue:
+        return _ASKS["conclusion" if "done" in want.modes else "merge"]
+    others = [_MODES[mode] for mode in want.modes if mode in _MODES]
+    ending = f" Once you have the answer: {_ANSWER}" * ("done" in want.modes)
+    return "\n- ".join(["You may start your reply with one of these lines:", *others]) + (
+        f"\n\nWork on the question step by step, as far as you can.{ending}"
+    )
+
+
+def read(content: str, want: Want) -> Said:
+    if not (text := mended(content).strip()):
+        raise UnusableError("it was empty")
+    if want.kind in ("proposals", "offer"):
+        return _options(text)
+    if want.kind == "choice":
+        return _choice(text, want)
+    if want.kind == "test" and not code_in(text):
+        raise UnusableError("it held no fenced block of Python")
+    return _step(text, want) if want.kind == "step" else Said(text)
+
+
+def _options(text: str, mode: str | None = None) -> Said:
+    before, items = split_last_list(text)
+    if len(lettered := _LETTERED.findall(text)) > 1 or (lettered and not items):
+        before, items = split_last_list(_LETTERED.sub(_as_item, text))
+    if not items:
+        raise UnusableError("it did not end with a list")
+    items = tuple(_NUMBERED.sub(_without_number, item) for item in items[:MAX_PROPOSALS])
+    return Said(before or question_for(items), mode, items)
+
+
+def _as_item(marker: re.Match[str]) -> str:
+    return "- " + _without_number(marker)
+
+
+def _without_number(marker: re.Match[str]) -> str:
+    """Emphasis that the marker opens, and doesn't close, goes on into the label."""
+    return "" if marker[2] else marker[1]
+
+
+def _choice(text: str, want: Want) -> Said:
+    """The options in the order that they are named: by letter, or else by label."""
+    named = [re.findall("[A-Z]+", found[1] or found[2]) for found in _OPTION.finditer(text)]
+    places = [letter_index(letter.lower()) for group in named for letter in group]
+    if not places:
+        starts = [text.casefold().find(label.casefold()) for _, label, _ in want.options]
+        places = [at for start, at in sorted((s, at) for at, s in enumerate(starts)) if start >= 0]
+    refs = [want.options[at][0] for at in dict.fromkeys(places) if at < len(want.options)]
+    if not refs:
+        raise UnusableError("it named none of the options")
+    return Said(text, refs=tuple(refs[: want.count]))
+
+
+def _step(text: str, want: Want) -> Said:
+    """A stated answer ends the run, whatever mode the model gave it."""
+    stated = None if want.is_overdue else _MODE.search(text)
+    mode = stated[1].lower() if stated else ""
+    if stated and not (text := (text[: stated.start()] + text[stated.end() :]).strip()):
+        raise UnusableError("it held only its mode")
+    if want.is_overdue:
+        return Said(text, "done" if "done" in want.modes else "merge")
+    if "done" in want.modes and (mode == "done" or states_an_answer(text)):
+        return Said(text, "done")
+    if mode in ("explore", "delegate") and split_last_list(text)[1]:
+        return _options(text, mode)
+    if mode not in ("branch", "revise", "merge") or mode not in want.modes:
+        return Said(text, "continue")
+    about = stated[2] if stated and stated[2] in want.about else want.about[-1]
+    return Said(text, mode, refs=(about,))
+
+
+def code_in(text: str) -> str:
+    """The last fenced block of Python."""
+    blocks = _FENCE.findall(text.replace("\r\n", "\n"))
+    return str(blocks[-1][1]) if blocks else ""
+
+
+def apart_from_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning in tags at the start of a reply, and the rest."""
+    parts, at = [], 0
+    if not _TAGGED.match(text) and (closed := _CLOSED.match(text)):
+        parts, at = [closed[1].strip()], closed.end()
+    while tagged := _TAGGED.match(text, at):
+        parts.append(tagged[2].strip())
+        at = tagged.end()
+    return "\n\n".join(filter(None, parts)), text[at:].strip()

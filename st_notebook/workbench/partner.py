@@ -1,0 +1,81 @@
+"""What the workbench shows of a model: its run, its words as they come, and its requests."""
+
+from typing import Any
+
+from ..engine.nodes import Node
+from ..engine.text import plural
+from ..keys import masked, masked_so_far
+from ..ledger import Ledger
+from ..model.exchange import Exchange
+from ..model.prose import apart_from_reasoning
+from ..model.run import drafts_of, shown_run
+from ..model.transcript import is_by_a_model, transcript_of
+from ..render.details import markdown, plain
+
+_DRAFT, _REASONING, _LONGEST = 3000, 400, 60_000  # characters shown
+
+
+def run_of(ledger: Ledger) -> dict[str, Any] | None:
+    if (run := shown_run(ledger)) is None:
+        return None
+    usage, cost = ledger.log.tree.usage, transcript_of(ledger).cost
+    spent = _spent(usage.prompt + usage.completion, usage.estimated, cost) * bool(usage.requests)
+    return {"state": run.state, "message": run.message, "spent": spent}
+
+
+def _spent(tokens: int, is_estimated: bool, cost: float | None) -> str:
+    return "about " * is_estimated + plural(tokens, "token") + f", {_dollars(cost)}" * bool(cost)
+
+
+def _dollars(cost: float | None) -> str:
+    return f"${cost or 0:,.2f}" if (cost or 0) >= 0.1 else f"${cost or 0:.4f}"
+
+
+def words_of(ledger: Ledger) -> list[dict[str, str]]:
+    """The end of each reply that is on its way. This needs no lock."""
+    return [_draft(exchange) for exchange in drafts_of(ledger)]
+
+
+def _draft(exchange: Exchange) -> dict[str, str]:
+    tagged, text = apart_from_reasoning(masked_so_far(exchange.text, *exchange.secrets))
+    reasoning = masked_so_far(exchange.reasoning[-_LONGEST:], *exchange.secrets) + tagged
+    if len(text) > _DRAFT:
+        text = "…\n\n" + (text[-_DRAFT:].partition("\n\n")[2] or text[-_DRAFT:])
+    return {
+        "about": exchange.about,
+        "status": exchange.status,
+        "reasoning": "" if text else " ".join(reasoning[-_REASONING:].split()),
+        "html": markdown(text) if text and not text.startswith("{") else "",
+    }
+
+
+def requests_html(ledger: Ledger, node: Node) -> str:
+    if exchanges := transcript_of(ledger).behind(node):
+        return "".join(map(_request, exchanges))
+    gone = "This answer is remembered. Its request is kept only in the kernel that made it."
+    return f'<p class="stn-facts"><span>{gone}</span></p>' * is_by_a_model(node)
+
+
+def _request(exchange: Exchange) -> str:
+    (sent, got), is_estimated = exchange.tokens, exchange.counted is None
+    facts = f"{'about ' * is_estimated}{sent:,} tokens in, {got:,} out · {exchange.seconds:.1f} s"
+    facts += f" · {_dollars(exchange.cost)}" * bool(exchange.cost)
+    titles = {"system": "Instructions", "user": "Sent"}
+    parts = [(titles[message["role"]], message["content"]) for message in exchange.messages]
+    parts += [("Reasoning", exchange.reasoning), ("Came back", exchange.text)]
+    body = "".join(
+        f"<details><summary>{title}</summary><pre>{_shown(text, exchange)}</pre></details>"
+        for title, text in parts
+        if text
+    )
+    problem = exchange.problem and f"<p>{_shown(exchange.problem, exchange)}</p>"
+    title = f"<b>Request to {plain(exchange.who)}</b> <small>{facts}</small>"
+    kind = "stn-request" + " stn-warn" * bool(problem)
+    return f'<div class="stn-section {kind}">{title}{problem}{body}</div>'
+
+
+def _shown(text: str, exchange: Exchange) -> str:
+    text = masked(text, *exchange.secrets)
+    if (over := len(text) - _LONGEST) > 0:
+        text = f"{text[: _LONGEST // 2]}\n[{over:,} characters left out]\n{text[-_LONGEST // 2 :]}"
+    return plain(text)
