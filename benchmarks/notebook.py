@@ -5,9 +5,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from threading import Semaphore
+from time import perf_counter, sleep
 from typing import Any
 
+from tests.support.chat import Chat, Says
 from tests.support.lab import Notebook, Server, chromium
 from tests.support.peers import DELEGATION, ours
 from tests.support.stories import LOAD
@@ -54,6 +56,7 @@ _PAINT = """async ([source, mark]) => {
     return took / 1000;
 }"""
 
+_SHOWS = "word => document.querySelector('.stn-words')?.textContent.includes(word)"
 _SHELL = "from IPython import InteractiveShell; shell = InteractiveShell.instance()"
 
 
@@ -63,6 +66,29 @@ def _paint(book: Any, size: int, source: str) -> float:
     took = float(book.page.evaluate(_PAINT, [cell, mark]))
     book.delete(2)
     return took
+
+
+def _words(browser: Any, server: Any) -> Iterator[Figure]:
+    """A stand-in sends a word, and waits for the page to show it before it sends the next."""
+    delays: list[float] = []
+    turn = Semaphore(0)
+    words = [piece for n in range(20) for piece in (turn.acquire, f"word{n} ")]
+    with closing(Chat()) as chat:
+        chat.script = [Says([*words, turn.acquire])]
+        cells = [LOAD, f"%think model stand-in --url {chat.url}", "%%think --auto challenge\nWhy?"]
+        with closing(Notebook(browser, server, cells)) as book:
+            book.run(0, 1)
+            book.run(2, wait=False)
+            book.bench.get_by_text("first words").wait_for()
+            for n in range(20):
+                sleep(0.1 + n / 200)
+                start = perf_counter()
+                turn.release()
+                book.page.wait_for_function(_SHOWS, arg=f"word{n}")
+                delays.append(perf_counter() - start)
+            turn.release()
+    yield Figure("A model's word to the page, median of 20", "s", median(delays))
+    yield Figure("A model's word to the page, slowest", "s", max(delays), most=0.25)
 
 
 def _painting(browser: Any, server: Any) -> Iterator[Figure]:
@@ -112,6 +138,7 @@ def _saved_size(browser: Any, server: Any) -> int:
 def measure(folder: Path) -> Iterator[Figure]:
     with chromium() as browser, closing(Server(folder)) as server:
         yield from _painting(browser, server)
+        yield from _words(browser, server)
         yield from _steering(browser, server)
         size = _saved_size(browser, server)
     yield Figure("A saved notebook of 50 `--explore` cells", "B", size, most=1e6)

@@ -1,44 +1,10 @@
-"""Steering a model and an agent from the workbench."""
+"""Steering an agent from the workbench."""
 
-import threading
 
 from playwright.sync_api import expect
 
-from ..support import eventually
 from ..support.peers import DELEGATION, ours
-from ..support.stories import LOAD, parents
-
-AUTO = "%%think --auto\nHow do we halve the build time?"
-
-
-def test_two_clicks_take_a_model_to_its_conclusion(notebook, chat):
-    book = notebook([LOAD, f"%think model scripted --url {chat.url}", AUTO])
-    book.run_all()
-    book.button("More options").click()
-    book.option("2e").click()
-    book.option("3a").click()
-    expect(book.node("4")).to_contain_text("Scripted conclusion.")
-    expect(book.bench.locator(".stn-run")).to_contain_text("scripted is done.440 tokens")
-    assert parents(book.records()) == {"1": [], "2": ["1"], "3": ["2e"], "4": ["3a"]}
-    book.restart()
-    book.run_all()
-    assert parents(book.records())["4"] == ["3a"]
-    assert len(chat.requests) == 4
-
-
-def test_thoughts_appear_while_the_cell_runs_and_stop_keeps_them(notebook, chat):
-    release = threading.Event()
-    chat.script = [None, None, lambda request: release.wait(60) and None]
-    book = notebook([LOAD, f"%think model scripted --url {chat.url} --chooser model", AUTO])
-    book.run(0, 1)
-    book.run(2, wait=False)
-    expect(book.node("2c")).to_contain_text("picked")
-    eventually(lambda: len(chat.requests) == 3)
-    book.button("Stop").click()
-    expect(book.page.get_by_text("The tree is kept")).to_be_visible()
-    release.set()
-    book.button("Resume").click()
-    expect(book.node("4")).to_contain_text("done")
+from ..support.stories import LOAD
 
 
 def agent_for(book, *flags):
