@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -161,6 +161,10 @@ class Ledger:
 
     def keep_test(self, test: Callable[[], ev.Claim]) -> None:
         """Gives a way to run the claim that was just taken. Only a page has a use for it."""
+
+    def drawn_live(self) -> AbstractContextManager[object]:
+        """For slow work in Python. On a page, the running cell shows the tree as it grows."""
+        return nullcontext()
 
     def question_for(self, step: steps.Score) -> Thought:
         """The question that this step would be about, if it were taken now."""

@@ -90,7 +90,9 @@ export class Ballot {
   });
 
   private drawOptions = whenChanged((options: Option[]) => {
-    const longest = Math.max(...options.map((option) => option.text.length));
+    const longest = Math.max(
+      ...options.map((option) => option.text.length + option.score.length * 1.5),
+    );
     const column = longest >= 100 ? 640 : longest > 55 ? 340 : longest > 12 ? 250 : 120;
     this.options.style.setProperty("--column", `${column}px`);
     this.choices.clear();

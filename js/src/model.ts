@@ -7,6 +7,7 @@ export interface Chip {
   ref: string;
   label: string;
   tone: string;
+  score?: string;
   picked?: boolean;
 }
 

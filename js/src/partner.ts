@@ -15,7 +15,7 @@ class Draft {
   private about = h("b");
   private aside = h("p", { class: "stn-aside", dir: "auto" });
   private text = h("div");
-  private body = h("div", { class: "stn-words" }, h("div", {}, this.aside, this.text));
+  private body = h("div", { class: "stn-stream" }, h("div", {}, this.aside, this.text));
   readonly el = h("div", { class: "stn-draft" }, this.about, this.body);
 
   draw = whenChanged(({ about, status, reasoning, html }: Words) => {

@@ -47,12 +47,13 @@ export class RowView {
       Boolean(row.exhibits) && Object.assign(glyph("chart"), { title: "It has evidence" }),
       row.notes && h("small", { class: "stn-notes" }, row.notes),
     );
-    const chips = options.map(({ ref, label, tone, picked }) =>
+    const chips = options.map(({ ref, label, score, tone, picked }) =>
       h(
         "span",
         { class: `stn-chip t-${tone}`, "data-ref": ref, dir: "auto", title: label },
         picked && "✓ ",
         label,
+        score && h("em", {}, ` ${score}`),
       ),
     );
     const reason =

@@ -19,7 +19,7 @@ DoneReason = Literal["complete", "sufficient", "blocked", "delegate"]
 Strategy = Literal["parallel", "sequential", "converge"]
 Window = Literal["compact", "normal", "expanded"]
 PlanName = Literal["layered", "propose", "free", "vote", "challenge", "test"]
-Via = Literal["user", "click", "tool", "model"]
+Via = Literal["user", "click", "tool", "model", "search"]
 
 PERSON: tuple[Via, ...] = ("user", "click")
 
@@ -48,6 +48,7 @@ class Mark(Record):
     evidence: str = ""
     error: str = ""
     values: tuple[float | None, ...] = ()  # one for each of its event's criteria
+    visits: int = 0  # by a search, whose score is then the mean over them
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,7 +71,7 @@ def hints(thought: Thought) -> Iterator[tuple[str, str]]:
     plain = wording.placement == "continue" and not (wording.action or wording.revises)
     if plain and parent and _SECOND_THOUGHTS.match(wording.text):
         yield "rethinking", "This reads as a second thought. Make it a branch or a revision."
-    if wording.action == "explore":
+    if wording.action == "explore" and not thought.is_searched:
         have, count = len(thought.proposals), wording.count or DEFAULT_COUNT
         if have < count:
             yield "narrow", f"Only {have} of {count} proposals. Add options that really differ."

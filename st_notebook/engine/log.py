@@ -45,7 +45,7 @@ class Log:
             self._tree, self._standing = _built(self.events + batch)
         else:
             for at, event in enumerate(batch, len(self.events)):
-                if checked:
+                if checked and event.via != "search":
                     tree.apply(event)
                 else:
                     _apply(tree, event, at)
@@ -63,8 +63,9 @@ class Log:
         tree = self.tree
         self.admit(len(events))
         for event in events:
-            # A handover may be of the thought that comes just before it.
-            if not (isinstance(event, ev.Handed) and event.thought > tree.last_number):
+            # These build on others of the same step. A search's are verified as they are added.
+            is_on_new = isinstance(event, ev.Handed) and event.thought > tree.last_number
+            if not (is_on_new or event.via == "search"):
                 verify(tree, event)
 
     def standing(self) -> Iterator[tuple[int, ev.Event]]:
@@ -101,7 +102,7 @@ class Log:
         if target is None:
             raise ThinkError("There is nothing of yours to undo.")
         later = self._standing[self._standing.index(target) :]
-        taken = [target, *(at for at in later if self.events[at].via == "model")]
+        taken = [target, *(at for at in later if self.events[at].via in ("model", "search"))]
         return ev.Undid(events=(*taken, *self.dependents(set(taken))), author=author, via=via)
 
     def dependents(self, targets: Set[int]) -> list[int]:

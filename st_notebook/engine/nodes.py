@@ -36,7 +36,8 @@ class Proposal(_Hypothesis):
     """An option under a thought, such as `2b`. Get one with `session["2b"]`, and only read it.
 
     It has `ref`, `label`, `text`, `state` (open, picked or passed), `score`, `evidence`, `error`,
-    `values` (by criterion), `dominated`, `verdict`, its `thought`, and the `children` built on it.
+    `values` (by criterion), `dominated`, `verdict`, `visits` (by a search), its `thought`, and
+    the `children` built on it.
     """
 
     thought: Thought
@@ -50,6 +51,7 @@ class Proposal(_Hypothesis):
     children: list[Thought] = field(default_factory=list)
     numbers: tuple[float | None, ...] = ()  # by its thought's criteria
     judges: tuple[tuple[Thought, bool], ...] = ()
+    visits: int = 0
 
     @property
     def values(self) -> dict[str, float | None]:
@@ -228,7 +230,12 @@ class Thought(_Hypothesis):
     @property
     def is_open(self) -> bool:
         """Whether it still calls for a pick."""
-        return self.undecided and not self.is_left_behind
+        return self.undecided and not (self.is_searched or self.is_left_behind)
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether its options are the states that a search found."""
+        return bool(self.proposals) and "search" in (self.wording.via, self.proposals[0].added)
 
     @property
     def starts_line(self) -> bool:

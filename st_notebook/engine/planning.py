@@ -6,6 +6,7 @@ from typing import Any
 from . import events as ev
 from . import steps
 from .errors import ThinkError
+from .growth import plan_growth
 from .likeness import counterparts
 from .log import Log, describe
 from .nodes import Proposal, Thought, with_ancestors
@@ -57,6 +58,8 @@ def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
         case steps.Hand():
             number = find_thought(tree, step.ref).number
             return Outcome(number, [ev.Handed(thought=number, plan=step.plan, author=taker.author)])
+        case steps.Grow():
+            return Outcome(find_thought(tree, step.ref).number, plan_growth(tree, step))
         case steps.Call():
             return _call(tree, step.arguments, taker)
         case steps.Append():

@@ -52,6 +52,8 @@ def has_changed(seen: Sight, question: Thought, so_far: bool = False) -> bool:
 
     With `so_far`, the tree is only the top of a page, so what is missing may be further down.
     """
+    if question.is_searched:  # whose values move with every visit
+        return False
     labels = [option.label for option in question.proposals]
     old = list(dict.fromkeys(name.partition("\t")[0] for name, _ in seen if name[:1] != "\t"))
     now_called = {old[was]: labels[at] for at, was in counterparts(old, labels).items()}

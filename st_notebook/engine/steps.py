@@ -93,6 +93,33 @@ class Hand(ev.Record):
     plan: ev.Plan
 
 
+Spot = tuple[int, int]
+"""An option of a search: its thought, counted from the search's first as 0, and its place there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sprout(ev.Record):
+    """A state that a search has expanded. With no `under`, it carries on a list that was full."""
+
+    index: int
+    under: Spot | None
+    text: str
+    proposals: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grow(ev.Record):
+    """What a search has found since its last such step. `ref` is the thought that it began at."""
+
+    type: Literal["grow"] = "grow"
+    ref: str
+    sprouts: tuple[Sprout, ...] = ()
+    marks: tuple[tuple[int, int, float | None, int, str], ...] = ()  # a spot, value, visits, note
+    best: Spot | None = None  # the path to it gets picked
+    ending: str = ""
+    reason: ev.DoneReason = "complete"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call(ev.Record):
     """A call of the tool."""
@@ -116,4 +143,4 @@ class Undo(ev.Record):
     type: Literal["undo"] = "undo"
 
 
-Step = Write | Pick | Confirm | Add | Score | Hand | Call | Append | Undo
+Step = Write | Pick | Confirm | Add | Score | Hand | Grow | Call | Append | Undo

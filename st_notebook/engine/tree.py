@@ -372,6 +372,7 @@ class Tree:
             mark = marks.get(proposal.ref) or ev.Mark(proposal.ref)
             proposal.score, proposal.evidence = mark.score, mark.evidence
             proposal.error, proposal.numbers = mark.error, mark.values
+            proposal.visits = mark.visits
 
 
 def waiting_for(question: Thought) -> list[Thought]:

@@ -44,7 +44,7 @@ class SessionFile(Record):
     strict: bool = False
 
 
-def dumps(document: Document) -> str:
+def dumps(document: Document, indent: int | None = 2) -> str:
     """In the oldest version that can hold it, so that more releases can read it."""
     newer = any(map(_needs_version_2, document.log.events))
     data: dict[str, Any] = {"format": FORMAT, "version": VERSION if newer else 1}
@@ -52,7 +52,7 @@ def dumps(document: Document) -> str:
     if document.strict:
         data["strict"] = True
     data["events"] = [as_data(event) for event in without_repeats(document.log.events)]
-    text = json.dumps(data, default=as_data, indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(data, default=as_data, indent=indent, ensure_ascii=False) + "\n"
     if (size := len(text.encode())) > MAX_FILE_BYTES:
         raise ThinkError(
             f"As JSON this session takes {size / 2**20:,.0f} MB, and only files of up to "
@@ -62,6 +62,8 @@ def dumps(document: Document) -> str:
 
 
 def _needs_version_2(event: Event) -> bool:
+    if event.via == "search":
+        return True
     if isinstance(event, Wording):
         backing = event.evidence or event.claim or event.supports or event.refutes
         return bool(backing) or event.seen is not None

@@ -1,7 +1,8 @@
 """All that one kernel holds: its page, its store, its model and its connections."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from ..workbench.controls import Host
 from ..workbench.frames import Data
 from .dock import Dock
 from .editor import Editor
+from .host import in_notebook
 from .output import CellOutput
 from .runs import Runs
 from .watch import Watcher
@@ -64,7 +66,20 @@ class KernelState:
 
     def _follow(self, page: Page) -> None:
         page.on_session, page.on_pick = self._welcome, self.runs.go_on_from
-        page.on_change = self.editor.flush
+        page.on_change, page.draw_live = self.editor.flush, self._draw_live
+
+    @contextmanager
+    def _draw_live(self, ledger: PageLedger) -> Iterator[None]:
+        is_in_a_cell = self.page.running and threading.current_thread() is threading.main_thread()
+        if not (is_in_a_cell and in_notebook()):
+            yield
+            return
+        self._outputs[ledger].go_live()
+        try:
+            yield
+        finally:
+            ledger.make_whole()
+            self._outputs[ledger].show()
 
     def _welcome(self, ledger: PageLedger) -> None:
         self._sessions[ledger] = session_of(ledger)

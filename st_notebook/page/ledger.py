@@ -8,6 +8,7 @@ builder is *rewound* to the steps above that cell, and takes those below it when
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -64,6 +65,9 @@ class PageLedger(Ledger):
 
     def keep_test(self, test: Callable[[], ev.Claim]) -> None:
         self.page.touch().items[-1].retest = test
+
+    def drawn_live(self) -> AbstractContextManager[object]:
+        return self.page.draw_live(self)
 
     def test_again(self) -> list[str]:
         """Runs the claims above the running cell on today's data. Returns what went wrong."""

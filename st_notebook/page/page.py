@@ -10,6 +10,7 @@ steps out to their sessions again, and each that finds a difference is built ane
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..engine import events as ev
@@ -47,6 +48,7 @@ class Page:
         self.on_session: Callable[[PageLedger], None] = lambda ledger: None
         self.on_pick: Callable[[PageLedger, Thought], None] = lambda ledger, question: None
         self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
+        self.draw_live: Callable[[PageLedger], AbstractContextManager[object]] = nullcontext
         self._known: dict[str, Cell] = {}  # by the host's id, deleted ones too
         self._starting: tuple[str | None, str, bool] | None = None
         self._begun: Cell | None = None  # the cell that began a session most recently

@@ -74,6 +74,10 @@ def _about_proposal(proposal: Proposal) -> list[str]:
         evidence = proposal.evidence and f"<pre>{plain(proposal.evidence)}</pre>"
         title = f"Score {score_of(proposal)} ({plain(scale(proposal.thought))})"
         parts.append(_section(title, evidence))
+    elif proposal.evidence:
+        parts.append(_section(plain(proposal.evidence), ""))
+    if proposal.visits:
+        parts.append(_section(f"{plural(proposal.visits, 'visit')} by the search", ""))
     if proposal.error:
         parts.append(_section("No score", f"<pre>{plain(proposal.error)}</pre>", "stn-warn"))
     return parts + ([pick(proposal.thought)] if proposal.state == "picked" else [])

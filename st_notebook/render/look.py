@@ -6,7 +6,7 @@ from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
 from ..engine.sight import has_changed
-from ..engine.text import figures, summary
+from ..engine.text import figures, plural, summary
 from .view import Fold, Item, View
 
 
@@ -58,7 +58,7 @@ def tone(item: Item, view: View) -> str:
     if isinstance(item, Proposal):
         if item.state == "picked":
             return "doubted" if _is_outdated(item, view) else "chosen"
-        return "passed" if view.finished else item.state
+        return item.state if item.thought.is_open and not view.finished else "passed"
     if view.doubts.get(item) and item.state != "revised":
         return "doubted"
     if item.state != "active":
@@ -104,7 +104,7 @@ def tags(
             words.append(f"{verb} {', '.join(refs)}")
     if wording.action == "done":
         words.append(f"done: {wording.done_reason or 'complete'}")
-    elif wording.action:
+    elif wording.action and not node.is_searched:
         words.append(wording.action)
     if len(node.parents) > 1:
         refs = [parent.ref for parent in node.parents[:most_refs]]
@@ -112,7 +112,7 @@ def tags(
         words.append(f"merges {', '.join(refs)}" + f" and {rest:,} more" * bool(rest))
     if node.revises:
         words.append(f"revises {node.revises.ref}")
-    if node.branch != MAIN:
+    if node.branch != MAIN and wording.via != "search":
         words.append(f"{'branch' if node.starts_line else 'on'} {summary(node.branch, 20)}")
     if node.confidence is not None:
         words.append(f"{node.confidence:.0%}")
@@ -138,6 +138,8 @@ def corner(node: Thought | Proposal) -> str:
     if isinstance(node, Thought):
         is_news = node.parents and node.parents[0].thought.layer != node.layer
         return f"L{node.layer}" if is_news else ""
+    if node.visits:
+        return " · ".join(filter(None, [score_of(node), plural(node.visits, "visit")]))
     return "no score" if node.error else score_of(node)
 
 
@@ -146,6 +148,8 @@ def score_of(option: Proposal) -> str:
     if option.score is None:
         return ""
     scores = [other.score for other in option.thought.proposals if other.score is not None]
+    if option.thought.is_searched:  # near ties are the rule there, and the digits would be noise
+        return figures([option.score], least=3)[0]
     return figures(scores)[scores.index(option.score)]
 
 

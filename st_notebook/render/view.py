@@ -18,6 +18,7 @@ _COUNT_UP_TO = 99
 _DEEPEST_PATH = 3000
 _MOST_DOUBTING = 20_000  # thoughts to look through, after the latest conclusion's own
 _LONGEST_WAY_BACK = 40
+_SMALL_SEARCH = 15  # thoughts; a larger one shows its best path, and the way to the focus
 
 
 @dataclass(eq=False, slots=True)
@@ -81,10 +82,11 @@ def view_of(
 
     Thoughts in `listed` show all of their proposals, and those in `closed` none of their followers.
     """
-    focus = focus or tree.newest
+    focus = focus or centre_of(tree)
     if tree.root is None or focus is None:
         return View()
-    shown = _near(focus, budget, reach or budget, closed, FAN * options_count)
+    folds_searches = len(tree.thoughts) > _SMALL_SEARCH and listed is not tree.thoughts
+    shown = _near(focus, budget, reach or budget, closed, FAN * options_count, folds_searches)
     top = focus
     while top.parents and (top.parents[0].thought in shown or top.depth <= 2):
         shown.add(top := top.parents[0].thought)
@@ -97,6 +99,18 @@ def view_of(
     _mark_chosen(view, tree, top)
     _find_doubts(view)
     return view
+
+
+def centre_of(tree: Tree) -> Thought | None:
+    """The newest thought or, while a search goes on, the end of its best path."""
+    thought = tree.newest
+    if thought is None or not thought.is_searched:
+        return thought
+    while thought.wording.via == "search":
+        thought = thought.parents[0].thought
+    while thought.picks and (below := thought.picks[0].children) and below[0].is_searched:
+        thought = below[0]
+    return thought
 
 
 def whole_view(tree: Tree, limit: int | None = EXPORT_BUDGET) -> View:
@@ -181,7 +195,7 @@ def is_plain(thought: Thought) -> bool:
 
 
 def _near(
-    focus: Thought, budget: int, reach: int, closed: Collection[int], fan: int
+    focus: Thought, budget: int, reach: int, closed: Collection[int], fan: int, folds: bool
 ) -> set[Thought]:
     shown: set[Thought] = set()
     queue = deque([(focus, 0)])
@@ -194,7 +208,9 @@ def _near(
         if distance < reach:
             near = [thought.parents[0].thought] if thought.parents else []
             if thought.number not in closed:
-                for node in thought.with_proposals():
+                options = thought.picks if folds and thought.is_searched else thought.proposals
+                nodes: list[Node] = [thought, *options]
+                for node in nodes:
                     near += _children_near(node, focus.number, budget - len(queue) + 1)
             queue += [(other, distance + 1) for other in near if other not in shown]
     return shown
@@ -248,7 +264,14 @@ def _rows(thought: Thought, every: bool, children: dict[Item, list[Item]]) -> li
 
 
 def _hidden_under(node: Node, shown: set[Thought]) -> list[Fold]:
-    hidden = (c for c in reversed(node.children) if c not in shown and c.parents[0] is node)
+    """What a search left aside is one fold for all of a thought's options. It opens at the best."""
+    nodes: list[Node] = [node]
+    if node.thought.is_searched:
+        options = dict.fromkeys([*node.thought.ranked(), *node.thought.proposals])
+        nodes = [*options, node] if node is node.thought else []
+    hidden = (
+        c for n in nodes for c in reversed(n.children) if c not in shown and c.parents[0] is n
+    )
     todo = list(islice(hidden, _COUNT_UP_TO + 1))
     if not todo:
         return []

@@ -17,6 +17,7 @@ from ..render.details import details
 from ..render.gist import gist, gist_html
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED, corner
+from ..render.view import centre_of
 from .partner import requests_html, run_of
 from .viewpoint import Viewpoint
 
@@ -69,10 +70,16 @@ def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Tho
         if room >= 0 or not shown:
             shown.add(question)
     centre = tree.thoughts.get(focus or 0) or tree.newest
-    for node in (selected, None if centre and centre.is_left_behind else centre):
+    is_idle = centre and (centre.is_left_behind or centre.is_searched)
+    for node in (selected, None if is_idle else centre):
         if node and node.thought.question.proposals:
             shown.add(node.thought.question)
-    if not shown and (decided := _last_decided(tree)) and decided.proposals:
+    if (
+        not shown
+        and (decided := _last_decided(tree))
+        and decided.proposals
+        and not decided.is_searched
+    ):
         shown.add(decided)
     return sorted(shown, key=lambda question: question.number)
 
@@ -162,6 +169,6 @@ def _detail(ledger: Ledger, node: Node, looking: Viewpoint) -> Data:
 def _writing(looking: Viewpoint) -> Data:
     """The node that a new cell would start from, and the ways that it could."""
     tree = looking.tree
-    node = looking.node or tree.thoughts.get(looking.focus or 0) or tree.newest
+    node = looking.node or tree.thoughts.get(looking.focus or 0) or centre_of(tree)
     has_options = bool(node and node.thought.question.proposals)
     return {"ref": node.ref if node else "", "ways": ways_from(tree, node), "more": has_options}

@@ -55,7 +55,7 @@ def _origin(row: Row, thought: Thought) -> str:
     """What it comes from, where the rails alone would not say."""
     if thought.revises:
         return f"revises {thought.revises.ref}"
-    option = row.origin
+    option = None if thought.is_searched else row.origin  # whose text is that of its option
     return _label(option) if option and option.thought.picks != (option,) else ""
 
 
@@ -75,11 +75,10 @@ def _kind(row: Row, view: View) -> str:
 def _chip(option: Proposal | Fold, view: View) -> Data:
     if isinstance(option, Fold):
         return {"ref": option.ref, "label": option.text, "tone": "fold"}
-    label = " ".join(filter(None, [_label(option), corner(option)]))
-    label += f" · {option.verdict}" if option.verdict else ""
     return {
         "ref": option.ref,
-        "label": label,
+        "label": _label(option),
+        "score": " · ".join(filter(None, [corner(option), option.verdict])),
         "tone": tone(option, view),
         "picked": option.state == "picked",
     }

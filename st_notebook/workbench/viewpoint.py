@@ -80,8 +80,10 @@ class Viewpoint:
 
     def select(self, ref: str) -> None:
         self.selected = ref
-        node = self.node
-        if node and node not in self.view().parents:
+        node, shown = self.node, self.view().parents
+        if isinstance(node, Proposal) and node.thought.is_searched and node.children:
+            self.focus = self.focus if node.children[0] in shown else node.children[0].number
+        elif node and node not in shown:
             self.focus = node.thought.number
             self.closed -= {above.thought.number for above in path_up(node)}
             if isinstance(node, Proposal):
