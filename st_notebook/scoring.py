@@ -5,10 +5,11 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from heapq import nlargest
 from itertools import islice
 from math import isfinite
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .engine import events as ev
 from .engine.errors import MAX_TEXT, ThinkError, completion, nearest, quoted, suggest
@@ -19,6 +20,7 @@ from .engine.text import checked, cut, figure, summary
 from .ledger import Ledger
 
 Progress = Callable[[int, int], None]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,11 @@ class Terms(NamedTuple):
         return Score(
             ref=None if ref is None else as_text(ref), lower=self.lower, by=by, criteria=criteria
         )
+
+
+def best(items: Iterable[T], value: Callable[[T], float], count: int) -> list[T]:
+    """The highest `count`, best first. Ties keep their order. A beam and `--keep` both use it."""
+    return nlargest(count, items, key=value)
 
 
 def candidates_of(question: Thought) -> list[Candidate]:

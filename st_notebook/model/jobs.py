@@ -59,7 +59,7 @@ def _scored(scorer: Scorer, options: list[scoring.Candidate], keep: int) -> Answ
     scores = {at: mark.score for at, mark in enumerate(marks) if mark.score is not None}
     if not scores:
         raise ThinkError(f"{name} scored nothing: {summary(marks[0].error, 200)}")
-    kept = tuple(sorted(scores, key=lambda at: -scores[at])[:keep])
+    kept = tuple(scoring.best(scores, scores.__getitem__, keep))
     why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
     unnamed = tuple(replace(mark, proposal="") for mark in marks)
     return Answer(author=name, text=why, targets=kept, marks=unnamed)

@@ -1,0 +1,58 @@
+"""A search in the notebook's own tree."""
+
+import pytest
+
+from st_notebook import current, load
+from st_notebook.render.view import view_of
+from st_notebook.session import ledger_of
+from st_notebook.strategies import found
+
+from ..support.puzzles import solve
+
+START = "from st_notebook import current\nfrom tests.support.puzzles import solve"
+SEARCH = "found = solve('mcts', '4 5 6 10', budget=3, session=current())"
+
+
+@pytest.fixture(autouse=True)
+def a_batch_for_each_expansion(monkeypatch):
+    monkeypatch.setattr(found, "_FRAME", 0)
+
+
+@pytest.mark.parametrize("host", ["lab", "vscode"])
+def test_a_pick_and_a_resume_replay_and_are_saved(page, host):
+    book = page(START, "%%think\nLet us search.", SEARCH, host=host)
+    book.click(next(p.ref for p in current()[2].proposals if p.text == "6 10 20"))
+    book.add("found.resume(50)", "%%think\nAfter.", "%think require")
+    records = current().to_records()
+    assert book.shell.names["found"].path[1::2] == ("6 10 20", "24")
+    assert not any(question["waiting"] for question in book.panel["questions"])
+    assert load(book.save()).to_records() == records
+    book.again()
+    assert (current().to_records(), book.trouble()) == (records, {})
+
+
+def test_running_its_cells_again_and_inserting_above(page):
+    book = page(START, SEARCH, "found.resume(2)")
+    size = len(current().thoughts)
+    book.run(2, 3)
+    assert len(current().thoughts) == size
+    book.run(3)  # which goes on from where it had come to, and writes all that was in this cell
+    assert len(current().thoughts) == size + 2
+    book.insert(2, "%%think\nFirst.")
+    book.run(2)
+    assert (current()[2].text, len(current().thoughts)) == ("4 5 6 10", size + 3)
+    assert book.trouble() == {}
+
+
+def test_undo_takes_back_the_whole_search(page):
+    book = page(START, "%%think\nFirst.", SEARCH)
+    book.undo()
+    assert [thought.text for thought in current().thoughts] == ["First."]
+    assert "no longer in its session" in book.add("found.resume()")
+
+
+def test_a_large_search_folds_to_its_best_path():
+    result = solve("mcts", "3 3 8 8", budget=5000)
+    view = view_of(ledger_of(result.session).tree, budget=250)
+    shown = [item.text for item in view.parents if item in result.session.thoughts]
+    assert shown == [*result.path[:-1], "Solved: 24"] and len(view.folds) <= 6
