@@ -8,24 +8,35 @@ from .engine.nodes import Proposal, Thought
 from .session import Session, load, load_all
 
 if TYPE_CHECKING:
+    from .evaluation.running import evaluate
+    from .evaluation.table import Table
     from .model import Model, Run
     from .notebook.state import current
+    from .strategies.found import Found, search
     from .workbench.widget import Workbench
 
 __all__ = [
+    "Found",
     "Model",
     "Proposal",
     "Run",
     "Session",
+    "Table",
     "ThinkError",
     "Thought",
     "Workbench",
     "current",
+    "evaluate",
     "load",
     "load_all",
+    "search",
 ]
 
 _LAZY = {
+    "Found": ".strategies.found",
+    "Table": ".evaluation.table",
+    "evaluate": ".evaluation.running",
+    "search": ".strategies.found",
     "Model": ".model",
     "Run": ".model",
     "Workbench": ".workbench.widget",

@@ -1,6 +1,5 @@
 """Steering an agent from the workbench."""
 
-
 from playwright.sync_api import expect
 
 from ..support.peers import DELEGATION, ours

@@ -1,0 +1,131 @@
+"""`evaluate`."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import Executor, as_completed
+from contextlib import closing, suppress
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..engine.errors import MAX_TEXT, ThinkError, quoted
+from ..files.disk import explained
+from ..progress import progress_bar
+from . import trials
+from .table import Row, Table
+from .trials import Attempt, Trial
+
+MAX_TRIALS = 1_000_000
+Solver = Callable[[Any], Any]
+Attempts = Generator[tuple[Row, Attempt], None, None]
+Marker = Callable[[Any, Any], object]
+
+
+def evaluate(
+    problems: Iterable[Any],
+    solvers: Mapping[str, Solver],
+    *,
+    correct: Marker | None = None,
+    folder: str | PathLike[str] | None = None,
+    executor: Executor | None = None,
+) -> Table:
+    """Runs each solver on each problem, and returns a table that compares them.
+
+    A solver takes a problem, and returns a search's result, a model's run or a plain answer.
+    `correct(problem, answer)` marks it; by default, a search is right if it is solved. With a
+    `folder`, finished work is never done again. Any `concurrent.futures.Executor` spreads the work.
+    """
+    if not (isinstance(solvers, Mapping) and solvers and all(map(callable, solvers.values()))):
+        raise ThinkError('Give the solvers by name, as in {"greedy": solve_greedily}.')
+    if not (correct is None or callable(correct)):
+        raise ThinkError(f"correct must be a function, not {quoted(correct)}.")
+    named = {str(name): solver for name, solver in solvers.items()}
+    rows = _rows(_listed(problems, MAX_TRIALS // len(named)), named, folder)
+    due = [row for row in rows if row.trial is None]
+    with progress_bar("Evaluating") as progress, suppress(KeyboardInterrupt):
+        progress(len(rows) - len(due), len(rows))
+        attempts = _in_turn(due, named) if executor is None else _spread(due, named, executor)
+        with closing(attempts):
+            for done, (row, made) in enumerate(attempts, len(rows) - len(due) + 1):
+                _record(row, made, correct)
+                progress(done, len(rows))
+    return Table(rows)
+
+
+def _listed(problems: Any, most: int) -> list[Any]:
+    if hasattr(problems, "columns"):  # a DataFrame, which would give only its columns' names
+        return list(
+            problems.to_dicts() if hasattr(problems, "to_dicts") else problems.to_dict("records")
+        )
+    if isinstance(problems, str | bytes) or not isinstance(problems, Iterable):
+        raise ThinkError(f"Give the problems as a list, not {quoted(problems)}.")
+    if len(listed := list(islice(problems, most + 1))) > most:
+        raise ThinkError(f"That makes more than {MAX_TRIALS:,} trials, which is the limit.")
+    return listed
+
+
+def _rows(problems: list[Any], solvers: Iterable[str], folder: Any) -> list[Row]:
+    rows = [Row(problem, solver) for problem in problems for solver in solvers]
+    if folder is not None:
+        path = Path(folder).expanduser()
+        with explained("make the folder", path):
+            path.mkdir(parents=True, exist_ok=True)
+        seen: Counter[tuple[str, str]] = Counter()
+        for row in rows:
+            key = trials.key_of(row.problem)
+            seen[key, row.solver] += 1  # a problem that is listed twice is tried twice
+            row.file = trials.file_for(path, row.solver, f"{key}-{seen[key, row.solver]}")
+            row.trial = trials.kept(row.file)
+            row.tree = tree if (tree := trials.tree_beside(row.file)).exists() else None
+    return rows
+
+
+def _in_turn(rows: list[Row], solvers: Mapping[str, Solver]) -> Attempts:
+    return ((row, trials.attempt(solvers[row.solver], row.problem)) for row in rows)
+
+
+def _spread(rows: list[Row], solvers: Mapping[str, Solver], executor: Any) -> Attempts:
+    if hasattr(executor, "get_executor"):  # Dask's client, whose own futures are of another kind
+        executor = executor.get_executor(pure=False)
+    futures = {}
+    try:
+        for row in rows:
+            futures[executor.submit(trials.attempt, solvers[row.solver], row.problem)] = row
+        for future in as_completed(list(futures)):
+            row = futures.pop(future)
+            try:
+                made = future.result()
+            except Exception as error:  # a worker died, or something would not pickle
+                made = Attempt(error=trials.in_words(error))
+            yield row, made
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _record(row: Row, made: Attempt, correct: Marker | None) -> None:
+    """A failure is not kept, so the next run tries it again."""
+    is_right, error = bool(made.solved), made.error
+    if correct and not error:
+        try:
+            is_right = bool(correct(row.problem, made.answer))
+        except Exception as fault:  # the user's own code
+            is_right, error = False, f"correct failed with {trials.in_words(fault)}"
+    elif made.solved is None and not error:
+        error = "This is a plain answer. Give correct= to mark it."
+    trial = Trial(
+        solver=row.solver,
+        problem=trials.text_of(row.problem, 200),
+        answer="" if made.error else trials.text_of(made.answer, MAX_TEXT),
+        correct=is_right and not error,
+        expansions=made.expansions,
+        tokens=made.tokens,
+        seconds=round(made.seconds, 6),
+        error=error,
+    )
+    row.tree = made.tree
+    if row.file and not error:
+        trials.keep(row.file, trial, tree := made.tree_as_json())
+        row.tree = trials.tree_beside(row.file) if tree else None
+    row.trial = trial

@@ -1,0 +1,110 @@
+"""What `evaluate` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import NormalDist, fmean
+from typing import Any
+
+from ..engine.errors import ThinkError, quoted
+from ..engine.text import summary
+from ..session import Session
+from ..strategies.found import Found
+from . import report
+from .trials import Trial, session_from
+
+_Z = NormalDist().inv_cdf(0.975)
+_MOST_LISTED = 2000
+
+
+@dataclass(slots=True)
+class Row:
+    problem: Any
+    solver: str
+    trial: Trial | None = None  # until it has been tried
+    tree: Found | Session | str | Path | None = None
+    file: Path | None = None
+
+
+class Table:
+    """Solvers compared, as `evaluate` returns it.
+
+    `records` has a dict for each problem and solver, and `summary` one for each solver. Both suit
+    `pandas.DataFrame`. After an interrupt, `untried` counts the trials that are missing.
+    """
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = [row for row in rows if row.trial]
+        self.untried = len(rows) - len(self._rows)
+        self.records = [_record(row.problem, row.trial) for row in rows if row.trial]
+        by_solver: dict[str, list[dict[str, Any]]] = {}
+        for record in self.records:
+            by_solver.setdefault(record["solver"], []).append(record)
+        self.summary = [_summed(solver, records) for solver, records in by_solver.items()]
+
+    def session(self, row: int) -> Session:
+        """The tree behind `records[row]`."""
+        if not (hasattr(row, "__index__") and -len(self._rows) <= row < len(self._rows)):
+            raise ThinkError(f"There is no row {quoted(row)}. There are {len(self._rows):,}.")
+        if (tree := self._rows[row].tree) is None:
+            raise ThinkError(f"Row {row} has no tree: its solver gave a plain answer, or failed.")
+        return session_from(tree)
+
+    def __repr__(self) -> str:
+        return report.as_text(self.summary, self._notes())
+
+    def _repr_html_(self) -> str:
+        return report.as_html(self.summary, self._notes())
+
+    def _notes(self) -> list[str]:
+        notes = [f"Interrupted: {self.untried:,} trials have not run."] * bool(self.untried)
+        errors = {r["solver"]: r["error"] for r in reversed(self.records) if r["error"]}
+        return notes + [f"The first error of {solver}: {error}" for solver, error in errors.items()]
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display({"text/plain": repr(self), "text/html": self._repr_html_()}, raw=True)
+        labels = [
+            (f"{at}. {_outcome(r)} · {summary(r['solver'], 30)} · {summary(str(r['problem']))}", at)
+            for at, r in enumerate(self.records[:_MOST_LISTED])
+            if self._rows[at].tree
+        ]
+        if labels:
+            display(report.tree_opener(labels, self.session))
+
+
+def _outcome(record: dict[str, Any]) -> str:
+    return "error" if record["error"] else "right" if record["correct"] else "wrong"
+
+
+def _record(problem: Any, trial: Trial) -> dict[str, Any]:
+    names = ("solver", "correct", "expansions", "tokens", "seconds", "answer")
+    fields = {name: getattr(trial, name) for name in names}
+    return {"problem": problem, **fields, "error": trial.error or None}
+
+
+def _summed(solver: str, records: list[dict[str, Any]]) -> dict[str, Any]:
+    right, count = sum(record["correct"] for record in records), len(records)
+    low, high = wilson(right, count)
+    means = {}
+    for name in ("expansions", "tokens", "seconds"):
+        known = [record[name] for record in records if record[name] is not None]
+        means[name] = fmean(known) if known else None
+    errors = sum(bool(record["error"]) for record in records)
+    rates = {"rate": right / count, "low": low, "high": high}
+    return {
+        "solver": solver,
+        "problems": count,
+        "correct": right,
+        **rates,
+        **means,
+        "errors": errors,
+    }
+
+
+def wilson(right: int, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which still means something at none right or all."""
+    centre = (right + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * (right * (count - right) / count + _Z**2 / 4) ** 0.5 / (count + _Z**2)
+    return (centre - half if right else 0.0), (centre + half if right < count else 1.0)

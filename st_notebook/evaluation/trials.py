@@ -1,0 +1,158 @@
+"""One solver on one problem: what a worker sends back, and how a folder keeps it."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Mapping, Set
+from contextvars import copy_context
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from ..engine import events as ev
+from ..engine.errors import ThinkError
+from ..engine.likeness import digest
+from ..engine.text import cut, mended, summary
+from ..files import session_json
+from ..files.codec import parse_json, validated
+from ..files.disk import read_whole, write_atomically
+from ..ledger import Ledger
+from ..model import Run
+from ..model.run import work_of
+from ..model.sampling import Meter, metered
+from ..session import Session, ledger_of, session_of
+from ..strategies.found import Found, passes_interrupts
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial(ev.Record):
+    """This is also the format of its file. Its tree, if it has one, is session JSON beside that."""
+
+    format: Literal["st-notebook-trial"] = "st-notebook-trial"
+    version: Literal[1] = 1
+    solver: str
+    problem: str  # its start, for a person who reads the folder
+    answer: str = ""
+    correct: bool = False
+    expansions: int | None = None
+    tokens: int = 0
+    seconds: float = 0
+    error: str = ""
+
+
+@dataclass(slots=True)
+class Attempt:
+    """What a solver gave, before it is marked. It pickles, if its answer does."""
+
+    answer: Any = None
+    solved: bool | None = None  # None where only `correct` could say
+    expansions: int | None = None
+    tokens: int = 0
+    seconds: float = 0
+    error: str = ""
+    tree: Found | Session | str | None = field(default=None, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        counts = self.expansions, self.tokens, self.seconds
+        return Attempt, (self.answer, self.solved, *counts, self.error, self.tree_as_json())
+
+    def tree_as_json(self) -> str | None:
+        if isinstance(self.tree, str | None):
+            return self.tree
+        ledger = ledger_of(self.tree.session if isinstance(self.tree, Found) else self.tree)
+        with ledger.lock:
+            return session_json.dumps(ledger.document, indent=None)
+
+
+def attempt(solver: Callable[[Any], Any], problem: Any) -> Attempt:
+    """Runs in a worker. A solver's failure is a result like any other."""
+    began = time.monotonic()
+    with metered(Meter()) as meter:
+        try:
+            made = _read(copy_context().run(_solve, solver, problem))
+        except Exception as error:  # the user's own code
+            made = Attempt(error=in_words(error), tree=getattr(error, "found", None))
+    return replace(made, tokens=meter.tokens, seconds=time.monotonic() - began)
+
+
+def _solve(solver: Callable[[Any], Any], problem: Any) -> Any:
+    passes_interrupts.set(True)  # or a search that was cut short would count as finished
+    return solver(problem)
+
+
+def in_words(error: BaseException) -> str:
+    return summary(mended(f"{type(error).__name__}: {error}"), 500)
+
+
+def _read(result: Any) -> Attempt:
+    if isinstance(result, Found):
+        return Attempt(result.answer, result.solved, result.expansions, tree=result)
+    if not isinstance(result, Run):
+        return Attempt(result, result if isinstance(result, bool) else None)
+    session = session_of(work_of(result.wait()).ledger)
+    is_done = result.state == "done"
+    error = result.message * (result.state not in ("done", "blocked"))
+    return Attempt(session.thoughts[-1].text * is_done, is_done, error=error, tree=session)
+
+
+def session_from(tree: Found | Session | str | Path) -> Session:
+    if isinstance(tree, str | Path):
+        data = parse_json(read_whole(tree) if isinstance(tree, Path) else tree.encode())
+        return session_of(Ledger.of(session_json.from_data(data)))
+    return tree.session if isinstance(tree, Found) else tree
+
+
+# The folder
+
+
+def key_of(problem: Any) -> str:
+    """The same in every process, as long as the problem's content is."""
+    return digest(json.dumps(_plain(problem)))
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, str | int | float | None) or depth > 20:
+        return value if depth <= 20 else type(value).__name__
+    if isinstance(value, Mapping) or hasattr(value, "to_dict"):
+        pairs = (value if isinstance(value, Mapping) else value.to_dict()).items()
+        return sorted(json.dumps(_plain(pair, depth + 1)) for pair in pairs)
+    if isinstance(value, Set):
+        return sorted(json.dumps(_plain(item, depth + 1)) for item in value)
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1) for item in value]
+    if listing := getattr(value, "tolist", None) or getattr(value, "to_list", None):
+        return _plain(listing(), depth + 1)
+    if fields := getattr(value, "__dict__", None):
+        return [type(value).__name__, _plain(fields, depth + 1)]
+    return repr(value)
+
+
+def file_for(folder: Path, solver: str, key: str) -> Path:
+    """The digest keeps apart names that differ only in case or punctuation."""
+    name = re.sub(r"[^A-Za-z0-9]+", "-", solver)[:40].strip("-")
+    return folder / f"{name}-{digest(solver)[:4]}-{key}.json"
+
+
+def tree_beside(file: Path) -> Path:
+    return file.with_suffix(".tree.json")
+
+
+def keep(file: Path, trial: Trial, tree: str | None) -> None:
+    """The tree goes first, so a trial that is there is whole."""
+    if tree:
+        write_atomically(tree_beside(file), tree.encode())
+    data = {"format": trial.format, "version": trial.version} | ev.as_data(trial)
+    write_atomically(file, json.dumps(data, indent=2, ensure_ascii=False).encode() + b"\n")
+
+
+def kept(file: Path) -> Trial | None:
+    if not file.exists():
+        return None
+    try:
+        return validated(Trial, parse_json(read_whole(file)))
+    except ThinkError as error:
+        raise ThinkError(f"{file} is not a trial that can be read. Delete it. {error}") from None
+
+
+def text_of(value: Any, length: int) -> str:
+    return mended(cut(str(value), length))
