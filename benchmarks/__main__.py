@@ -6,7 +6,7 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import engine, evidence, logs, notebook, page, server
+from . import engine, evidence, logs, notebook, page, search, server
 from .figures import ROOT
 
 GROUPS = {
@@ -14,6 +14,7 @@ GROUPS = {
     "page": page.measure,
     "engine": engine.measure,
     "evidence": evidence.measure,
+    "search": search.measure,
     "server": server.measure,
     "logs": logs.measure,
 }

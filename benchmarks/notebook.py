@@ -56,7 +56,7 @@ _PAINT = """async ([source, mark]) => {
     return took / 1000;
 }"""
 
-_SHOWS = "word => document.querySelector('.stn-words')?.textContent.includes(word)"
+_SHOWS = "word => document.querySelector('.stn-stream')?.textContent.includes(word)"
 _SHELL = "from IPython import InteractiveShell; shell = InteractiveShell.instance()"
 
 
