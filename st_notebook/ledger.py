@@ -12,7 +12,7 @@ from .engine import steps
 from .engine.errors import MAX_NAME, ThinkError
 from .engine.log import Log
 from .engine.nodes import Thought
-from .engine.planning import Outcome, Taker, plan
+from .engine.planning import Outcome, Taker, plan, plan_call
 from .engine.refs import find_question
 from .engine.text import checked, summary
 from .engine.tool.arguments import Call
@@ -150,10 +150,18 @@ class Ledger:
     def take(self, step: steps.Step, via: ev.Via = "user", author: str = "") -> Outcome:
         """Commits the events that a step comes to."""
         taker = Taker(author or self.author, via, self.header.strict)
+        return self._commit_outcome(lambda: plan(self.log, step, taker))
+
+    def take_call(self, call: Call, author: str) -> Outcome:
+        """As `take`, without reading the arguments a second time."""
+        taker = Taker(author, "tool", self.header.strict)
+        return self._commit_outcome(lambda: plan_call(self.log, call, taker))
+
+    def _commit_outcome(self, work_out: Callable[[], Outcome]) -> Outcome:
         outcomes = []
 
         def planned(_: Tree) -> list[ev.Event]:
-            outcomes.append(plan(self.log, step, taker))
+            outcomes.append(work_out())
             return outcomes[-1].events
 
         self.commit(planned)
@@ -173,13 +181,10 @@ class Ledger:
     def call(self, call: Call, author: str = "agent") -> dict[str, Any]:
         """The tool, and its reply."""
         with self.lock:
-            step = steps.Call(arguments={"thought": call.text} | call.given)
-            outcome = self.take(step, "tool", author)
+            outcome = self.take_call(call, author)
             thought = self.tree.thoughts[outcome.number or 0]
-            window, warnings = call.given.get("contextWindow", "normal"), call.warnings
-            reply = reply_to(
-                self.tree, thought, self.header.id, window, warnings + outcome.warnings
-            )
+            window = call.given.get("contextWindow", "normal")
+            reply = reply_to(self.tree, thought, self.header.id, window, outcome.warnings)
             return reply | {"feedback": outcome.feedback} if outcome.feedback else reply
 
     def say(self, text: str) -> None:

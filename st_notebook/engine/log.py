@@ -23,6 +23,7 @@ _BESIDE = (ev.Spent, ev.Echoed)
 class Log:
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.events: list[ev.Event] = []
+        self.undos: list[int] = []  # their positions
         self._standing: list[int] = []  # positions in `events`, in the order that they apply
         self._tree = Tree()
         self._changing = False  # still true after a change means that it was cut short
@@ -43,6 +44,8 @@ class Log:
         self._changing = True
         if any(isinstance(event, _TAKING_BACK) for event in batch):
             self._tree, self._standing = _built(self.events + batch)
+            added = enumerate(batch, len(self.events))
+            self.undos += [at for at, event in added if isinstance(event, ev.Undid)]
         else:
             for at, event in enumerate(batch, len(self.events)):
                 if checked and event.via != "search":

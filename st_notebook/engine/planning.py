@@ -1,7 +1,6 @@
 """Works out the events that a step comes to on a given log, and changes nothing."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from . import events as ev
 from . import steps
@@ -13,7 +12,7 @@ from .nodes import Proposal, Thought, with_ancestors
 from .refs import find_node, find_proposal, find_question, find_thought
 from .sight import completed, shortened, sight_of
 from .text import checked, summary
-from .tool.arguments import read_call
+from .tool.arguments import Call, read_call
 from .tool.judge import Judge
 from .tool.replies import feedback_of
 from .tree import Tree
@@ -61,7 +60,7 @@ def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
         case steps.Grow():
             return Outcome(find_thought(tree, step.ref).number, plan_growth(tree, step))
         case steps.Call():
-            return _call(tree, step.arguments, taker)
+            return plan_call(log, read_call(step.arguments), taker)
         case steps.Append():
             if isinstance(step.event, ev.Undid | ev.Replaced):
                 raise ThinkError("To take a step back, use undo().")
@@ -175,13 +174,13 @@ def _score(tree: Tree, step: steps.Score, taker: Taker) -> Outcome:
     return Outcome(question.number, [event])
 
 
-def _call(tree: Tree, arguments: dict[str, Any], taker: Taker) -> Outcome:
-    call = read_call(arguments)
+def plan_call(log: Log, call: Call, taker: Taker) -> Outcome:
+    tree = log.tree
     if known := known_as(tree, None, taker.cell):
         return Outcome(known.number, [])
     wrote = Judge(tree, call).plan(taker.author, taker.strict, cell=taker.cell)
     outcome = Outcome(wrote.number, [wrote], warnings=call.warnings)
-    if tree.unheard:
-        outcome.feedback = feedback_of(tree)
+    outcome.feedback = feedback_of(log)
+    if tree.unheard or outcome.feedback:
         outcome.events.append(ev.Told(author=taker.author, via="tool"))
     return outcome

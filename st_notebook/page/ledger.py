@@ -20,6 +20,7 @@ from ..engine.likeness import counterparts
 from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
+from ..engine.tool.arguments import Call
 from ..engine.tree import Tree
 from ..files.session_json import Document
 from ..ledger import Ledger
@@ -62,6 +63,10 @@ class PageLedger(Ledger):
         if isinstance(step, steps.Append) and isinstance(step.event, ev.Spent | ev.Echoed):
             return super().take(step)
         return self.page.take(self, step, via)
+
+    def take_call(self, call: Call, author: str) -> Outcome:
+        outcome = self.take(steps.Call(arguments={"thought": call.text} | call.given), "tool")
+        return replace(outcome, warnings=call.warnings + outcome.warnings)
 
     def keep_test(self, test: Callable[[], ev.Claim]) -> None:
         self.page.touch().items[-1].retest = test

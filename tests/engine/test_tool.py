@@ -221,3 +221,34 @@ def test_any_call_is_kept_or_refused_whole(calls):
             assert (
                 reply["thoughtHistoryLength"] == len(session.thoughts) == len(parents(before)) + 1
             )
+
+
+@pytest.mark.parametrize(
+    "proposals",
+    [
+        [{"label": "Rent", "description": "flexible"}, {"id": 2, "Name": "Buy"}],
+        '[{"title": "Rent", "text": "flexible"}, "Buy"]',
+        "Options:\n1. Rent: flexible\n2. Buy",
+    ],
+)
+def test_options_whose_meaning_is_plain(proposals):
+    reply = Session().call({"thought": "Which?", "proposals": proposals})
+    assert [option["text"] for option in reply["proposals"]] == ["Rent: flexible", "Buy"]
+
+
+def test_only_a_near_name_is_suggested_and_a_clients_own_argument_passes():
+    extra = {"wait_for_previous": True, "priority": 1, "isRevison": False}
+    warnings = Session().call({"thought": "So."} | extra)["warnings"]
+    assert [warning["message"] for warning in warnings] == [
+        "'priority' was ignored.",
+        "'isRevison' was ignored. Did you mean isRevision?",
+    ]
+
+
+def test_an_expanded_reply_has_a_cap():
+    session = Session()
+    for number in range(300):
+        reply = session.call({"thought": f"{number} {'x' * 2000}", "contextWindow": "expanded"})
+    assert len(str(reply)) < 25_000 and reply["warnings"][0]["code"] == "context-cut"
+    assert reply["context"][-1]["text"] == session.thoughts[-1].text
+    assert len(session.context("expanded")) == 300

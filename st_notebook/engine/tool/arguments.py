@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from .. import events as ev
 from ..errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, ThinkError, nearest, quoted
+from ..grammar.lists import split_last_list
 from ..text import checked
 from ..validity import MAX_NUMBER
 
@@ -17,6 +18,9 @@ _REFERENCE_ARGUMENTS = frozenset(
     {"thought", *REQUIRED_BY_WORKFLOW, "isRevision", "revisesThought"}
     | {"branchFromThought", "branchId", "needsMoreThoughts", "sessionId"}
 )
+_NOT_OPTIONS = ("thought", "_backwards_compat", "wait_for_previous")  # the last is Gemini CLI's
+_LABELS = ("label", "name", "title", "option")
+_MEANINGS = ("description", "text", "detail", "details", "summary")
 _FLAGS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 
 
@@ -72,6 +76,27 @@ def _texts(value: Any) -> tuple[str, ...] | None:
     return tuple(checked(text, "An item") for text in map(str, items) if text.strip()) or None
 
 
+def _options(value: Any) -> tuple[str, ...] | None:
+    """Agents also send a Markdown list, or objects with a label and a description."""
+    if isinstance(value, str):
+        is_json = value.lstrip()[:1] in '[{"0'
+        value = json.loads(value) if is_json else split_last_list(checked(value, "It"))[1] or value
+    if isinstance(value, list | tuple) and len(value) <= MAX_PROPOSALS:
+        value = [_option(item) if isinstance(item, Mapping) else item for item in value]
+    return _texts(value)
+
+
+def _option(item: Mapping[Any, Any]) -> str:
+    """Whatever else it holds, such as pros and cons, is kept too."""
+    fields = {str(key).lower(): value for key, value in item.items() if value and key != "id"}
+    named = (next((key for key in keys if key in fields), "") for keys in (_LABELS, _MEANINGS))
+    parts = [fields.pop(key) for key in list(named) if key]
+    if not parts or not all(isinstance(part, str) for part in parts):
+        raise ValueError
+    rest = (f"{k}: {v if isinstance(v, str) else json.dumps(v)}" for k, v in fields.items())
+    return "; ".join([": ".join(parts), *rest])
+
+
 def _branch_ids(value: Any) -> tuple[str, ...] | None:
     listed = isinstance(value, str) and not value.lstrip().startswith("[")
     names = _texts(value.split(",") if listed else value)
@@ -96,7 +121,7 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "needsMoreThoughts": _FLAG,
     "continuationMode": _one_of(MODES),
     "exploreCount": _NUMBER,
-    "proposals": (_texts, "a list of strings"),
+    "proposals": (_options, "a list of strings"),
     "layer": _NUMBER,
     "delegateToNextLayer": _FLAG,
     "branchStrategy": _one_of(get_args(ev.Strategy)),
@@ -143,7 +168,7 @@ def read_call(arguments: object) -> Call:
     for key, value in arguments.items():
         name = _SPELLINGS.get(key)
         if name is None:
-            if key not in ("thought", "_backwards_compat"):
+            if key not in _NOT_OPTIONS:
                 call.warnings.append(_unknown(str(key)))
         elif not _unused(value) and (value := _read(name, value)) is not None:
             call.given[name] = value
@@ -179,5 +204,5 @@ def _unnest(arguments: Mapping[Any, Any], nested: Any) -> dict[Any, Any]:
 
 
 def _unknown(key: str) -> ev.Breach:
-    known = nearest(key, NAMES, cutoff=0)
-    return ev.Breach("unknown-argument", f"{quoted(key)} was ignored. Did you mean {known}?")
+    advice = f" Did you mean {near}?" if (near := nearest(key, NAMES, cutoff=0.75)) else ""
+    return ev.Breach("unknown-argument", f"{quoted(key)} was ignored.{advice}")

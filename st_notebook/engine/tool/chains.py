@@ -1,6 +1,7 @@
 """Which chain a call belongs to, when one caller thinks about several tasks."""
 
-from collections.abc import Reversible
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
 
 from ..tree import Tree
@@ -16,15 +17,19 @@ class HasTree(Protocol):
 Chain = TypeVar("Chain", bound=HasTree)
 
 
-def chain_for(call: Call, chains: Reversible[Chain]) -> Chain | None:
-    """The chain to join, of those given with the latest last, or None to start another."""
+def continued_by(call: Call, latest_first: Iterable[Chain]) -> Iterator[Chain]:
+    """The chains that this call could be the next step of."""
     number = call.given.get("thoughtNumber")
-    latest = next(reversed(chains), None)
-    if latest is None or number == 1:
+    for chain in () if number == 1 else latest_first:
+        if not chain.tree.finished and number in (None, next_stated(chain.tree)):
+            yield chain
+
+
+def chain_for(call: Call, latest_first: Iterable[Chain]) -> Chain | None:
+    """The chain to join, or None to start another."""
+    number, chains = call.given.get("thoughtNumber"), iter(latest_first)
+    if number == 1 or (latest := next(chains, None)) is None:
         return None
     if number is None:
         return None if latest.tree.finished else latest
-    for chain in reversed(chains):
-        if not chain.tree.finished and next_stated(chain.tree) == number:
-            return chain
-    return latest
+    return next(continued_by(call, itertools.chain([latest], chains)), latest)

@@ -6,11 +6,14 @@ from typing import Any
 from .. import events as ev
 from ..context import visible_from
 from ..findings import hints
+from ..log import Log
 from ..nodes import Choice, Node, Thought
 from ..text import cut, summary
 from ..tree import Tree
 
+_OPEN_AGAIN = "It is open again: delegate it anew, or choose with selectProposal."
 CONTEXT_CHARACTERS = 160
+MOST_CONTEXT = 20_000  # characters in an expanded reply; clients refuse or cut a long result
 
 
 def caller_ref(tree: Tree, node: Node) -> str:
@@ -30,6 +33,19 @@ def context_of(tree: Tree, thought: Thought, window: ev.Window) -> list[dict[str
     ]
 
 
+def _capped(context: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The latest thoughts whole, those before them cut short, and the earliest left out."""
+    if sum(len(item["text"]) + 24 for item in context) <= MOST_CONTEXT:
+        return context
+    kept, room = [], MOST_CONTEXT
+    for item in reversed(context):
+        text = cut(item["text"], max(room - MOST_CONTEXT // 4, CONTEXT_CHARACTERS))
+        if (room := room - len(text) - 24) < 0:
+            break
+        kept.append(item | {"text": text})
+    return kept[::-1]
+
+
 def proposals_of(tree: Tree, question: Thought) -> list[dict[str, str]]:
     return [{"ref": caller_ref(tree, p), "text": p.text} for p in question.proposals]
 
@@ -44,9 +60,9 @@ def decision_of(tree: Tree, question: Thought, attended: bool = True) -> dict[st
     return {"status": "unattended", "picks": [], "reason": reason}
 
 
-def feedback_of(tree: Tree, besides: Thought | None = None) -> list[dict[str, str]]:
-    """Notes and standing picks that the agent has not had, but for the pick on `besides`."""
-    feedback = []
+def feedback_of(log: Log, besides: Thought | None = None) -> list[dict[str, str]]:
+    """What a person has done that the agent has not had, but for the pick on `besides`."""
+    tree, feedback = log.tree, _withdrawn(log) if log.undos else []
     for item in tree.unheard:
         if not isinstance(item, Choice):
             feedback.append({"code": "note", "message": item.text})
@@ -57,10 +73,31 @@ def feedback_of(tree: Tree, besides: Thought | None = None) -> list[dict[str, st
     return feedback
 
 
+def _withdrawn(log: Log) -> list[dict[str, str]]:
+    """Picks that the agent was told of, and that have since been undone."""
+    events, tree = log.events, log.tree
+    told = next((at for at in reversed(range(len(events))) if isinstance(events[at], ev.Told)), 0)
+    undos = (undo for at in log.undos if at > told and isinstance(undo := events[at], ev.Undid))
+    undone = (events[at] for undo in undos for at in undo.events if at < told)
+    picks = (e for e in undone if e.via in ev.PERSON and isinstance(e, ev.Picked | ev.Offered))
+    feedback = []
+    for number in dict.fromkeys(map(ev.subject, picks)):
+        question = tree.thoughts.get(number or 0)
+        if question and question.choice not in tree.unheard:  # or the new pick says it all
+            now = ", ".join(f"{caller_ref(tree, p)} ({summary(p.text)})" for p in question.picks)
+            advice = f"The pick is {now} again." if now else _OPEN_AGAIN
+            message = f"A person took back their pick on thought {caller_ref(tree, question)}."
+            feedback.append({"code": "undo", "message": f"{message} {advice}"})
+    return feedback
+
+
 def reply_to(
     tree: Tree, thought: Thought, session_id: str, window: ev.Window, warnings: Sequence[ev.Breach]
 ) -> dict[str, Any]:
-    wording = thought.wording
+    wording, context = thought.wording, context_of(tree, thought, window)
+    if window == "expanded" and (capped := _capped(context)) is not context:
+        message = f"The context is cut to {MOST_CONTEXT:,} characters, from its earliest thoughts."
+        context, warnings = capped, [*warnings, ev.Breach("context-cut", message)]
     reply: dict[str, Any] = {
         "thoughtNumber": thought.stated,
         "totalThoughts": wording.estimate,
@@ -68,7 +105,7 @@ def reply_to(
         "branches": list(tree.lines)[1:],
         "thoughtHistoryLength": len(tree.thoughts),
         "sessionId": session_id,
-        "context": context_of(tree, thought, window),
+        "context": context,
     }
     question = thought.question
     if question.proposals:

@@ -227,9 +227,9 @@ class Collector:
 
 def _chain_of(call: Call, replied: str | None, chains: list[Chain]) -> Chain | None:
     if (wanted := replied or call.given.get("sessionId")) is None:
-        return chain_for(call, chains)
+        return chain_for(call, reversed(chains))
     named = next((chain for chain in chains if chain.session_id == wanted), None)
-    return named or chain_for(call, [chain for chain in chains if chain.session_id is None])
+    return named or chain_for(call, (c for c in reversed(chains) if c.session_id is None))
 
 
 def _parsed(arguments: object) -> object:
