@@ -1,27 +1,41 @@
-"""The sessions that a server keeps for its agents, and waiting for a person's pick."""
+"""The sessions that a server keeps for its agents, and waiting for a person's pick.
+
+What a person has done counts as told in the same breath as the reply that holds it: nothing is
+awaited in between. So a call that waits holds no news. Any that there is ends the wait, and a call
+that is cancelled, or whose client has left, has told nothing.
+"""
 
 import asyncio
 import time
-from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError, quoted
+from ..engine.nodes import Thought
 from ..engine.tool.arguments import read_call
-from ..engine.tool.chains import chain_for
 from ..engine.tool.replies import decision_of, feedback_of, proposals_of
 from ..engine.tree import Tree
 from ..ledger import Ledger, new_header
 from ..storage.database import Unavailable
+from ..storage.presence import Server
 from ..storage.store import Store
+from .callers import AMBIGUOUS, Caller, Chain, Chains, Form
+from .forms import event_for, form_for
 
 WAIT_SECONDS = 45.0  # the TypeScript client gives up on a call after 60
 _POLL_SECONDS = 0.05
-_IN_MEMORY = 256  # older sessions are read back from the store when they are named
+_BETWEEN_CALLS = 120.0  # seconds that an agent may take from `pending` to `await_decision`
+Reply = dict[str, Any]
+
+
+class AnswerNeeded(Exception):  # noqa: N818 - it is a request, and no error
+    """On the newer protocol a form is a reply, and the client calls again with the answer."""
+
+    def __init__(self, form: Form) -> None:
+        self.form, self.reply = form, Reply()
 
 
 class Agents:
@@ -30,79 +44,76 @@ class Agents:
     ) -> None:
         self._store, self._strict, self._wait, self._patience = store, strict, wait, patience
         self._folder = str(Path.cwd())
-        self._ledgers: OrderedDict[str, Ledger] = OrderedDict()  # the latest last
-        self._asked: dict[str, tuple[int, float]] = {}  # each session's open question, and since
+        self._chains, self._server = Chains(), Server(store)
 
-    async def think(self, arguments: object, author: str) -> dict[str, Any]:
+    async def think(self, arguments: object, caller: Caller) -> Reply:
         call = read_call(arguments)
-        if wanted := call.given.get("sessionId"):
-            ledger = self._named(wanted)
-        else:
-            ledger = chain_for(call, self._ledgers.values()) or Ledger(
-                new_header("", self._strict, kind="agent", folder=self._folder), store=self._store
-            )
-        reply = ledger.call(call, author)
-        self._keep(ledger)
-        if "decision" in reply:
-            self._asked.pop(ledger.header.id, None)
-            earlier = reply.pop("feedback", [])
-            reply |= await self._decision(ledger, author, earlier)
-        return reply
+        wanted = call.given.get("sessionId")
+        chain = self._named(wanted) if wanted else self._chains.joined_by(call, caller)
+        if chain is None:
+            if self._strict and AMBIGUOUS in call.warnings:
+                raise ThinkError(AMBIGUOUS.message)
+            header = new_header("", self._strict, kind="agent", folder=self._folder)
+            chain = Chain(Ledger(header, store=self._store))
+        reply = chain.ledger.call(call, caller.name)
+        if self._chains.keep(chain, caller) or chain.asked[0]:
+            self._stop_waiting(chain)
+        return await self._decision(chain, caller, reply) if "decision" in reply else reply
 
-    async def await_decision(self, arguments: Mapping[str, Any], author: str) -> dict[str, Any]:
+    async def await_decision(self, arguments: Mapping[str, Any], caller: Caller) -> Reply:
         wanted = arguments.get("sessionId") or arguments.get("session_id")
         if not isinstance(wanted, str):
             raise ThinkError("sessionId is required: send the one from the pending reply.")
-        ledger = self._named(wanted.strip())
-        self._keep(ledger)
-        return {"sessionId": ledger.header.id} | await self._decision(ledger, author, [])
+        chain = self._named(wanted.strip())
+        self._chains.keep(chain, caller)
+        return await self._decision(chain, caller, {"sessionId": chain.ledger.header.id})
 
-    def _named(self, id: str) -> Ledger:
-        if id in self._ledgers:
-            return self._ledgers[id]
+    async def answered(self, reply: Reply, content: dict[str, Any] | None, caller: Caller) -> Reply:
+        """Finishes the call that `AnswerNeeded` cut short. Its thought is already recorded."""
+        chain = self._named(reply["sessionId"])
+        _record(chain.ledger, int(reply.pop("question")), content)
+        return await self._decision(chain, caller, reply)
+
+    def _named(self, id: str) -> Chain:
+        if id in self._chains.by_id:
+            return self._chains.by_id[id]
         with suppress(ThinkError):
             header = self._store.find(id).header
             if header.id == id and header.kind == "agent":
-                return Ledger.stored(self._store, id)
+                return Chain(Ledger.stored(self._store, id))
         raise ThinkError(
             f"No session has the sessionId {quoted(id)}. Send one from an earlier reply, "
             "or leave it out to start a session."
         )
 
-    def _keep(self, ledger: Ledger) -> None:
-        ledgers = self._ledgers
-        ledgers[ledger.header.id] = ledger
-        ledgers.move_to_end(ledger.header.id)
-        if len(ledgers) > _IN_MEMORY:
-            finished = (id for id in islice(ledgers, _IN_MEMORY // 2) if ledgers[id].tree.finished)
-            oldest = next(finished, None) or next(iter(ledgers))
-            del ledgers[oldest]
-            self._asked.pop(oldest, None)
+    def _stop_waiting(self, chain: Chain) -> None:
+        chain.asked, form, chain.form = (0, 0), chain.form, None
+        if form:
+            form.cancel()
+        self._server.tell(chain.ledger.header.id)
 
-    async def _decision(
-        self, ledger: Ledger, author: str, feedback: list[dict[str, str]]
-    ) -> dict[str, Any]:
-        number = _delegated(ledger.tree)
-        asked = self._asked.get(ledger.header.id)
-        if asked is None or asked[0] != number:
-            asked = self._asked[ledger.header.id] = (number, time.monotonic())
-        deadline = time.monotonic() + self._wait
-        while True:
-            ledger.sync()
-            attended = time.monotonic() < asked[1] + self._patience and self._watched(ledger)
-            decision = decision_of(ledger.tree, ledger.tree.thought(number), attended)
-            if decision["status"] != "pending" or time.monotonic() >= deadline:
-                break
-            await asyncio.sleep(_POLL_SECONDS)
-        reply: dict[str, Any] = {}
+    async def _decision(self, chain: Chain, caller: Caller, reply: Reply) -> Reply:
+        ledger, number = chain.ledger, _delegated(chain.tree)
+        if chain.asked[0] != number:
+            chain.asked = number, time.time()
+        try:
+            attended = await self._wait_for(chain, caller, has_news="feedback" in reply)
+        except AnswerNeeded as needed:
+            needed.reply = reply | {"question": number}
+            self._server.tell(ledger.header.id, *chain.asked, chain.asked[1] + self._patience)
+            raise
+        except BaseException:
+            self._stop_waiting(chain)
+            raise
+        earlier = reply.get("feedback", [])
 
         def tell(tree: Tree) -> list[ev.Event]:
             question = tree.thought(number)
             reply["proposals"] = proposals_of(tree, question)
             reply["decision"] = decision_of(tree, question, attended)
-            if news := feedback + feedback_of(tree, besides=question):
-                reply["feedback"] = news
-            return [ev.Told(author=author, via="tool")] if tree.unheard else []
+            if news := feedback_of(ledger.log, besides=question):
+                reply["feedback"] = earlier + news
+            return [ev.Told(author=caller.name, via="tool")] if news or tree.unheard else []
 
         try:
             ledger.commit(tell)
@@ -110,13 +121,62 @@ class Agents:
             tell(ledger.tree)
         if reply["decision"]["status"] == "pending":
             reply["decision"]["reason"] += " Call await_decision with this sessionId."
+            self._server.tell(ledger.header.id, *chain.asked, time.time() + _BETWEEN_CALLS)
+        else:
+            self._stop_waiting(chain)
         return reply
 
-    def _watched(self, ledger: Ledger) -> bool:
+    async def _wait_for(self, chain: Chain, caller: Caller, has_news: bool) -> bool:
+        """Until there is something to say. Returns whether a person may still pick."""
+        ledger, (number, since) = chain.ledger, chain.asked
+        deadline, is_known = time.monotonic() + self._wait, False
+        while True:
+            if await caller.has_left():
+                raise ThinkError("The client has left.")
+            ledger.sync()
+            question = ledger.tree.thought(number)
+            is_watched = self._is_watched(ledger)
+            attended = time.time() < since + self._patience and bool(is_watched or caller.ask)
+            if has_news or feedback_of(ledger.log, besides=question):
+                return attended
+            if decision_of(ledger.tree, question, attended)["status"] != "pending":
+                return attended
+            if caller.ask and not (is_watched or chain.form):
+                chain.form = self._ask(ledger, question, caller.ask)
+            is_held = chain.form and not caller.form_outlives_the_call
+            if time.monotonic() >= deadline and not is_held:
+                return attended
+            if not is_known:
+                is_known = True
+                self._server.tell(ledger.header.id, number, since, since + self._patience)
+            await asyncio.sleep(_POLL_SECONDS)
+
+    @staticmethod
+    def _ask(ledger: Ledger, question: Thought, ask: Any) -> "asyncio.Task[None]":
+        answer, number = ask(form_for(question)), question.number
+
+        async def record() -> None:
+            content = await answer
+            with suppress(ThinkError):  # a store that is locked just now; it is asked no more
+                _record(ledger, number, content)
+
+        return asyncio.create_task(record())
+
+    def _is_watched(self, ledger: Ledger) -> bool:
         try:
             return ledger.store is not None and ledger.store.watched(ledger.header.folder)
         except Unavailable:
             return False
+
+
+def _record(ledger: Ledger, number: int, content: dict[str, Any] | None) -> None:
+    """An answer counts once, and not after a pick that was made elsewhere meanwhile."""
+
+    def once(tree: Tree) -> list[ev.Event]:
+        question = tree.thought(number)
+        return [event_for(question, content)] if question.undecided else []
+
+    ledger.commit(once)
 
 
 def _delegated(tree: Tree) -> int:

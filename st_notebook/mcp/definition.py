@@ -63,10 +63,11 @@ _REPLY = {
     "branches": {"type": "array", **_STRINGS},
     "thoughtHistoryLength": {"type": "integer"},
 }
-# Both tools append to the session's log, and touch nothing else.
-_ANNOTATIONS = dict.fromkeys(
-    ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"), False
-)
+# They change nothing but their own log. Clients deny other tools while an agent plans.
+_ANNOTATIONS = {
+    "readOnlyHint": True,
+    **dict.fromkeys(("destructiveHint", "idempotentHint", "openWorldHint"), False),
+}
 
 THINK: dict[str, Any] = {
     "name": "sequentialthinking",

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 INSTRUCTIONS = """\
 sequentialthinking keeps your reasoning as a tree that a person can watch and steer. Use it for \
-problems with more than one plausible answer.
+problems with more than one plausible answer, and before any choice that is hard to undo: it can \
+put that choice to the person.
 
 Your first idea is one option among several. Before committing, list three to five that really \
 differ, pick one, and do the same a layer down. When you catch yourself writing "wait", \

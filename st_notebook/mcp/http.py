@@ -29,16 +29,26 @@ def guarded(app: ASGIApp, token: str) -> ASGIApp:
     return guard
 
 
-async def serve_http(server: Server[Any], port: int) -> None:
+def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise ThinkError(f"Can't listen on port {port}: {error}. Choose another.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each call waits 40 ms
+    return listener
+
+
+async def run(app: ASGIApp, listener: socket.socket, log_level: str = "warning") -> None:
+    """Connections are kept open for long, since they help to tell callers apart."""
+    timeouts: Any = {"timeout_graceful_shutdown": 1, "timeout_keep_alive": 600}
+    config = uvicorn.Config(app, log_level=log_level, ws="none", **timeouts)
+    await uvicorn.Server(config).serve([listener])
+
+
+async def serve_http(server: Server[Any], port: int) -> None:
+    listener = listen(port)
     print(f"Serving http://127.0.0.1:{listener.getsockname()[1]}/mcp", file=sys.stderr)
     if not (token := os.environ.get("ST_NOTEBOOK_TOKEN", "").strip()):
         token = secrets.token_urlsafe(24)
         print(f"Token: {token}", file=sys.stderr)
-    app = guarded(server.streamable_http_app(), token)
-    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
-    await uvicorn.Server(config).serve([listener])
+    await run(guarded(server.streamable_http_app(), token), listener)

@@ -1,41 +1,54 @@
 """The tools and prompts, wired to the official SDK."""
 
 import json
+from functools import lru_cache, partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NoReturn
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.server.stdio import stdio_server
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.text import summary
-from .agents import Agents
+from .agents import Agents, AnswerNeeded
+from .callers import Caller, Form
 from .definition import AWAIT, THINK
 from .guidance import INSTRUCTIONS, PROMPTS
 
 Context = ServerRequestContext[Any]
+_FORM = "pick"
+_FORMS_ARE_REPLIES = "2026-07-28"  # from this protocol on
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def make_server(agents: Agents) -> Server[Any]:
+def make_server(agents: Agents, may_ask: bool = True) -> Server[Any]:
     tools = {THINK["name"]: agents.think, AWAIT["name"]: agents.await_decision}
 
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        client = context.session.client_params
-        author = summary(client.client_info.name, 60) if client else ""
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if call.name not in tools:
+            message = f"There is no tool {quoted(call.name)}. Use {' or '.join(tools)}."
+            raise MCPError(types.INVALID_PARAMS, message)
+        caller = _caller_of(context, may_ask)
         try:
-            if call.name not in tools:
-                raise ThinkError(f"There is no tool {quoted(call.name)}. Use {' or '.join(tools)}.")
-            reply = await tools[call.name](call.arguments or {}, author or "agent")
+            if call.request_state:
+                content = _accepted((call.input_responses or {}).get(_FORM))
+                reply = await agents.answered(json.loads(call.request_state), content, caller)
+            else:
+                reply = await tools[call.name](call.arguments or {}, caller)
+        except AnswerNeeded as needed:
+            form = types.ElicitRequest(params=types.ElicitRequestFormParams(**needed.form))
+            state = _compact(needed.reply)
+            return types.InputRequiredResult(input_requests={_FORM: form}, request_state=state)
         except ThinkError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         text = types.TextContent(text=_compact(reply))
         return types.CallToolResult(content=[text], structured_content=reply)
 
-    return Server(
+    server: Server[Any] = Server(
         "st-notebook",
         version=version("st-notebook"),
         instructions=INSTRUCTIONS,
@@ -43,6 +56,55 @@ def make_server(agents: Agents) -> Server[Any]:
         on_call_tool=call_tool,
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
+    )
+    sealing = RequestStateSecurity.ephemeral(ttl=24 * 3600)  # a form may stand open overnight
+    server.middleware.append(RequestStateBoundary(sealing, default_audience="st-notebook"))
+    return server
+
+
+def _caller_of(context: Context, may_ask: bool) -> Caller:
+    session, request = context.session, context.request
+    client, offers = session.client_params, session.client_capabilities
+    name = (_name(client.client_info.name) if client else "") or "agent"
+    meta: Any = context.meta or {}
+    thread = str(meta.get("threadId", ""))  # Codex names its conversation
+    caller = Caller(name, thread)
+    if request is not None:
+        id = request.headers.get("mcp-session-id", "")
+        caller.key, caller.has_left = (id, name, thread), request.is_disconnected
+        caller.connection = None if id or thread else request.client
+    forms = offers.elicitation if offers and may_ask else None
+    if forms is not None and (forms.form is not None or forms.url is None):
+        if context.protocol_version >= _FORMS_ARE_REPLIES:
+            caller.ask = _reply_with
+        elif session.can_send_request:
+            # Over HTTP the form travels on its call's own stream, so that call must stay open.
+            caller.form_outlives_the_call = request is None
+            caller.ask = partial(_elicit, context, None if request is None else context.request_id)
+    return caller
+
+
+@lru_cache(maxsize=64)
+def _name(client: str) -> str:
+    return summary(client, 60)
+
+
+def _reply_with(form: Form) -> NoReturn:
+    raise AnswerNeeded(form)
+
+
+async def _elicit(context: Context, call: Any, form: Form) -> dict[str, Any] | None:
+    try:
+        return _accepted(await context.session.elicit_form(**form, related_request_id=call))
+    except (MCPError, ValueError):  # a client that offers forms, and then can't show this one
+        return None
+
+
+def _accepted(result: object) -> dict[str, Any] | None:
+    return (
+        result.content
+        if isinstance(result, types.ElicitResult) and result.action == "accept"
+        else None
     )
 
 

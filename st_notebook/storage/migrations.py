@@ -42,6 +42,12 @@ MIGRATIONS: list[tuple[str, ...]] = [
             PRIMARY KEY (notebook, part, key)
         )""",
     ),
+    (
+        """CREATE TABLE presence (
+            session TEXT PRIMARY KEY, server TEXT NOT NULL, question INTEGER NOT NULL,
+            since REAL NOT NULL, until REAL NOT NULL
+        ) WITHOUT ROWID""",
+    ),
 ]
 
 

@@ -1,6 +1,5 @@
 """Sessions and their events, as the store keeps them."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -40,17 +39,6 @@ class Listed:
     updated: float
     length: int
     opening: str
-
-
-def default_path() -> Path | None:
-    named = os.environ.get("ST_NOTEBOOK_STORE")
-    if named == ":memory:":
-        return None
-    if named:
-        return Path(named).expanduser().absolute()
-    from platformdirs import user_data_path
-
-    return user_data_path("st-notebook", appauthor=False) / "store.sqlite3"
 
 
 class Store(Database):
@@ -158,6 +146,7 @@ class Store(Database):
         with self.transaction() as db:
             db.execute("DELETE FROM events WHERE session = ?", (id,))
             db.execute("DELETE FROM sessions WHERE id = ?", (id,))
+            db.execute("DELETE FROM presence WHERE session = ?", (id,))
 
     def forget(self, header: Header) -> None:
         """Deletes a session and, with the last of its title in its place, their journal."""

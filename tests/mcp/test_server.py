@@ -39,7 +39,8 @@ def test_stdio_lives_through_bad_calls_and_stores_the_good(mode):
         assert "thought" in peer.refused({})
         assert "confidence" in peer.refused({"thought": "x", "confidence": "very"})
         assert "sessionId" in peer.refused({"thought": "x", "sessionId": "nope"})
-        assert "sequentialthinking" in peer.refused({}, "think")
+        with pytest.raises(MCPError, match="Use sequentialthinking"):
+            peer.ask("call_tool", "think", {})
         assert "sessionId is required" in peer.refused({}, "await_decision")
         assert "Nothing was delegated" in peer.refused(first, "await_decision")
         assert peer.call({"thought": "Because."})["thoughtHistoryLength"] == 2
@@ -172,7 +173,7 @@ def test_the_definition_is_short_and_plain_and_the_prompts_are_served():
     assert len(tool.description) <= 1024
     assert not any(word in text for word in ("anyOf", "$ref", '"const"'))
     assert all(isinstance(f["type"], str) for f in tool.input_schema["properties"].values())
-    assert tool.annotations.read_only_hint is False
+    assert tool.annotations.read_only_hint is True
 
 
 @pytest.mark.parametrize(

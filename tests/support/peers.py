@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from tempfile import TemporaryFile
 
+import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, types
 from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 from . import COMMAND, REFERENCE
 
@@ -41,6 +44,17 @@ class Peer:
     def call(self, arguments, tool="sequentialthinking"):
         return self.begin(arguments, tool).result(120)
 
+    @contextmanager
+    def raw_call(self, arguments):
+        """Over HTTP, a call on a socket of its own, which can be closed with no word of warning."""
+        last = self.requests[-1]
+        body = json.loads(last.content)
+        body["id"], body["params"]["arguments"] = "raw", arguments
+        headers = {k: v for k, v in last.headers.items() if k != "content-length"}
+        with closing(HTTPConnection(last.url.host, last.url.port)) as connection:
+            connection.request("POST", last.url.path, json.dumps(body), headers)
+            yield connection
+
     def refused(self, arguments, tool="sequentialthinking"):
         result = self.ask("call_tool", tool, arguments)
         assert result.is_error
@@ -48,10 +62,8 @@ class Peer:
 
 
 @contextmanager
-def connected(transport, **options):
-    client = Client(
-        transport, client_info=types.Implementation(name="test-agent", version="1"), **options
-    )
+def connected(transport, name="test-agent", **options):
+    client = Client(transport, client_info=types.Implementation(name=name, version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Peer(portal, client)
 
@@ -75,13 +87,30 @@ def reference(node, **options):
 
 
 @contextmanager
-def over_http(token=None):
+def over_http(token=None, *flags):
     """Yields the address and the token of a server on a free port."""
     env = os.environ | {"ST_NOTEBOOK_TOKEN": token or ""}
-    program = [*COMMAND, "serve", "--http", "0"]
+    program = [*COMMAND, "serve", "--http", "0", *flags]
     with subprocess.Popen(program, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = process.stderr.readline().split()[-1]
             yield url, token or process.stderr.readline().split()[-1]
         finally:
             process.terminate()
+
+
+@contextmanager
+def through(url, token, keeps_connections=True, **options):
+    """A client over HTTP."""
+    requests = []
+
+    async def note(request):
+        requests.append(request)
+
+    headers = {"Authorization": f"Bearer {token}"} | (
+        {} if keeps_connections else {"Connection": "close"}
+    )
+    http = httpx2.AsyncClient(headers=headers, event_hooks={"request": [note]}, timeout=120)
+    with connected(streamable_http_client(url, http_client=http), **options) as peer:
+        peer.requests = requests
+        yield peer

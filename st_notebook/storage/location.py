@@ -1,0 +1,56 @@
+"""Where the store is kept."""
+
+import os
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from .database import Database, Unavailable
+
+_NAME = "store.sqlite3"
+_CARRIED = {
+    "events": "WHERE session NOT IN (SELECT id FROM main.sessions)",
+    "sessions": "",
+    "answers": "",
+    "journal": "",
+}
+
+
+def default_path(is_windows: bool = sys.platform == "win32") -> Path | None:
+    """Windows may give a packaged app, and the servers it starts, a private %LOCALAPPDATA%.
+
+    They would never meet a notebook there, so on Windows the store is in the home folder.
+    """
+    named = os.environ.get("ST_NOTEBOOK_STORE")
+    if named == ":memory:":
+        return None
+    if named:
+        return Path(named).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    usual = user_data_path("st-notebook", appauthor=False) / _NAME
+    if not is_windows:
+        return usual
+    path = Path.home() / ".st-notebook" / _NAME
+    _carry_over(usual, path)
+    return path
+
+
+def _carry_over(old: Path, new: Path) -> None:
+    """Adds what the new store lacks, since each app may bring an old one. That one is kept."""
+    note = old.with_name("moved.txt")
+    if note.exists() or not old.exists():
+        return
+    try:
+        with closing(Database(new)) as store, store.connection() as db:
+            db.execute("ATTACH ? AS old", (str(old),))
+            tables = {name for (name,) in db.execute("SELECT name FROM old.sqlite_master")}
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                for table in filter(tables.__contains__, _CARRIED):
+                    rows = f"SELECT * FROM old.{table} {_CARRIED[table]}"
+                    db.execute(f"INSERT OR IGNORE INTO main.{table} {rows}")
+        note.write_text(f"The sessions here were copied to {new}\n", "utf-8")
+    except (Unavailable, sqlite3.Error, OSError) as error:
+        print(f"The old store {old} was not carried over: {error}", file=sys.stderr)

@@ -1,0 +1,20 @@
+"""`st-notebook watch`, in a process of its own."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+
+from . import COMMAND
+
+
+@contextmanager
+def watch_page(store=None):
+    """Yields the address that it prints, and the process."""
+    env = os.environ | ({"ST_NOTEBOOK_STORE": str(store)} if store else {})
+    with subprocess.Popen(
+        [*COMMAND, "watch"], env=env, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process.stdout.readline().split()[-1], process
+        finally:
+            process.terminate()
