@@ -26,7 +26,8 @@ def _ours(nodes: int, draws: bool = False) -> float:
 def _treequest(nodes: int) -> float:
     import treequest
 
-    serial, dice, algorithm = count(1), Random(0), treequest.StandardMCTS()
+    serial, dice = count(1), Random(0)
+    algorithm: Any = treequest.StandardMCTS()
     actions = {"step": lambda _: (next(serial), dice.random())}
     state = algorithm.init_tree()
     return (

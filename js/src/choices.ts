@@ -12,6 +12,7 @@ export class Ballot {
   private verdict = h("p", { class: "stn-verdict" });
   private reason: ReturnType<typeof draft>;
   private own: ReturnType<typeof draft>;
+  private row: HTMLElement;
   private ownRow: HTMLElement;
   private outdated = h("p", { class: "stn-outdated" });
   private confirm = button("Confirm", () =>
@@ -39,7 +40,7 @@ export class Ballot {
       this.own.input.focus();
     });
     this.waive.title = "Let the agent choose";
-    const row = h("div", { class: "stn-row" }, this.reason.input, none, this.waive);
+    this.row = h("div", { class: "stn-row" }, this.reason.input, none, this.waive);
     fill(
       this.el,
       this.heading,
@@ -47,7 +48,7 @@ export class Ballot {
       this.verdict,
       this.outdated,
       this.earlier,
-      row,
+      this.row,
       this.ownRow,
     );
   }
@@ -56,19 +57,22 @@ export class Ballot {
     const { agent } = this.kernel.panel;
     const { ref, text, verdict, reason, picks } = question;
     this.question = question;
-    this.options.classList.toggle("stn-decided", verdict !== null);
     this.options.setAttribute("aria-label", `Proposals of thought ${ref}`);
-    const isOver = verdict || question.isLeftBehind;
+    const isTooLate = agent?.state === "done" || agent?.state === "gone";
+    const isOver = verdict || question.isLeftBehind || isTooLate;
+    this.options.classList.toggle("stn-decided", Boolean(isOver));
+    this.row.hidden = isTooLate;
     const lead = h("b", {}, isOver ? `Thought ${ref}` : `Your pick for ${ref}`);
     let advice = verdict ? text : "Give a reason if you like, then click an option above.";
     if (question.isLeftBehind) advice = "This was asked under an option that is no longer picked.";
+    if (isTooLate && !verdict) advice = "Its agent no longer waits for a pick.";
     fill(this.heading, lead, h("span", { dir: "auto" }, advice));
     this.verdict.hidden = !verdict;
     this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
     this.outdated.hidden = !question.outdated;
     if (this.outdated.firstChild?.textContent !== question.outdated)
       fill(this.outdated, question.outdated, this.confirm);
-    this.waive.hidden = !(agent && question.waiting);
+    this.waive.hidden = agent?.asks !== ref;
     this.drawEarlier(question.earlier);
     this.drawOptions(question.options);
     for (const [option, { firstElementChild }] of this.choices) {

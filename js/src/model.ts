@@ -68,6 +68,18 @@ export interface Detail {
   folded: boolean | null;
 }
 
+/** `watching.py` makes this. The later fields are about the agent on show, if there is one. */
+export interface Agents {
+  sessions: [id: string, label: string][];
+  inbox: { id: string; who: string; text: string; seconds: number }[];
+  watching: boolean;
+  who?: string;
+  state?: "waiting" | "thinking" | "done" | "gone";
+  asks?: string;
+  unheard?: string;
+  next?: { id: string; after: number } | null;
+}
+
 export interface Panel {
   session: string;
   title: string;
@@ -82,12 +94,11 @@ export interface Panel {
   caption: string;
   away: boolean;
   run: { state: string; message: string; spent: string } | null;
-  notes: string[];
   undone?: { message: string; offer: string | null };
   problems?: string[];
   model?: string | null;
   blocking?: boolean;
-  agent?: { sessions: [id: string, label: string][]; pinned: string; watching: boolean };
+  agent?: Agents;
 }
 
 /** A reply that a model is writing. */
@@ -104,6 +115,7 @@ export type Model = AnyModel<{ _tree: Tree; _panel: Panel; _words: Words[]; _tur
 export class Habits {
   scale: number | null = null; // of the cards
   screens = 1; // that the map may fill
+  touched = 0; // when a person last moved or typed here
   drafts = new Map<string, string>();
 }
 
@@ -163,11 +175,12 @@ export class Kernel {
 
   /** For a command that may write a cell. Each waits for the last, whose cell it may rewrite. */
   decide(command: string, args: object = {}): Promise<boolean> {
+    const { session } = this.panel; // that it was made for, whatever is on show by its turn
     const next = this.deciding.then(async () => {
       const companion = this.companion;
       this.el.ariaBusy = "true";
       try {
-        const reply = await this.send(command, args, companion?.cells());
+        const reply = await this.send(command, args, companion?.cells(), session);
         if (reply?.edits?.length) await companion?.apply(reply.edits);
         return reply !== undefined;
       } catch (error) {
@@ -181,7 +194,12 @@ export class Kernel {
     return next;
   }
 
-  private send(command: string, args: object, cells?: unknown): Promise<Reply | undefined> {
+  private send(
+    command: string,
+    args: object,
+    cells?: unknown,
+    session = this.panel.session,
+  ): Promise<Reply | undefined> {
     if (this.el.closest(".jupyter-widgets-disconnected")) {
       this.tell(GONE, true);
       return Promise.resolve(undefined);
@@ -197,7 +215,7 @@ export class Kernel {
         resolve(error === undefined ? { ...reply, result: buffers?.[0] ?? result } : undefined);
       });
       try {
-        this.model.send({ id, do: command, session: this.panel.session, with: args, cells });
+        this.model.send({ id, do: command, session, with: args, cells });
       } catch {
         this.waiting.get(id)?.({ id, error: GONE }, []); // a restart has closed the channel
       }

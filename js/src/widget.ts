@@ -1,7 +1,8 @@
 /** Puts the workbench together. */
 
 import type { RenderProps } from "@anywidget/types";
-import { AgentBar, ProblemBar, UndoBar } from "./activity";
+import { ProblemBar, UndoBar } from "./activity";
+import { AgentBar, Inbox } from "./agents";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
 import { Habits, Kernel, type Model } from "./model";
@@ -34,6 +35,7 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     new ProblemBar(kernel),
     new WritingBar(kernel, stage),
     new ErrandBar(kernel, habits, stage),
+    new Inbox(kernel, habits, el, ended.signal),
   ];
   const root = h(
     "section",
@@ -62,10 +64,12 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     true,
   );
   let steps = 0; // advice is for the step that it came at
+  let session = "";
   const update = () => {
     if (ended.signal.aborted || !kernel.tree.rows) return;
     if (kernel.panel.steps !== steps && !notice.matches(".stn-problem")) kernel.tell("");
-    steps = kernel.panel.steps;
+    if (kernel.panel.session !== session) kernel.tell("");
+    ({ steps, session } = kernel.panel);
     const focused = root.querySelector<HTMLElement>(":focus");
     // The stage gets what room the bars leave, and the toolbar tells what the stage shows.
     for (const part of [foot, ...bars, stage, top]) part.update();

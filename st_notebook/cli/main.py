@@ -13,9 +13,10 @@ from ..engine.errors import ThinkError
 from ..engine.text import printable
 from ..files.exports import EXTENSIONS
 from ..mcp.agents import WAIT_SECONDS
-from . import audit, sessions
+from . import audit, sessions, steering
 
 _SOURCE = "a session file, a log, or a stored session's id"
+_AGENT = "its session's id, or the start of that"
 _CHAIN = "which of a log's chains, from 1"
 
 
@@ -42,6 +43,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-store", action="store_true", help="keep nothing; nobody can watch")
     add("--wait", type=_seconds, default=WAIT_SECONDS, metavar="SECONDS", help="for a pick (45)")
     add("--http", type=int, metavar="PORT", help="serve on loopback, in place of stdio")
+    add("--no-ask", action="store_true", help="never ask for a pick in the agent's own app")
+    add = command("watch", steering.watch, "Watch and steer agents in a browser")
+    add("folder", metavar="FOLDER", nargs="?", type=Path, help="only agents under this folder")
+    add("--port", type=int, default=0, metavar="PORT", help="by default, any that is free")
+    add = command("pick", steering.pick, "Pick an option for an agent")
+    add("id", metavar="ID", help=_AGENT)
+    add("refs", metavar="REF", nargs="+", help="such as 2b, or the option's label")
+    add("--reason", default="", metavar="TEXT", help="why, in plain words")
+    add = command("say", steering.say, "Send an agent a note")
+    add("id", metavar="ID", help=_AGENT)
+    add("words", metavar="TEXT", nargs="+", help="the note")
     command("list", sessions.list_stored, "List the stored sessions")
     add = command("show", sessions.show, "Print a session as an outline")
     add("source", metavar="SOURCE", help=_SOURCE)

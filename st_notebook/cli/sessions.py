@@ -16,16 +16,18 @@ from ..render.outline import to_text
 from ..render.view import whole_view
 from ..sources import choose_chain, read_chains
 from ..storage.database import Unavailable
-from ..storage.store import LIST_COLUMNS, Store, default_path
+from ..storage.location import default_path
+from ..storage.store import LIST_COLUMNS, Store
 from .terminal import print_table, warn
 
 
-def serve(strict: bool, no_store: bool, wait: float, http: int | None) -> None:
+def serve(strict: bool, no_store: bool, wait: float, http: int | None, no_ask: bool) -> None:
     if find_spec("mcp") is None:
         raise missing_extra("serve", "mcp")
     from ..mcp.server import make_server, serve_stdio
 
-    server = make_server(Agents(Store(None if no_store else default_path()), strict, wait))
+    agents = Agents(Store(None if no_store else default_path()), strict, wait)
+    server = make_server(agents, may_ask=not no_ask)
     if http is None:
         asyncio.run(serve_stdio(server))
     else:

@@ -16,7 +16,8 @@ from ..page.ledger import PageLedger
 from ..page.page import Page
 from ..page.work import slot_for
 from ..session import Session, session_of
-from ..storage.store import Store, default_path
+from ..storage.location import default_path
+from ..storage.store import Store
 from ..workbench.controls import Host
 from ..workbench.frames import Data
 from .dock import Dock
@@ -142,7 +143,7 @@ class KernelState:
     def stop_watching(self) -> None:
         watcher, self.watcher = self.watcher, None
         if watcher:
-            watcher.stop()
+            watcher.inbox.close()
 
     def close(self) -> None:
         self.disconnect()

@@ -24,7 +24,10 @@ NEW_FLAGS = (
     Flag("fresh", "nothing", "", "Start again, and ignore the journal"),
     Flag("strict", "nothing", "", "Refuse steps that break a rule"),
 )
-PICK_FLAGS = (Flag("reason", "prose", "TEXT", "Why, in plain words"),)
+PICK_FLAGS = (
+    Flag("reason", "prose", "TEXT", "Why, in plain words"),
+    Flag("agent", "one", "ID", "Pick for the watched agent with this session id"),
+)
 
 
 def thought_cell(source: str) -> tuple[str, str] | None:
@@ -86,7 +89,8 @@ def read_line(verb: str, rest: str) -> Begin | More | steps.Step | None:
         case "new":
             return read_new(parse(rest, NEW_FLAGS, lead_is_prose=True, lead_may_follow=True))
         case "pick":
-            return read_pick(parse(rest, PICK_FLAGS))
+            given = parse(rest, PICK_FLAGS)
+            return None if "agent" in given else read_pick(given)
         case "add":
             ref, text = ref_and_text(rest)
             return steps.Add(ref=ref, text=text)

@@ -11,6 +11,7 @@ from ..engine.steps import Confirm, Pick
 from ..engine.text import checked
 from ..files.exports import rendered
 from ..ledger import Ledger
+from ..mcp.inbox import Agent
 from ..model.plans import Act, Errand
 from ..model.run import runs_of, shown_run
 from ..page import clicks
@@ -33,7 +34,7 @@ class Host:
     panel: Callable[[], Data] = dict
     send: Callable[[Ledger, Errand], object] | None = None
     resume: Callable[[Ledger], object] | None = None
-    switch: Callable[[str], object] | None = None
+    switch: Callable[[str, bool], object] | None = None
     painted: Callable[[], object] | None = None
 
 
@@ -56,7 +57,7 @@ class Controls:
         """The result, and edits for the companion, which gave us the page's `sources`."""
         ledger = self.ledger
         if command == "switch" and self._host.switch:
-            return self._host.switch(arguments["id"]), []
+            return self._host.switch(arguments["id"], arguments["pin"]), []
         if session != view_key(ledger):
             raise ThinkError("The view moved to another session just then. Look again.")
         with ledger.lock:
@@ -80,7 +81,7 @@ class Controls:
 
     # Deciding
 
-    def do_pick(self, options: list[dict[str, str]], reason: str) -> None:
+    def do_pick(self, options: list[dict[str, str]], reason: str) -> str | None:
         """A queued click may arrive after its list was edited, so it says what it saw."""
         ledger = self.ledger
         ledger.sync()
@@ -91,6 +92,7 @@ class Controls:
             self._edits = clicks.pick(ledger, picks[0].thought, picks, reason, self._sources)
         else:
             ledger.take(Pick(refs=tuple(pick.ref for pick in picks), reason=reason), "click")
+        return ledger.picked(picks[0].thought) if isinstance(ledger, Agent) else None
 
     def do_offer(self, ref: str, text: str, reason: str) -> None:
         """Adds the person's own option, and picks it."""

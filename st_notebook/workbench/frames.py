@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from ..engine.likeness import counterparts
@@ -10,6 +9,7 @@ from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import label_of, plural, summary
 from ..engine.tree import Tree
 from ..ledger import Ledger
+from ..mcp.inbox import Agent
 from ..page.clicks import offered
 from ..page.ledger import PageLedger
 from ..page.writing import cell_of, ways_from
@@ -31,7 +31,7 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
     present = looking.step is None
     return {
         "session": view_key(ledger),
-        "title": summary(_title(ledger)),
+        "title": summary(ledger.who if isinstance(ledger, Agent) else ledger.header.title),
         "size": plural(len(tree.thoughts), "thought"),
         "questions": [_question(ledger, q) for q in _questions(tree, node, looking.focus)]
         if present
@@ -44,20 +44,12 @@ def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
         "caption": looking.caption,
         "away": not present or looking.focus is not None,
         "run": run_of(ledger),
-        "notes": [summary(getattr(item, "text", "")) for item in tree.unheard[-5:]],
     }
 
 
 def view_key(ledger: Ledger) -> str:
     """Tells sessions apart. A page's own may change its id, when it takes over its stored row."""
     return ledger.key if isinstance(ledger, PageLedger) else ledger.header.id
-
-
-def _title(ledger: Ledger) -> str:
-    header, root = ledger.header, ledger.tree.root
-    if header.title or header.kind != "agent" or root is None:
-        return header.title
-    return " in ".join(filter(None, [root.author, Path(header.folder).name]))
 
 
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:

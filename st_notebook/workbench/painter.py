@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from ..engine.errors import ThinkError
+from ..engine.text import summary
 from ..ledger import Ledger
 from ..model.run import shown_run
 from ..render.svg import Sketch
@@ -44,6 +46,26 @@ class Painter:
     def detach(self) -> None:
         if self.request in (subscribers := self.controls.ledger.subscribers):
             subscribers.remove(self.request)
+
+    def obey(self, message: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
+        """Runs a command from the browser, paints, and returns the reply with any file."""
+        reply: dict[str, Any] = {"id": message.get("id")}
+        files = []
+        try:
+            sources = dict(message["cells"]) if "cells" in message else None
+            result, reply["edits"] = self.controls.run(
+                message["do"], message["session"], message["with"], sources
+            )
+            if isinstance(result, bytes):
+                files.append(result)
+            else:
+                reply["result"] = result
+            self.paint()
+        except ThinkError as error:
+            reply["error"] = str(error)
+        except Exception as error:  # a callback has no cell to show its traceback in
+            reply["error"] = f"That failed: {summary(repr(error), 200)}"
+        return reply, files
 
     def request(self, *_: Any) -> None:
         with self._flags:

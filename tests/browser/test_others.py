@@ -1,13 +1,21 @@
 """Steering an agent from the workbench."""
 
+import re
+from contextlib import ExitStack
+
+import psutil
+import pytest
 from playwright.sync_api import expect
 
 from ..support.peers import DELEGATION, ours
 from ..support.stories import LOAD
+from ..support.watching import watch_page
 
 
-def agent_for(book, *flags):
-    return ours(*flags, env={"ST_NOTEBOOK_STORE": str(book.server.store)}, cwd=book.folder)
+def agent_for(book, *flags, **options):
+    return ours(
+        *flags, env={"ST_NOTEBOOK_STORE": str(book.server.store)}, cwd=book.folder, **options
+    )
 
 
 def test_a_click_comes_back_as_the_agents_decision(notebook):
@@ -18,7 +26,7 @@ def test_a_click_comes_back_as_the_agents_decision(notebook):
         book.run_all()
         waiting = agent.begin(DELEGATION | {"thoughtNumber": 1})
         sessions = book.bench.get_by_label("Agent session")
-        sessions.select_option(label=sessions.get_by_text("Which store?").inner_text())
+        book.bench.get_by_label("Inbox").get_by_role("button", name="Which store?").click()
         expect(book.node("1")).to_contain_text("Which store?")
         book.bench.get_by_label("Reason (optional)").fill("no new service")
         book.button("SQLite").click()
@@ -28,7 +36,7 @@ def test_a_click_comes_back_as_the_agents_decision(notebook):
         book.button("Redis").click()
         book.bench.get_by_label("A note for the agent").fill("Keep it small.")
         book.button("Send").click()
-        expect(book.bench.get_by_text("next reply: Keep it small.")).to_be_visible()
+        expect(book.bench.get_by_text(re.compile("next reply to .*Keep it small."))).to_be_visible()
         feedback = agent.call({"thought": "Going on."})["feedback"]
         assert [item["code"] for item in feedback] == ["pick", "note"]
         expect(book.node("2")).to_contain_text("Going on.")
@@ -54,3 +62,85 @@ def test_pending_then_a_kernel_restart_then_await_decision(notebook):
         assert agent.call(again, "await_decision")["decision"]["status"] == "pending"
         book.pick("SQLite")
         assert agent.call(again, "await_decision")["decision"]["picks"] == ["1b"]
+
+
+@pytest.fixture(params=["notebook", "page"])
+def view(request, browser, tmp_path):
+    """The workbench that watches, and a way to start an agent for it."""
+    if request.param == "notebook":
+        book = request.getfixturevalue("notebook")([LOAD, "%think watch ."])
+        book.run_all()
+        yield book.bench, lambda name: agent_for(book, name=name)
+        return
+    with watch_page() as (url, _), browser.new_context() as context:
+        page, requests = context.new_page(), []
+        page.on("request", lambda sent: requests.append(sent.url))
+        page.goto(url)
+        yield page.get_by_role("region", name="Thought workbench"), lambda name: ours(name=name)
+        assert all(sent.startswith((url.partition("?")[0], "blob:", "data:")) for sent in requests)
+
+
+def test_three_agents_at_once_and_one_is_killed(view):
+    bench, start = view
+    inbox, note = bench.get_by_label("Inbox"), bench.get_by_label("A note for the agent")
+
+    def ask(name):
+        waiting = agents[name].begin(DELEGATION | {"thought": f"Which store for {name}?"})
+        expect(inbox.get_by_role("button", name=f"{name} in")).to_contain_text(re.compile(r"\d s"))
+        return waiting
+
+    with ExitStack() as stack:
+        agents, before = {}, set(psutil.Process().children())
+        for name in ("gamma", "alpha", "beta"):
+            agents[name] = stack.enter_context(start(name))
+            if name == "gamma":
+                (doomed,) = set(psutil.Process().children()) - before
+        agents["alpha"].call({"thought": "Alpha thinks."})
+        expect(bench).to_contain_text("Alpha thinks.")
+        note.fill("For alpha")
+        beta, _ = ask("beta"), ask("gamma")
+        expect(note).to_have_value("For alpha")  # nothing has moved
+        expect(bench).to_contain_text("Alpha thinks.")
+
+        inbox.get_by_role("button", name="gamma in").click()
+        expect(note).to_have_value("")
+        doomed.kill()
+        expect(inbox.get_by_role("button")).to_have_count(1)
+        expect(bench).to_contain_text("has gone")
+        bench.get_by_role("button", name="Redis").click()
+        expect(bench).to_contain_text("Too late: gamma")
+
+        sessions = bench.get_by_label("Agent session")
+        sessions.select_option(label=sessions.get_by_text("Alpha thinks.").inner_text())
+        expect(note).to_have_value("For alpha")
+        note.press("Enter")
+        expect(bench).to_contain_text(re.compile("next reply to alpha in .*: For alpha"))
+        assert agents["alpha"].call({"thought": "More."})["feedback"][0]["message"] == "For alpha"
+        alpha = ask("alpha")
+        bench.get_by_role("button", name="SQLite").dblclick(delay=120)
+        reply = alpha.result(60)
+        assert reply["decision"]["picks"] == ["3b"] and "feedback" not in reply
+        expect(bench).to_contain_text("SQLite. That is alpha in")
+        expect(inbox.get_by_role("button")).to_have_count(1)
+        assert not beta.done()
+
+        inbox.get_by_role("button", name="beta in").click()
+        expect(bench.locator("[data-ref='1']")).to_contain_text("for beta?")
+        bench.get_by_role("button", name="Postgres").click()
+        assert beta.result(60)["decision"]["picks"] == ["1a"]
+        expect(inbox).to_be_hidden()
+        for name in ("alpha", "beta"):
+            assert "feedback" not in agents[name].call({"thought": "Going on."})
+
+
+def test_an_untouched_view_leaves_an_agent_that_has_gone(view):
+    bench, start = view
+    with start("first") as agent:
+        agent.call({"thought": "Soon gone."})
+        expect(bench).to_contain_text("Soon gone.")
+    with start("second") as agent:
+        agent.call({"thought": "Still here."})
+        expect(bench.locator("[data-ref='1']")).to_contain_text("Still here.")
+        with bench.page.expect_download() as download:
+            bench.get_by_label("Download").select_option("md")
+        assert "Still here." in download.value.path().read_text()

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ...engine.errors import ThinkError, missing_extra
-from ...engine.grammar.flags import Flag, parse
+from ...engine.grammar.flags import Flag, parse, prose
+from ...mcp.inbox import Inbox
 from ..output import say
 from ..state import KernelState
 from ..watch import Watcher
@@ -15,6 +16,7 @@ _CONNECT_FLAGS = (
     Flag("token-env", "one", "VAR", "The environment variable that holds a bearer token"),
     Flag("timeout", "one", "SECONDS", "How long to wait for the server"),
 )
+_TO = re.compile(r"^--agent[= ]+(\w+)|\s--agent[= ]+(\w+)$")
 
 
 def _watch(request: Request) -> None:
@@ -27,9 +29,8 @@ def _watch(request: Request) -> None:
     if not folder.is_dir():
         raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
     # The new heartbeat starts before the old one ends, or a waiting agent would give up.
-    watcher = Watcher(
-        state.store, str(folder) if request.text else "", state.ledger.author, state.editor
-    )
+    inbox = Inbox(state.store, str(folder) if request.text else "", state.ledger.author)
+    watcher = Watcher(inbox, state.editor)
     state.stop_watching()
     state.watcher = watcher
     watcher.output.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
@@ -44,22 +45,23 @@ def has_told_an_agent(state: KernelState) -> bool:
     return told
 
 
+def watcher_for(state: KernelState, what: str) -> Watcher:
+    if state.watcher is None:
+        raise ThinkError(f"{what} goes to an agent that you watch. Run %think watch first.")
+    return state.watcher
+
+
 def _say(request: Request) -> None:
     if has_told_an_agent(request.state):
         return
-    watcher = request.state.watcher
-    if watcher is None:
-        raise ThinkError("A note goes to an agent that you watch. Run %think watch first.")
-    watcher.refresh()
-    tree = watcher.ledger.tree
-    if not tree.thoughts:
-        raise ThinkError("No agent has started thinking yet.")
-    watcher.ledger.say(request.required_text())
-    request.state.page.touch().text.told_agent = True
-    if tree.finished:
-        say("That chain is done, so the agent gets this only if it takes the chain up again.")
+    watcher, text = watcher_for(request.state, "A note"), request.required_text()
+    if to := _TO.search(text):
+        agent, text = watcher.named(to[1] or to[2]), prose(_TO.sub("", text))
     else:
-        say("The agent gets this with its next reply.")
+        agent = watcher.to_tell()
+    said = agent.note(text)
+    request.state.page.touch().text.told_agent = True
+    say(said)
 
 
 def _connect(request: Request) -> None:
@@ -93,7 +95,13 @@ def _disconnect(request: Request) -> None:
 
 VERBS = (
     Verb("watch", "[FOLDER | off]", "Follow agents live: all, or those under a folder", _watch),
-    Verb("say", "TEXT", "Send the agent a note", _say, verbatim=True),
+    Verb(
+        "say",
+        "TEXT",
+        "Send the agent a note. With several, start with --agent ID",
+        _say,
+        verbatim=True,
+    ),
     Verb(
         "connect",
         "COMMAND-OR-URL",

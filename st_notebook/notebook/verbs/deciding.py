@@ -1,7 +1,5 @@
 """Verbs that pick, score and take back."""
 
-from contextlib import suppress
-
 from ... import scoring
 from ...engine.doubts import failure_of
 from ...engine.errors import ThinkError
@@ -11,6 +9,7 @@ from ...engine.steps import Add, Confirm, Undo
 from ...engine.text import summary
 from ...engine.tree import Tree
 from ...ledger import Ledger
+from ...mcp.inbox import Agent
 from ...page import typed
 from ...page.steps import Require
 from ...page.undo import undo_typed
@@ -19,19 +18,18 @@ from ...render.tables import scores_table
 from ..cells import attend, show, variable
 from ..output import say, tabulate
 from ..state import KernelState
-from ..watch import waiting_question
-from .agents import has_told_an_agent
+from .agents import has_told_an_agent, watcher_for
 from .verb import Request, Verb
 
 
-def _agent_for(state: KernelState, ref: str) -> Ledger | None:
-    if state.watcher is None:
+def _agent_for(state: KernelState, ref: str, id: str | None) -> Agent | None:
+    """An option of the notebook's own comes first, unless the pick names an agent."""
+    if id:
+        return watcher_for(state, "That pick").named(id)
+    if state.watcher is None or _is_proposal(state.ledger, ref):
         return None
-    for ledger in state.watcher.waiting():
-        with ledger.lock, suppress(ThinkError):
-            if find_proposal(ledger.tree, ref).thought is waiting_question(ledger):
-                return ledger
-    return None if state.ledger.tree.thoughts else state.watcher.ledger
+    waiting = state.watcher.asking_for(ref)
+    return waiting or (None if state.ledger.tree.thoughts else state.watcher.to_tell())
 
 
 def _is_proposal(ledger: Ledger, ref: str) -> bool:
@@ -46,11 +44,10 @@ def _pick(request: Request) -> None:
     state, step = request.state, typed.read_pick(request.given)
     if has_told_an_agent(state):
         return
-    if step.refs and (agent := _agent_for(state, step.refs[0])):
-        with agent.lock:
-            picks = agent.tree.thought(agent.take(step).number or 0).picks
+    if step.refs and (agent := _agent_for(state, step.refs[0], request.given.get("agent"))):
+        said = agent.pick(step)
         state.page.touch().text.told_agent = True
-        say(f"Picked for the agent: {', '.join(summary(pick.label, 40) for pick in picks)}.")
+        say(said)
         return
     ledger = state.ledger
     with ledger.lock:
@@ -63,6 +60,10 @@ def _pick(request: Request) -> None:
                 f"{error}{' A reason goes after --reason.' * runs_into_prose}"
             ) from None
         runs, notes = state.runs.going(ledger), outcome.notes
+        for other in state.watcher.inbox.waiting() if state.watcher else ():
+            if _is_proposal(other, step.refs[0]):
+                id = other.header.id[:6]
+                notes.append(f"That is your own question. For {other.named}, add --agent {id}.")
         if not runs and state.runs.unfinished(ledger):
             notes.append("The model's run is unfinished. With a model, %think resume goes on.")
     if runs:

@@ -101,8 +101,7 @@ def _subject(state: KernelState) -> Ledger:
     if state.ledger.tree.thoughts:
         say("This is the notebook's own session. The agent's has Download in its workbench.")
         return state.ledger
-    state.watcher.refresh()
-    return state.watcher.ledger
+    return state.watcher.in_view() or state.ledger
 
 
 def _export(request: Request) -> None:

@@ -1,0 +1,77 @@
+"""Which agent a workbench shows, and what it says of the others.
+
+The kernel never moves the view off a session. It only says where the view could go once that one is
+over, and the browser goes there if nobody has touched it lately.
+"""
+
+import time
+from collections.abc import Callable
+
+from ..engine.errors import ThinkError
+from ..engine.text import summary
+from ..engine.tool.replies import feedback_of
+from ..ledger import Ledger, new_header
+from ..mcp.inbox import Agent, Inbox
+from .frames import Data
+
+_READING_SECONDS = 20  # that a conclusion stays, before the view may go on
+
+
+class AgentView:
+    def __init__(self, inbox: Inbox) -> None:
+        self.inbox = inbox
+        self.ledger: Ledger = self._best() or Ledger(new_header(kind="agent"))
+        self.on_move: Callable[[Ledger], object] = lambda ledger: None
+        self.on_news: Callable[[], object] = lambda: None
+        self._is_pinned = False
+        inbox.listeners.append(self._on_change)
+
+    def close(self) -> None:
+        self.inbox.listeners.remove(self._on_change)
+
+    def _best(self) -> Agent | None:
+        agents = self.inbox.agents.values()
+        return next(
+            iter([*self.inbox.waiting(), *(a for a in agents if not a.is_over), *agents]), None
+        )
+
+    def _on_change(self) -> None:
+        if not isinstance(self.ledger, Agent) and self._best():
+            self.switch("")
+        self.on_news()
+
+    def switch(self, id: str, pin: bool = False) -> None:
+        """With no `id`, to whichever most needs a person."""
+        if (agent := self.inbox.agents.get(id) if id else self._best()) is None:
+            raise ThinkError("That session is no longer listed.")
+        self._is_pinned = pin
+        if agent is not self.ledger:
+            self.ledger = agent
+            self.on_move(agent)
+
+    def panel(self) -> Data:
+        shown, now = self.ledger, time.time()
+        data: Data = {
+            "sessions": [[id, _label(agent)] for id, agent in self.inbox.agents.items()],
+            "inbox": [_asking(agent, now) for agent in self.inbox.waiting()],
+            "watching": self.inbox.is_open,
+        }
+        if isinstance(shown, Agent):
+            unheard = (summary(item["message"], 80) for item in feedback_of(shown.log))
+            data |= {"who": shown.who, "state": shown.state, "unheard": " · ".join(unheard)}
+            data["asks"] = question.ref if (question := shown.question) else ""
+            best = self._best()
+            if shown.is_over and best and best is not shown and not self._is_pinned:
+                read = shown.updated + _READING_SECONDS * shown.tree.finished - now
+                is_news = not best.is_over or best.updated > shown.updated
+                data["next"] = {"id": best.header.id, "after": max(read, 0)} if is_news else None
+        return {"agent": data}
+
+
+def _label(agent: Agent) -> str:
+    return summary(f"{agent.state} · {agent.who} · {agent.heading}", 90)
+
+
+def _asking(agent: Agent, now: float) -> Data:
+    text = summary(question.text, 160) if (question := agent.question) else ""
+    return {"id": agent.header.id, "who": agent.who, "text": text, "seconds": now - agent.since}
