@@ -14,11 +14,12 @@ from .files.codec import parse_json
 from .files.disk import explained, read_whole
 from .files.logs import READERS as _LOGS
 from .files.logs.collector import Chain, Collector
-from .files.logs.reader import Reader
+from .files.logs.reader import Reader, holds_a_call
 from .page.saved import Notebooks
 
 READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)
 _LOOK_AT = 500  # records, before a file is given up as unknown
+_SUSPECTS = 50
 _REPORT_EVERY = 1 << 20
 
 
@@ -33,7 +34,9 @@ def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | No
             encoding = json.detect_encoding(raw.peek(4)[:4])
             with io.TextIOWrapper(raw, encoding, errors="replace") as file:
                 sink.begin(path)
-                _read(_records(path, file, advance), sink)
+                suspects: list[Any] = []
+                _read(_records(path, file, advance, suspects), sink)
+                _check_nothing_was_missed(sink, suspects)
     except UnknownFormatError as error:
         raise UnknownFormatError(f"{path.name}: {error}") from None
     except UnicodeError:
@@ -86,12 +89,30 @@ def _read(records: Iterator[tuple[int, Any]], sink: Collector) -> None:
             reader.text(str(record))
 
 
+def _check_nothing_was_missed(sink: Collector, suspects: list[Any]) -> None:
+    """Readers pass over what they don't know, and that must not read as "no call was made"."""
+    if sink.hidden_calls:
+        why = (
+            f"It logs {plural(sink.hidden_calls, 'tool call')} with no name or arguments, as "
+            "Claude Desktop now does. With st-notebook as the server, see st-notebook list."
+        )
+        if not sink.calls:
+            raise ThinkError(why)
+        sink.notes.append(f"{sink.path}: {why}")
+    elif not sink.calls and any(map(holds_a_call, suspects)):
+        raise ThinkError("It holds calls of the tool, in a form that st-notebook can't read.")
+
+
 def _records(
-    path: Path, file: TextIO, advance: Callable[[int], None] | None
+    path: Path, file: TextIO, advance: Callable[[int], None] | None, suspects: list[Any]
 ) -> Iterator[tuple[int, Any]]:
-    """Each line's JSON value, or its text if it has none; or the one value that is the file."""
+    """Each line's JSON value, or its text if it has none; or the one value that is the file.
+
+    Those that may hold a call of the tool are added to `suspects`.
+    """
     if _is_one_document(path, file):
-        yield 1, parse_json(read_whole(path))
+        suspects.append(parse_json(read_whole(path)))
+        yield 1, suspects[0]
         return
     number = since = 0
     while line := file.readline(MAX_FILE_BYTES):
@@ -100,7 +121,10 @@ def _records(
             since = 0
             advance(file.buffer.tell())
         try:
-            yield number, json.loads(line)
+            record = json.loads(line)
+            if len(suspects) < _SUSPECTS and "equential" in line and "thought" in line:
+                suspects.append(record)
+            yield number, record
         except (ValueError, RecursionError):
             # A last line with no end is still being written.
             if line.strip() and (line.endswith("\n") or not line.startswith("{")):

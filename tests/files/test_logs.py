@@ -15,6 +15,7 @@ from ..support.logs import (
     BY_LINE,
     CHAIN,
     FORMATS,
+    TOOL,
     call,
     claude_code,
     desktop,
@@ -289,3 +290,27 @@ def test_mutated_values_give_a_result_or_a_refusal(log, dice):
     holder, key = dice.choice(list(slots(records)))
     holder[key] = dice.choice(STRANGERS)
     survives("".join(json.dumps(record) + "\n" for record in records).encode())
+
+
+@pytest.mark.parametrize("verb", ["show", "stats", "check"])
+@pytest.mark.parametrize(
+    ("log", "why"),
+    [
+        (
+            '2026-07-22T20:23:53.331Z [a] [info] Message from client: method="initialize" id=0\n'
+            '2026-07-22T20:23:54.331Z [a] [info] Message from client: method="tools/call" id=1\n',
+            "1 tool call with no name or arguments",
+        ),
+        (
+            lines([{"role": "assistant", "content": "", "uses": [[TOOL, json.dumps(CHAIN[0])]]}]),
+            "in a form that st-notebook can't read",
+        ),
+    ],
+)
+def test_a_log_that_is_not_understood_is_never_counted_as_no_calls(log, why, verb, capsys):
+    assert main([verb, saved(log)]) == 2 and why in capsys.readouterr().err
+
+
+def test_a_conversation_that_only_mentions_the_tool_has_no_calls(stats):
+    about = said("assistant", f"Call sequentialthinking with {json.dumps(CHAIN[0])}")
+    assert stats(saved(lines([about])))["thoughts"] == 0

@@ -42,13 +42,13 @@ def test_session_json():
     assert events[0] == events[1]
 
 
-@pytest.mark.parametrize("kept_in", ["store", "file"])
+@pytest.mark.parametrize("kept_in", ["store-v2.sql", "store-v3.sql", "file"])
 def test_a_journal(page, store, kept_in):
     first = "%think new Latency"
     if kept_in == "file":
         first += f" --answers {shutil.copy(SAMPLES / 'answers-v2.json', 'answers.json')}"
     else:
-        dump = (SAMPLES / "store-v2.sql").read_text("utf-8")
+        dump = (SAMPLES / kept_in).read_text("utf-8")
         store.parent.mkdir()
         with closing(sqlite3.connect(store)) as database:
             database.executescript(dump.replace("{folder}", str(Path.cwd()).replace("'", "''")))

@@ -91,8 +91,78 @@ def openai(calls):
     return document({"messages": messages})
 
 
-BY_LINE = [claude_code, desktop, opencode, lines]
-FORMATS = [*BY_LINE, hooks, trae, openai, document]
+def opencode_export(calls):
+    parts = [json.loads(line)["part"] for line in opencode(calls).split("\n")[:-1]]
+    return document(
+        {"info": {"id": "s"}, "messages": [{"info": {"role": "assistant"}, "parts": parts}]}
+    )
+
+
+def codex(calls):
+    records = [{"type": "session_meta", "payload": {"id": "s"}}]
+    for at, made in enumerate(calls):
+        asked = {"type": "function_call", "name": TOOL, "arguments": json.dumps(made)}
+        item = {
+            "type": "McpToolCall",
+            "id": f"c{at}",
+            "tool": "sequentialthinking",
+            "arguments": made,
+        }
+        records.append({"type": "response_item", "payload": asked})
+        records.append({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
+    return lines(records)
+
+
+def gemini(calls):
+    messages = (
+        {"id": f"m{at}", "type": "gemini", "toolCalls": [made | {"status": status}]}
+        for at, made in enumerate(
+            {"id": f"c{n}", "name": TOOL, "args": c} for n, c in enumerate(calls)
+        )
+        for status in ("scheduled", "success", "success")
+    )
+    return lines([{"sessionId": "s", "projectHash": "p"}, *messages])
+
+
+def gemini_stream(calls):
+    records = [
+        {"type": "init", "session_id": "s"},
+        {"type": "message", "role": "user", "content": "Hi"},
+    ]
+    for at, made in enumerate(calls):
+        records.append({"type": "tool_use", "tool_name": TOOL, "tool_id": at, "parameters": made})
+        records.append({"type": "tool_result", "tool_id": at, "status": "success"})
+    return lines(records)
+
+
+def roo(calls):
+    """Each of the three ways in which it has written a call."""
+    messages = []
+    for at, made in enumerate(calls):
+        wrapped = {"server_name": "thinking", "tool_name": "sequentialthinking", "arguments": made}
+        xml = f"<tool_name>sequentialthinking</tool_name>\n<arguments>\n{json.dumps(made)}\n</arguments>"
+        block = [
+            {"type": "text", "text": f"<use_mcp_tool>\n{xml}\n</use_mcp_tool>"},
+            {"type": "tool_use", "id": f"c{at}", "name": "use_mcp_tool", "input": wrapped},
+            {
+                "type": "tool_use",
+                "id": f"c{at}",
+                "name": "mcp--a--sequentialthinking",
+                "input": made,
+            },
+        ][at % 3]
+        result = {"type": "tool_result", "tool_use_id": f"c{at}", "content": "{}"}
+        if at % 3 == 0:
+            result = {"type": "text", "text": "[use_mcp_tool for 'thinking'] Result:"}
+        messages += [
+            {"role": "assistant", "content": [block]},
+            {"role": "user", "content": [result]},
+        ]
+    return document(messages)
+
+
+BY_LINE = [claude_code, desktop, opencode, codex, gemini, gemini_stream, lines]
+FORMATS = [*BY_LINE, hooks, trae, openai, opencode_export, roo, document]
 
 
 def tree_of_thoughts():

@@ -1,8 +1,9 @@
 """A small reader for each format. To add one, write a `Reader` and list it here."""
 
 from .claude import ClaudeCode, ClaudeDesktop, ClaudeHooks
-from .others import OpenAIMessages, OpenCode, PlainCalls, SessionJson, Trae
+from .others import ChatMessages, PlainCalls, SessionJson, Trae
 from .reader import Reader
+from .terminals import Codex, Gemini, OpenCode
 from .tree_of_thoughts import TreeOfThoughts
 
 READERS: tuple[type[Reader], ...] = (
@@ -12,7 +13,9 @@ READERS: tuple[type[Reader], ...] = (
     ClaudeDesktop,
     Trae,
     OpenCode,
-    OpenAIMessages,
+    Codex,
+    Gemini,
+    ChatMessages,
     TreeOfThoughts,
     PlainCalls,
 )

@@ -138,6 +138,9 @@ class ClaudeDesktop(Reader):
             if self._GARBLED.search(line) and line.endswith("\n"):
                 self.sink.damaged()
             return
+        if not line.startswith("{", found.end()):  # as it has been written since mid-2026
+            self.sink.hidden_calls += line.startswith('method="tools/call"', found.end())
+            return
         try:
             message, _ = json.JSONDecoder().raw_decode(line, found.end())
         except (ValueError, RecursionError):

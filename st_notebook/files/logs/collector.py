@@ -66,6 +66,7 @@ class Collector:
         self.line = 0
         self.conversations: dict[Hashable, bool] = {}  # and whether each used the tool
         self.failed_calls = 0
+        self.calls = self.hidden_calls = 0  # in this file: found, and logged with no arguments
         self.damage: dict[Path, Damage] = {}
         self._unread: dict[Path, tuple[int, str]] = {}  # how many calls, and the first one's fault
         self.notes: list[str] = []
@@ -78,7 +79,7 @@ class Collector:
         self._resumes: dict[Stream, Stream] = {}
 
     def begin(self, path: Path) -> None:
-        self.path, self._count = path, 0
+        self.path, self._count, self.calls, self.hidden_calls = path, 0, 0, 0
 
     def end(self) -> None:
         self._drain(0)
@@ -123,7 +124,7 @@ class Collector:
         reply: object = None,
     ) -> None:
         """With an `id` and no verdict, the call waits for its `result`."""
-        self.conversations[stream[0]] = True
+        self.conversations[stream[0]], self.calls = True, self.calls + 1
         key = id if isinstance(id, str | int) else None
         verdict = failed if key is not None else bool(failed)
         self._queue.append(_Pending(stream, arguments, key, verdict, reply=reply, line=self.line))
@@ -143,7 +144,7 @@ class Collector:
 
     def whole(self, document: Document) -> None:
         """A session that needs no sorting."""
-        self._count += 1
+        self._count, self.calls = self._count + 1, self.calls + 1
         self.conversations[self.path, self._count] = bool(document.log.tree.thoughts)
         self._deliver(Chain(self.path, self._count, document))
 

@@ -1,11 +1,11 @@
-"""Our own sessions, and the logs of Trae Agent, OpenCode, OpenAI-style clients and plain lists."""
+"""Our own sessions, and the logs of Trae Agent, of any chat's messages, and plain lists."""
 
 import re
 from typing import Any
 
 from .. import session_json
 from .collector import Collector, Stream
-from .reader import Reader, is_the_tool
+from .reader import Reader, dicts, is_the_tool
 
 
 class SessionJson(Reader):
@@ -31,41 +31,15 @@ class Trae(Reader):
     def record(self, record: dict[str, Any]) -> None:
         stream = ((self.sink.path, self.sink.line), None)
         self.sink.conversation(stream[0])
-        for step in _dicts(record.get("agent_steps")):
-            results = _dicts(step.get("tool_results"))
+        for step in dicts(record.get("agent_steps")):
+            results = dicts(step.get("tool_results"))
             replies = {str(item.get("call_id")): item.get("result") for item in results}
             failures = [item.get("call_id") for item in results if item.get("success") is False]
-            for call in _dicts(step.get("tool_calls")):
+            for call in dicts(step.get("tool_calls")):
                 if is_the_tool(call.get("name")):
                     id = call.get("call_id")
                     self.sink.call(
                         stream, call.get("arguments"), id, id in failures, replies.get(str(id))
-                    )
-
-
-class OpenCode(Reader):
-    name = "OpenCode events"
-
-    @staticmethod
-    def recognises(record: Any) -> bool:
-        return isinstance(record, dict) and "sessionID" in record and "part" in record
-
-    def record(self, record: dict[str, Any]) -> None:
-        match record:
-            case {"sessionID": str(session), "part": part}:
-                self.sink.conversation(session)
-            case _:
-                return
-        match part:
-            case {"tool": name, "state": {"status": "completed" | "error" as status} as state}:
-                if is_the_tool(name):
-                    id = part.get("callID")
-                    self.sink.call(
-                        (session, None),
-                        state.get("input"),
-                        id,
-                        status == "error",
-                        state.get("output"),
                     )
 
 
@@ -85,8 +59,13 @@ class _Grouped(Reader):
         super().array(items)
 
 
-class OpenAIMessages(_Grouped):
-    name = "OpenAI-style tool_calls"
+class ChatMessages(_Grouped):
+    """With OpenAI's `tool_calls`, or Anthropic's blocks. Roo Code's history is a list of those."""
+
+    name = "chat messages, as OpenAI's or Roo Code's"
+    _IN_XML = re.compile(
+        r"<tool_name>([^<>]+)</tool_name>\s*<arguments>(.*?)(?:</arguments>|\Z)", re.S
+    )
     _FAILURE = re.compile(r'\s*(?:(?:MCP )?error\b|\{\s*"error")', re.IGNORECASE)
 
     @staticmethod
@@ -106,16 +85,41 @@ class OpenAIMessages(_Grouped):
             case {"choices": [{"message": dict(message)}, *_]}:
                 record = message
         self.sink.conversation(self.stream[0])
+        blocks = dicts(record.get("content")) or [{"text": record.get("content")}]
         if record.get("role") == "user":
-            self.sink.spoke(self.stream)
+            self._from_the_user(blocks)
+        elif record.get("role") == "assistant":
+            self._from_the_model(blocks)
         elif record.get("role") == "tool":
             content = record.get("content")
-            reply = "".join(str(part.get("text")) for part in _dicts(content)) or str(content)
+            reply = "".join(str(part.get("text")) for part in dicts(content)) or str(content)
             self.sink.result(record.get("tool_call_id"), bool(self._FAILURE.match(reply)), reply)
-        for call in _dicts(record.get("tool_calls")):
+        for call in dicts(record.get("tool_calls")):
             match call:
                 case {"function": {"name": name} as function} if is_the_tool(name):
                     self.sink.call(self.stream, function.get("arguments"), call.get("id"))
+
+    def _from_the_user(self, blocks: list[dict[str, Any]]) -> None:
+        """Tools' results come in the user's name too."""
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for block in results:
+            reply = block.get("content")
+            self.sink.result(block.get("tool_use_id"), bool(block.get("is_error")), reply)
+        if not (results or re.match(r"\[\w+( for .*)?\] Result:", str(blocks[0].get("text")))):
+            self.sink.spoke(self.stream)
+
+    def _from_the_model(self, blocks: list[dict[str, Any]]) -> None:
+        for block in blocks:
+            match block:
+                case {"name": "use_mcp_tool", "input": {"tool_name": name} as wrapped}:
+                    if is_the_tool(name):
+                        self.sink.call(self.stream, wrapped.get("arguments"), block.get("id"))
+                case {"type": "tool_use", "name": name} if is_the_tool(name):
+                    self.sink.call(self.stream, block.get("input"), block.get("id"))
+                case {"text": str(text)}:
+                    for name, arguments in self._IN_XML.findall(text):
+                        if is_the_tool(name.strip()):
+                            self.sink.call(self.stream, arguments)
 
 
 class PlainCalls(_Grouped):
@@ -139,7 +143,3 @@ def _arguments(record: Any) -> object:
         case {"tool": name, "arguments": arguments} | {"name": name, "arguments": arguments}:
             return arguments if is_the_tool(name) else None
     return None
-
-
-def _dicts(items: object) -> list[dict[str, Any]]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -1,6 +1,8 @@
 """What every format's reader has in common."""
 
+import json
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from .collector import Collector
@@ -37,3 +39,25 @@ def is_the_tool(name: object) -> bool:
         return False
     plain = name.lower().replace("_", "").replace("-", "")
     return plain.endswith(("sequentialthinking", "sequentialthinkingtools"))
+
+
+def dicts(items: object) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def holds_a_call(record: Any) -> bool:
+    """Whether it names the tool, and somewhere has arguments that look like the tool's."""
+    todo, is_named, has_thought = [record], False, False
+    while todo and not (is_named and has_thought):
+        value = todo.pop()
+        if isinstance(value, dict):
+            has_thought |= isinstance(value.get("thought"), str)
+            todo += value.values()
+        elif isinstance(value, list):
+            todo += value
+        elif isinstance(value, str) and value.startswith("{") and "thought" in value:
+            with suppress(ValueError, RecursionError):
+                todo.append(json.loads(value))
+        elif isinstance(value, str) and len(value) < 200:
+            is_named |= is_the_tool(value)
+    return is_named and has_thought
