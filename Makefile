@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: lab test colab lint bench bundle docs lessons screenshot
+.PHONY: lab test agents colab lint bench bundle docs lessons screenshot
 
 lab: $(VENV)/.lab
 	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
@@ -11,6 +11,10 @@ lab: $(VENV)/.lab
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
 	PATH="$(BIN):$$PATH" pytest $(ARGS)
+
+# Real agents with a scripted model, and the MCP conformance suite. It needs Linux and Node 22.
+agents: $(VENV)/.dev $(VENV)/agents/.ready
+	PATH="$(BIN):$(abspath $(VENV))/agents/node_modules/.bin:$$PATH" pytest -m agents tests/agents $(ARGS)
 
 # The kernel's side again, beside the old IPython and ipywidgets that Colab pins.
 colab: $(VENV)/colab/.ready
@@ -54,6 +58,11 @@ $(VENV)/colab/.ready: pyproject.toml tests/colab-pins.txt | $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check \
 		--requirement tests/colab-pins.txt --editable ".[all]" hypothesis nbformat pandas psutil pytest
+	@touch $@
+
+$(VENV)/agents/.ready: | $(VENV)/pyvenv.cfg
+	npm install --silent --prefix $(@D) @openai/codex@0.177 opencode-ai@1.19 \
+		@google/gemini-cli@0.72 @modelcontextprotocol/conformance@0.1.16
 	@touch $@
 
 js/node_modules/.ready: js/package-lock.json

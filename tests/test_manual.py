@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import tomllib
 
 import pytest
 
@@ -32,12 +33,14 @@ def test_examples_run(page, shell):
 
 
 def test_each_client_configuration_starts_the_server():
-    page = ROOT / "docs" / "mcp.md"
+    page = ROOT / "docs" / "agents.md"
     commands = [shlex.split(block.partition(" -- ")[2]) for block in blocks(page, "sh")]
-    for block in blocks(page, "json"):
-        (servers,) = json.loads(block).values()
-        commands += [[server["command"], *server["args"]] for server in servers.values()]
-    assert len(commands) == 4
+    settings = [*map(json.loads, blocks(page, "json")), *map(tomllib.loads, blocks(page, "toml"))]
+    for (servers,) in map(dict.values, settings):
+        for server in servers.values():
+            program = server["command"]
+            commands.append([program, *server["args"]] if "args" in server else program)
+    assert len(commands) == 7
     for program, *arguments in set(map(tuple, commands)):
         assert program == PROGRAM
         with spawned([*COMMAND, *arguments]) as peer:
