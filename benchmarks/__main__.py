@@ -6,7 +6,7 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import engine, evidence, logs, notebook, page, search, server
+from . import compare, engine, evidence, logs, notebook, page, search, server
 from .figures import ROOT
 
 GROUPS = {
@@ -17,6 +17,7 @@ GROUPS = {
     "search": search.measure,
     "server": server.measure,
     "logs": logs.measure,
+    "compare": compare.measure,
 }
 
 

@@ -61,14 +61,17 @@ class Session:
 
     @property
     def id(self) -> str:
+        """What the store and the commands know it by."""
         return self._ledger.header.id
 
     @property
     def title(self) -> str:
+        """As it was given; it may be empty."""
         return self._ledger.header.title
 
     @property
     def thoughts(self) -> list[Thought]:
+        """In the order of their numbers."""
         with self._ledger.lock:
             return list(self._ledger.tree.thoughts.values())
 
@@ -234,6 +237,7 @@ class Session:
             return [finding for thought in self.thoughts for finding in findings_of(thought)]
 
     def stats(self) -> dict[str, Any]:
+        """Counts of thoughts, alternatives, picks and tokens, and the width of each layer."""
         with self._ledger.lock:
             return session_figures(self._ledger.tree)
 

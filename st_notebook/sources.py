@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -25,6 +26,23 @@ _REPORT_EVERY = 1 << 20
 
 class UnknownFormatError(ThinkError):
     pass
+
+
+def files_in(paths: Sequence[Path], warn: Callable[[str], None]) -> list[tuple[Path, bool]]:
+    """Each file once, and whether it was named. Jupyter's checkpoints would count one twice."""
+
+    def skipped(error: OSError) -> None:
+        warn(f"Skipped {error.filename}: {error.strerror}.")
+
+    found: list[tuple[Path, bool]] = []
+    for path in paths:
+        if not os.path.isdir(path):
+            found.append((path, True))
+        for folder, folders, names in os.walk(path, onerror=skipped) if os.path.isdir(path) else ():
+            folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git", "__MACOSX"})
+            files = (Path(folder, name) for name in sorted(names))
+            found += [(file, False) for file in files if os.path.isfile(file)]
+    return list({os.path.realpath(path): (path, named) for path, named in found}.values())
 
 
 def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | None = None) -> None:

@@ -1,12 +1,15 @@
 """The manual's examples run, its links lead somewhere, and its generated parts are current."""
 
+import inspect
 import json
 import re
 import shlex
 import tomllib
+from types import FunctionType
 
 import pytest
 
+import st_notebook
 from tools.generate import generated
 
 from .support import COMMAND, ROOT, command
@@ -60,3 +63,11 @@ def test_links_lead_somewhere(page):
 def test_generated_parts_are_current():
     for path, content in generated().items():
         assert path.read_text("utf-8") == content, "Run make docs."
+
+
+@pytest.mark.parametrize("name", st_notebook.__all__)
+def test_every_public_name_has_a_docstring(name):
+    public = getattr(st_notebook, name)
+    members = vars(public).items() if inspect.isclass(public) else ()
+    own = {k: v for k, v in members if isinstance(v, property | FunctionType) and k[0] != "_"}
+    assert [key for key, value in (own | {name: public}).items() if not value.__doc__] == []

@@ -1,10 +1,10 @@
-"""The commands that check and count files and folders of sessions and logs."""
+"""The commands that check, count and compare files and folders of sessions and logs."""
 
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
 from ..files.logs.collector import Chain, Collector
 from ..progress import progress_bar
-from ..sources import UnknownFormatError, read_source
+from ..sources import UnknownFormatError, files_in, read_source
 from .terminal import print_table, warn
 
 _EACH = {
@@ -32,22 +32,6 @@ _EACH = {
 }
 
 
-def _skipped_folder(error: OSError) -> None:
-    warn(f"Skipped {error.filename}: {error.strerror}.")
-
-
-def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it was named. Jupyter's checkpoints would count a hand-in twice."""
-    for path in paths:
-        if not os.path.isdir(path):
-            yield path, True
-            continue
-        for folder, folders, names in os.walk(path, onerror=_skipped_folder):
-            folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git"})
-            found = (Path(folder, name) for name in sorted(names))
-            yield from ((file, False) for file in found if os.path.isfile(file))
-
-
 def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Collector, int]:
     """Returns what was read, and how many files in folders were in our formats but unreadable."""
     for path in paths:
@@ -56,9 +40,9 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
                 f"There is no file {path}. For a stored session, first run: "
                 f"st-notebook export {path} session.json"
             )
-    unique = {os.path.realpath(path): (path, named) for path, named in _files(paths)}
     files = [
-        (p, named, os.path.getsize(p) if os.path.isfile(p) else 0) for p, named in unique.values()
+        (path, named, os.path.getsize(path) if os.path.isfile(path) else 0)
+        for path, named in files_in(paths, warn)
     ]
     total, done = sum(size for _, _, size in files), 0
     sink, unknown, broken = Collector(deliver), [], []
@@ -155,3 +139,19 @@ def _measure(key: str, figures: dict[str, Any]) -> tuple[str, float, str]:
     is_part = whole != key and whole in ("conversations", "chains", "thoughts") and figures[whole]
     share = f"{figures[key] / figures[whole]:.1%} of {whole}" if is_part else ""
     return key.replace("_", " ").capitalize(), figures[key], share
+
+
+def compare(paths: Sequence[Path], as_json: bool, out: Path | None, force: bool) -> None:
+    from ..comparing import reports, slides
+
+    comparison = reports.Comparison.of(paths)
+    if out:
+        slides.write(comparison, out.expanduser(), None if force else "--force")
+    if as_json:
+        print(json.dumps(reports.as_data(comparison), indent=2))
+    else:
+        print(
+            printable(f"Wrote {out}: {comparison.heading}.") if out else reports.as_text(comparison)
+        )
+    for problem in comparison.problems:
+        warn(problem)

@@ -70,6 +70,11 @@ def _parser() -> argparse.ArgumentParser:
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
     add("--json", dest="as_json", action="store_true", help="print JSON")
     add("--each", action="store_true", help="a row for each session")
+    add = command("compare", audit.compare, "Line up the same question across sessions")
+    add("paths", metavar="PATH", nargs="+", type=Path, help="notebooks, session files or folders")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+    add("--out", type=Path, metavar="FILE", help="write a .html page, or a .csv of the picks")
+    add("--force", action="store_true", help="replace FILE, even if that loses work")
     return parser
 
 

@@ -55,6 +55,7 @@ class Proposal(_Hypothesis):
 
     @property
     def values(self) -> dict[str, float | None]:
+        """Its row of a grid, by criterion."""
         names = (criterion.name for criterion in self.thought.criteria)
         return dict(zip(names, self.numbers, strict=False))
 
@@ -68,6 +69,7 @@ class Proposal(_Hypothesis):
 
     @property
     def dominated(self) -> bool:
+        """Whether another option is as good by every criterion, and better by some."""
         return self.beaten_by is not None
 
     def _merits(self) -> list[float] | None:
@@ -77,14 +79,17 @@ class Proposal(_Hypothesis):
 
     @property
     def ref(self) -> str:
+        """Its thought's number and its letter, as in "2b"."""
         return f"{self.thought.number}{letters(self.index)}"
 
     @property
     def label(self) -> str:
+        """Its text before the first colon."""
         return label_of(self.text)
 
     @property
     def state(self) -> str:
+        """open, picked or passed."""
         choice = self.thought.choice
         if choice is None:
             return "open"
@@ -158,30 +163,37 @@ class Thought(_Hypothesis):
 
     @property
     def ref(self) -> str:
+        """Its number, as text."""
         return str(self.number)
 
     @property
     def text(self) -> str:
+        """Its wording, without its options."""
         return self.wording.text
 
     @property
     def author(self) -> str:
+        """The person, model or agent that wrote it."""
         return self.wording.author
 
     @property
     def name(self) -> str | None:
+        """What `--name` called it, if anything."""
         return self.wording.name
 
     @property
     def confidence(self) -> float | None:
+        """From 0 to 1, if it gave one."""
         return self.wording.confidence
 
     @property
     def mode(self) -> str:
+        """continue, branch, merge, explore, delegate or done."""
         return self.wording.action or self.wording.placement
 
     @property
     def state(self) -> str:
+        """active, failed (its claim), revised, or stale (built on what was since revised)."""
         if self.revisions:
             return "revised"
         return (
@@ -200,6 +212,7 @@ class Thought(_Hypothesis):
 
     @property
     def picks(self) -> tuple[Proposal, ...]:
+        """The options picked here, best first."""
         choice = self.question.choice
         return choice.proposals if choice else ()
 
@@ -210,14 +223,17 @@ class Thought(_Hypothesis):
 
     @property
     def stated(self) -> int:
+        """The number that its caller gave it, which an agent may have skipped or reused."""
         return self.wording.stated or self.number
 
     @property
     def delegated(self) -> bool:
+        """Whether a pick was asked for here."""
         return self.wording.action == "delegate" or bool(self.handed_on_by)
 
     @property
     def undecided(self) -> bool:
+        """Whether it has options, and none is picked."""
         return bool(self.proposals) and self.choice is None
 
     @property
@@ -239,6 +255,7 @@ class Thought(_Hypothesis):
 
     @property
     def starts_line(self) -> bool:
+        """Whether it is the first thought of a branch."""
         return bool(self.parents) and self.parents[0].thought.branch != self.branch
 
     def ranked(self) -> list[Proposal]:
@@ -248,6 +265,7 @@ class Thought(_Hypothesis):
         return sorted(scored, key=lambda p: sign * (p.score or 0))
 
     def with_proposals(self) -> list[Node]:
+        """Itself, then its options."""
         return [self, *self.proposals]
 
     def followers(self) -> list[Thought]:

@@ -25,7 +25,7 @@ from .account import (
 )
 from .session_json import Document
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = Path(__file__).with_name("record.css")
 
 
@@ -42,7 +42,7 @@ def to_page(document: Document) -> str:
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
 <title>{title}</title>
 <style>{_STYLE.read_text("utf-8")}{grid_style(columns)}{adaptive_styles()}
 nav svg{{min-width:{drawing.width * 0.62:.0f}px}}</style>

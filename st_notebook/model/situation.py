@@ -27,7 +27,7 @@ def situation(
     parts = [f"Question: {cut(opening.text, _QUESTION_ROOM)}"]
     if root is not opening:
         parts.append(f"Now: {cut(root.text, _QUESTION_ROOM)}")
-    parts.append(listed("Picked so far", [_pick(pick) for pick in _picks(root, node)]))
+    parts.append(listed("Picked so far", picks_seen(root, node)))
     seen = {*visible_from(tree, node.thought, window), *others, *_backing(node)} - {opening, root}
     room = None if window == "expanded" else _THOUGHT_ROOM
     thoughts = [_thought(t, room) for t in sorted(seen, key=lambda thought: thought.number)]
@@ -35,6 +35,10 @@ def situation(
     found = (line for thought in dict.fromkeys([opening, root]) for line in _findings(thought))
     parts.append(listed("Data", [*found, *described(variables)]))
     return "\n\n".join(filter(None, parts))
+
+
+def picks_seen(root: Thought, node: Node) -> list[str]:
+    return [_pick(pick) for pick in _picks(root, node)]
 
 
 def _picks(root: Thought, node: Node) -> list[Proposal]:

@@ -67,7 +67,7 @@ def _values(state: KernelState, slot: str, start: str) -> Sequence[str]:
         return [name for name in state.names if name[0] != "_" and name not in hidden]
     if slot == "ENV":
         return list(os.environ)
-    if slot in ("PATH", "FOLDER"):
+    if slot in ("PATH", "FILE", "FOLDER"):
         return [path + "/" * os.path.isdir(path) for path in glob(f"{escape(start)}*")]
     if slot not in ("REF", "LINE"):
         return _WORDS.get(slot, ())

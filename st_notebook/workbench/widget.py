@@ -41,6 +41,7 @@ class Workbench(AnyWidget):
         self.send(*self._painter.obey(message))
 
     def close(self) -> None:
+        """Stops following the session, and removes the view."""
         if painter := getattr(self, "_painter", None):
             painter.detach()
         super().close()

@@ -140,7 +140,8 @@ def roo(calls):
     messages = []
     for at, made in enumerate(calls):
         wrapped = {"server_name": "thinking", "tool_name": "sequentialthinking", "arguments": made}
-        xml = f"<tool_name>sequentialthinking</tool_name>\n<arguments>\n{json.dumps(made)}\n</arguments>"
+        xml = "<tool_name>sequentialthinking</tool_name>\n"
+        xml += f"<arguments>\n{json.dumps(made)}\n</arguments>"
         block = [
             {"type": "text", "text": f"<use_mcp_tool>\n{xml}\n</use_mcp_tool>"},
             {"type": "tool_use", "id": f"c{at}", "name": "use_mcp_tool", "input": wrapped},

@@ -65,6 +65,14 @@ const page: JupyterFrontEndPlugin<void> = {
       links.set(panel.context, link).set(panel.content, link).set(panel, link);
       link.show(panel.content);
       writers.set(panel, new Writer(panel, setDocked));
+      // A lesson asks to open with the dock. The focus stays in its cells.
+      void Promise.all([app.restored, panel.context.ready]).then(() => {
+        if (!panel.model?.getMetadata("st_notebook")?.dock || notebooks.currentWidget !== panel)
+          return;
+        shell.expandRight(dock.id);
+        app.shell.activateById(dock.id);
+        app.shell.activateById(panel.id);
+      });
       panel.node.addEventListener(CALL, (event) => answer(panel, event));
     });
     NotebookActions.executionScheduled.connect((_, { notebook, cell }) => {

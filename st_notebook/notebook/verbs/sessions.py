@@ -5,13 +5,14 @@ from pathlib import Path
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag
 from ...engine.log import Log
-from ...engine.text import plural, summary
+from ...engine.text import plural, printable, summary
 from ...files.exports import EXTENSIONS, export
 from ...files.session_json import Document
 from ...ledger import Ledger
+from ...model.situation import picks_seen
 from ...page import typed
 from ...page.steps import Begin
-from ...render.tables import simple_table, stats_table
+from ...render.tables import Table, simple_table, stats_table
 from ...session import session_of
 from ...sources import choose_chain, read_chains
 from ...storage.store import LIST_COLUMNS
@@ -21,6 +22,7 @@ from ..state import KernelState
 from .verb import Request, Verb
 
 _LISTED = 50
+_FORCE = Flag("force", "nothing", "", "Replace the file, even if that loses work")
 
 
 def _new(request: Request) -> None:
@@ -147,8 +149,25 @@ def _stats(request: Request) -> None:
 
 
 def _context(request: Request) -> None:
-    seen = session_of(_subject(request.state)).context(*request.words(0, 1))
-    say("\n".join(f"{item['ref']}  {item['text']}" for item in seen) or "No thoughts yet.")
+    ledger = _subject(request.state)
+    with ledger.lock:
+        seen, newest = session_of(ledger).context(*request.words(0, 1)), ledger.tree.newest
+        picks = picks_seen(newest, next(iter(newest.picks), newest)) if newest else []
+    lines = [*(f"{item['ref']}  {item['text']}" for item in seen), *(f"Picked: {p}" for p in picks)]
+    say("\n".join(lines) or "No thoughts yet.")
+
+
+def _compare(request: Request) -> None:
+    from ...comparing import reports, slides
+
+    comparison = reports.Comparison.of([Path(word) for word in request.words(1, 10_000)])
+    if out := request.given.get("out"):
+        slides.write(
+            comparison, Path(out).expanduser(), None if "force" in request.given else "--force"
+        )
+        say(f"Wrote {out}.")
+    text = "\n".join([reports.as_text(comparison), *map(printable, comparison.problems)])
+    tabulate(Table(slides.as_html(comparison, {}), text))
 
 
 VERBS = (
@@ -175,7 +194,7 @@ VERBS = (
         "PATH",
         f"Write the session as {', '.join(EXTENSIONS)}",
         _export,
-        (Flag("force", "nothing", "", "Replace the file, even if that loses work"),),
+        (_FORCE,),
     ),
     Verb(
         "load",
@@ -183,6 +202,13 @@ VERBS = (
         "Carry on from a session file, a saved notebook or an agent's log",
         _load,
         (Flag("chain", "one", "N", "Which of the file's chains"), typed.AUTHOR),
+    ),
+    Verb(
+        "compare",
+        "PATH...",
+        "Line up the same question across notebooks, session files and folders",
+        _compare,
+        (Flag("out", "one", "FILE", "Write a .html page, or a .csv of the picks"), _FORCE),
     ),
     Verb("check", "", "Test the claims again, and list broken rules and hints", _check),
     Verb(

@@ -1,0 +1,8 @@
+"""Many sessions side by side, as a teacher's hand-ins are.
+
+hand_ins.py   reading them, and whose each is
+lineup.py     the same question across sessions, with who picked what
+changes.py    what differs, where there are just two
+reports.py    as text, JSON and a spreadsheet
+slides.py     as a page to project
+"""

@@ -1,0 +1,107 @@
+"""Reads files and folders, and finds out whose each session is."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine import events as ev
+from ..engine.errors import ThinkError
+from ..engine.likeness import digest
+from ..engine.nodes import Thought
+from ..engine.records import nodes_of
+from ..engine.tree import Tree
+from ..files.account import reopened
+from ..files.session_json import Document
+from ..page.build import UNSIGNED
+from ..sources import UnknownFormatError, files_in, read_chains
+
+_OURS = (".ipynb", ".json", ".jsonl")
+
+
+@dataclass(eq=False, frozen=True, slots=True)
+class HandIn:
+    """One session. A notebook may hold several."""
+
+    file: Path
+    author: str
+    document: Document
+
+    @property
+    def tree(self) -> Tree:
+        return self.document.log.tree
+
+    @property
+    def conclusion(self) -> Thought | None:
+        return self.tree.newest if self.tree.finished else reopened(self.tree)
+
+
+@dataclass(slots=True)
+class Pile:
+    hand_ins: list[HandIn]
+    problems: list[str]
+
+
+def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pile:
+    """A file that can't be read is named, and spares the rest."""
+    pile, others = Pile([], []), []
+    files = [file for file, _ in files_in(_expanded(paths), pile.problems.append)]
+    names, signed = _names_of([f for f in files if f.suffix.lower() in _OURS] or files), set()
+    for done, file in enumerate(files):
+        progress(done, len(files))
+        try:
+            chains, report = read_chains(file)
+        except ThinkError as error:
+            if isinstance(error, UnknownFormatError) and file.suffix.lower() not in _OURS:
+                others.append(file.name)
+            else:
+                why = str(error).removeprefix(f"{file.name}: ").partition(": session JSON")[0]
+                pile.problems.append(f"{file} can't be read, and is left out. {why}")
+            continue
+        pile.problems += report.problems() + [f"{file} holds no thoughts."] * (not chains)
+        signers = [_signer(chain.document) for chain in chains]
+        for chain, signer in zip(chains, signers, strict=True):
+            author = signer or next(filter(None, signers), "")
+            # One person's export beside their notebook is the same work again.
+            work = digest(author, *(n.text + n.state for n in nodes_of(chain.tree)))
+            if not (author and work in signed):
+                signed.add(work)
+                pile.hand_ins.append(
+                    HandIn(file, author or names.get(file, file.stem), chain.document)
+                )
+    if others:
+        more = f" and {len(others) - 5:,} more" * (len(others) > 5)
+        pile.problems.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
+    if not pile.hand_ins:
+        raise ThinkError(" ".join(["There is nothing to compare.", *pile.problems[:3]]))
+    return pile
+
+
+def _expanded(paths: Sequence[Path]) -> list[Path]:
+    """Neither a magic nor a Windows shell expands a pattern."""
+    found = []
+    for path in map(Path.expanduser, paths):
+        if not (matches := [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))):
+            raise ThinkError(f"There is no file or folder {path}.")
+        found += matches
+    return found
+
+
+def _signer(document: Document) -> str:
+    people = (event.author for _, event in document.log.standing() if event.via in ev.PERSON)
+    return next((name for name, _ in Counter(people).most_common() if name != UNSIGNED), "")
+
+
+def _names_of(files: list[Path]) -> dict[Path, str]:
+    """A file's own name or, where others share that, as much of its path as differs."""
+    stems = Counter(file.stem for file in files)
+    shared = [file.absolute() for file in files if stems[file.stem] > 1]
+    top = os.path.commonpath([file.parent for file in shared]) if shared else ""
+    return {
+        file: file.stem
+        if stems[file.stem] == 1
+        else file.absolute().relative_to(top).with_suffix("").as_posix()
+        for file in files
+    }
