@@ -26,15 +26,16 @@ SOLUTIONS = {
     ],
     "let_the_data_choose": [
         "%%think --delegate\nWhich?\n- A\n- B\n- C",
-        "errors = {'A': 3, 'B': 1, 'C': 2}\n%think score 1 errors --lower\n%think pick 1b",
+        "def error(p): return {'e': {'A': 3, 'B': 1, 'C': 2}[p.label]}",
+        "%think score 1 error --min e",
+        "%think pick 1b",
+        '%%think --holds "1 < 2"\nB errs least.',
         "%%think --done --confidence 0.8\nB.",
     ],
     "game_of_24": [
-        "%think model --callable generator",
-        "%%think --auto --rounds 3\n2 5 8 11",
-        "%think pick '11 - 5 = 6'",
-        "%think pick '8 ÷ 2 = 4'",
-        "%think pick '4 * 6 = 24'",
+        "game = search('2 5 8 11', moves, value=lambda p: 1, goal=won, width=1, session=current())",
+        "%think new Again\n"
+        "search('2 5 8 11', moves, value=exact, goal=won, width=1, session=current())",
     ],
     "connected_model": [
         "%think model --callable scripted --chooser saving --keep 2",
@@ -55,8 +56,9 @@ def learner(shell, monkeypatch):
     shell.run(
         "from course import exercises\n"
         "from course.bakery import saving, scripted\n"
-        "from course.game24 import generator\n"
-        "from st_notebook import current\n"
+        "from course.game24 import exact, moves, won\n"
+        "from st_notebook import current, search\n"
+        "%think new Mine\n"
         "call = current().call"
     )
     return shell
@@ -64,18 +66,47 @@ def learner(shell, monkeypatch):
 
 @pytest.mark.parametrize("name", SOLUTIONS)
 def test_an_exercise_advises_until_it_is_solved(learner, name):
-    check = f"exercises.{name}({'current()' * (name == 'steer_an_agent')})"
     for cell in SOLUTIONS[name]:
-        assert "to go" in learner.run(check)
+        said = learner.run(f"exercises.{name}()")
+        assert "to go" in said and "Marking “Mine”" in said
         learner.run(cell)
-    assert "All done." in learner.run(check)
+    assert "All done." in learner.run(f"exercises.{name}()")
 
 
-def test_the_solver_names_the_losing_move_and_a_changed_pick_mends_it(learner):
-    learner.run_all([*SOLUTIONS["game_of_24"][:3], "%think pick '2 + 6 = 8'"])
-    assert "Your move from 2 6 8 is a dead end" in learner.run("exercises.game_of_24()")
-    learner.run("%think pick 3.'8 ÷ 2 = 4'\n%think pick '4 * 6 = 24'")
-    assert "All done." in learner.run("exercises.game_of_24()")
+def test_the_lessons_own_tree_is_not_marked(learner):
+    learner.run_all(["%think new Checkout latency", *SOLUTIONS["first_tree"]])
+    said = learner.run("exercises.first_tree()")
+    assert "“Checkout latency” is the lesson's own tree" in said and "All done" not in said
+
+
+def test_a_conclusion_counts_though_a_branch_comes_after_it(learner):
+    question, guess, branch, revision, merge, conclusion = SOLUTIONS["first_tree"]
+    learner.run_all([question, guess, revision, conclusion, branch, merge])
+    assert "All done." in learner.run("exercises.first_tree()")
+
+
+def test_a_conclusion_under_a_rejected_option_is_named(learner):
+    question, scorer, score, _, claim, conclusion = SOLUTIONS["let_the_data_choose"]
+    learner.run_all([question, scorer, score, "%think pick 1a", claim, conclusion])
+    assert "1a is beaten" in learner.run("exercises.let_the_data_choose()")
+    learner.run("%think pick 1b")
+    said = learner.run("exercises.let_the_data_choose()")
+    assert "Thought 3 follows 1a, which you turned down" in said and "1 to go" in said
+
+
+def test_the_losing_move_is_named_and_so_is_one_that_cheats(learner):
+    learner.run(SOLUTIONS["game_of_24"][0])
+    assert "“2 + 5 = 7: 7 8 11” is a dead end" in learner.run("exercises.game_of_24()")
+    learner.run_all(["%think add 1 Magic: 24", "%think pick 1.magic", "game.resume()"])
+    assert "“Magic: 24” can't follow “2 5 8 11”" in learner.run("exercises.game_of_24()")
+
+
+def test_greedy_search_wins_from_as_many_first_moves_as_the_lesson_says(learner):
+    cells = nbformat.read(LESSONS[3], as_version=4).cells
+    learner.run(next(cell.source for cell in cells if "def hunch" in cell.source))
+    games = "[search(m, moves, value=hunch, goal=won, width=1) for m in moves(['4 5 6 7'])]"
+    assert "2 30" in learner.run(f"g = {games}\nprint(sum(x.solved for x in g), len(g))")
+    assert any("only two of the thirty" in cell.source for cell in cells)
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.name)

@@ -1,15 +1,12 @@
 """A scripted agent: a real MCP client, in its own process, calling the real server."""
 
 import asyncio
-import json
 import os
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
-LOG = Path("agent.jsonl")
 _PLANS = {
     "Cookie": "Sign the session with a rotating key, and keep it under 4 KB.",
     "Redis": "Run Redis beside the app, and expire sessions after a day.",
@@ -31,9 +28,9 @@ class Agent:
         print(next(self._says, "The agent did not start. Is the mcp extra installed?"), end="")
 
     def report(self) -> None:
-        """Waits only briefly, since no click is handled while a cell runs."""
+        """Waits for the agent to end, but not for long: no click is handled while a cell runs."""
         try:
-            self._process.wait(15)
+            self._process.wait(30)
         except subprocess.TimeoutExpired:
             print("The agent still waits for your pick.")
         else:
@@ -51,11 +48,10 @@ async def _work() -> None:
     )
     me = types.Implementation(name="scripted agent", version="1")
     async with Client(server, client_info=me) as client:
-        calls = []
 
         async def think(thought: str, **arguments: object) -> Any:
-            calls.append({"thought": thought, **arguments})
-            return (await client.call_tool("sequentialthinking", calls[-1])).structured_content
+            result = await client.call_tool("sequentialthinking", {"thought": thought, **arguments})
+            return result.structured_content
 
         await think("Users are logged out whenever we deploy, since sessions live in memory.")
         reply = await think(
@@ -74,9 +70,10 @@ async def _work() -> None:
             reply = (await client.call_tool("await_decision", again)).structured_content
             notes += reply.get("feedback", [])
 
-        ref = (reply["decision"]["picks"] or ["2a"])[0]
+        picks = reply["decision"]["picks"]
+        ref = (picks or ["2a"])[0]
         label = next(p["text"] for p in reply["proposals"] if p["ref"] == ref).partition(":")[0]
-        print(f"It goes on with {label}.")
+        print(f"It goes on with {label}, {'your pick' if picks else 'its own choice'}.")
         await think(_PLANS.get(label, f"I'll follow your option, {label}."), selectProposal=ref)
         for note in notes:
             print(f"It heard: {note['message']}")
@@ -85,7 +82,8 @@ async def _work() -> None:
         await think("What if a deploy changes what a session holds? Give it a version.")
         end = {"continuationMode": "done", "confidence": 0.8, "thoughtNumber": 9}
         await think(f"Keep sessions in {label}.", **end)
-        LOG.write_text("".join(json.dumps(call) + "\n" for call in calls))
+    export = ["export", "--force", reply["sessionId"], "agent.json"]
+    subprocess.run([sys.executable, "-m", "st_notebook", *export], check=True, capture_output=True)
 
 
 def _end_with_the_kernel() -> None:

@@ -1,45 +1,65 @@
 """A scripted stand-in for a model. It knows one question's answers, and doesn't reason."""
 
+import re
 from typing import Any
 
-# Each option, with the share of the waste that the script says it saves.
+_APPROACHES = {
+    "Bake less": "match the batch to demand",
+    "Sell late": "cut prices before closing",
+    "Reuse": "turn old bread into something else",
+}
+# Each approach's options, with the share of the waste that the script says they save. Their labels
+# are the same throughout, so that the lesson's second pick fits whatever the first was.
 _OPTIONS = {
     "Bake less": {
-        "Weekday plan: set each day's batch from the last eight weeks": 0.35,
-        "Second bake: start small, and bake again at noon if it sells": 0.45,
-        "Orders: take requests the evening before": 0.15,
+        "Quick: take a tenth off every batch": 0.15,
+        "Steady: set each day's batch from the last eight weeks": 0.35,
+        "Bold: start small, and bake again at noon if it sells": 0.45,
     },
     "Sell late": {
-        "Happy hour: half price after five": 0.4,
-        "Surprise bags: sell leftovers through an app": 0.3,
-        "Cafés: deliver to neighbours at cost": 0.2,
+        "Quick: half price after five": 0.4,
+        "Steady: surprise bags, sold through an app": 0.3,
+        "Bold: an evening round to the cafés": 0.2,
     },
     "Reuse": {
-        "Croutons: dry and bag yesterday's loaves": 0.2,
-        "Pudding: put it on the lunch menu": 0.1,
-        "Food bank: a collection every night": 0.25,
+        "Quick: a food bank collects each night": 0.25,
+        "Steady: dry and bag croutons": 0.2,
+        "Bold: a lunch menu built on old bread": 0.1,
     },
 }
-_APPROACHES = [
-    "Bake less: match the batch to demand",
-    "Sell late: cut prices before closing",
-    "Reuse: turn old bread into something else",
+_FOR_YOUR_OWN = [
+    "Quick: do it for one week",
+    "Steady: do it on weekdays for a season",
+    "Bold: do it every day from now on",
 ]
 
 
 def scripted(messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[str, Any]:
     """Answers each of the runner's forms, which the schema's title names."""
-    about = messages[-1]["content"].partition("Go deeper into: ")[2].partition(":")[0]
+    prompt = messages[-1]["content"]
+    about = _after("Go deeper into", prompt)
+    label, _, meaning = about.partition(": ")
+    if schema["title"] == "proposals" and about:
+        options = _OPTIONS.get(label, _FOR_YOUR_OWN)
+        return {"thought": f"{label}, but how?", "proposals": list(options)}
     if schema["title"] == "proposals":
-        if about in _OPTIONS:
-            return {"thought": f"{about}, but how?", "proposals": list(_OPTIONS[about])}
-        return {"thought": "Where can the waste be stopped?", "proposals": _APPROACHES}
+        approaches = [f"{name}: {what}" for name, what in _APPROACHES.items()]
+        return {"thought": "Where can the waste be stopped?", "proposals": approaches}
     if schema["title"] == "conclusion":
-        trial = about.lower() or "the best of these"
-        return {"thought": f"Try {trial} for a month, and weigh the bins.", "confidence": 0.7}
-    if schema["title"] == "thought":
-        return {"thought": f"{about} needs no new equipment." if about else "These go together."}
+        trial = meaning or label or "the best of these"
+        return {"thought": f"Try this, and weigh the bins: {trial}.", "confidence": 0.7}
+    if schema["title"] == "thought" and _after("Challenge this", prompt):
+        return {
+            "thought": "Nobody has counted which loaves are left over. It may be just one kind."
+        }
+    if schema["title"] == "thought" and not _after("Test this", prompt):
+        return {"thought": "That could be tried in one shop." if about else "These go together."}
     raise ValueError("The script has no answer to that. Connect a real model.")
+
+
+def _after(heading: str, prompt: str) -> str:
+    found = re.search(rf"^{heading}: (.*)", prompt, re.M)
+    return found[1] if found else ""
 
 
 def saving(proposal: Any) -> float:

@@ -1,119 +1,168 @@
 """Each lesson's exercise: what it looks for in your tree, and what to try if that is missing."""
 
+from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any
 
-from st_notebook import Session, current
+from st_notebook import Proposal, Session, Thought, current
 
 from . import game24
 
 Goal = tuple[object, str, str]  # whether it is met, what it is, and the advice
+Goals = Callable[[Session], Iterator[Goal]]
+_MOST_EXPANSIONS = 8
 
 
-def _report(*goals: Goal) -> None:
-    for met, goal, advice in goals:
-        print(f"✓ {goal}" if met else f"✗ {goal}. {advice}")
-    left = sum(not met for met, _, _ in goals)
-    print(f"\n{left} to go. Change your cells, and check again." if left else "\nAll done.")
+def _exercise(*worked: str) -> Callable[[Goals], Callable[..., None]]:
+    """Makes a check of the session above its cell. `worked` are the titles of the lesson's own."""
+
+    def decorate(goals_of: Goals) -> Callable[..., None]:
+        def check(session: Session | None = None) -> None:
+            session = session or current()
+            name = f"“{session.title}”" if session.title else "the untitled session"
+            if session.title in worked:
+                print(f"{name} is the lesson's own tree. Run the exercise's %think new cell first.")
+                return
+            goals = list(goals_of(session))
+            print(f"Marking {name}.")
+            for met, goal, advice in goals:
+                print(f"✓ {goal}" if met else f"✗ {goal}. {advice}")
+            left = sum(not met for met, _, _ in goals)
+            print(f"\n{left} to go. Change your cells, and check again." if left else "\nAll done.")
+
+        return check
+
+    return decorate
 
 
-def _records(session: Session, **wanted: object) -> list[dict[str, Any]]:
-    return [row for row in session.to_records() if wanted.items() <= row.items()]
+def _path_to(node: Thought | Proposal) -> list[Thought | Proposal]:
+    path = [node]
+    while above := [node.thought] if isinstance(node, Proposal) else node.parents:
+        path.append(node := above[0])
+    return path[::-1]
 
 
-def _merged(session: Session, advice: str) -> Goal:
+def _conclusion(session: Session, advice: str = "End with --done --confidence 0.8.") -> Goal:
+    """The latest, whatever has been written since."""
+    goal = "A conclusion, with a confidence"
+    last = next((t for t in reversed(session.thoughts) if t.mode == "done"), None)
+    if last is None:
+        return False, goal, advice
+    for node in _path_to(last):
+        if node.state == "passed":
+            advice = (
+                f"Thought {last.ref} follows {node.ref}, which you turned down. Conclude again."
+            )
+            return False, goal, advice
+    return last.confidence is not None, goal, f"Thought {last.ref} gives no confidence."
+
+
+def _merge(session: Session, advice: str) -> Goal:
     return any(len(t.parents) > 1 for t in session.thoughts), "A merge", advice
 
 
-def _finished(session: Session, advice: str = "End with --done --confidence 0.8.") -> Goal:
-    done = [t for t in session.thoughts[-1:] if t.mode == "done" and t.confidence is not None]
-    return done, "A conclusion, with a confidence", advice
+def _named(thoughts: list[Thought]) -> str:
+    return f"Thought{'s' * (len(thoughts) > 1)} {', '.join(thought.ref for thought in thoughts)}"
 
 
-def first_tree() -> None:
-    session = current()
+@_exercise("Checkout latency")
+def first_tree(session: Session) -> Iterator[Goal]:
     figures = session.stats()
-    _report(
-        (figures["branch_thoughts"], "A branch", "Try another explanation: --branch ID --from 1."),
-        (figures["revision_thoughts"], "A revision", "Correct a thought: --revise 2."),
-        _merged(session, "Weigh your lines against each other with --merge."),
-        _finished(session),
-    )
+    yield figures["branch_thoughts"], "A branch", "Try another explanation: --branch ID --from 1."
+    yield figures["revision_thoughts"], "A revision", "Correct a thought: --revise 2."
+    yield _merge(session, "Weigh your lines against each other with --merge.")
+    yield _conclusion(session)
 
 
-def wide_before_deep() -> None:
-    session = current()
+@_exercise("One idea at a time", "Options first")
+def wide_before_deep(session: Session) -> Iterator[Goal]:
     questions = [thought for thought in session.thoughts if thought.proposals]
-    narrow = ", ".join(question.ref for question in questions if len(question.proposals) < 3)
-    choices = [question.choice for question in questions]
-    _report(
-        (
-            len({question.layer for question in questions}) >= 2,
-            "Options on two layers",
-            "Pick an option, then --delegate again under it.",
-        ),
-        (
-            questions and not narrow,
-            "Three or more options each time",
-            f"Widen thought {narrow}." if narrow else "List some under --delegate.",
-        ),
-        (
-            choices and all(choice and choice.reason for choice in choices),
-            "A pick and a reason each time",
-            "Type the reason before you click, or use %think pick REF --reason TEXT.",
-        ),
-        _finished(session),
+    narrow = [question for question in questions if len(question.proposals) < 3]
+    bare = [question for question in questions if not (question.choice and question.choice.reason)]
+    none = "List some under --delegate."
+    yield (
+        len({question.layer for question in questions}) >= 2,
+        "Options on two layers",
+        "Pick an option, then --delegate again under it.",
+    )
+    yield (
+        questions and not narrow,
+        "Three or more options each time",
+        f"{_named(narrow)}: add more." if narrow else none,
+    )
+    yield (
+        questions and not bare,
+        "A pick and a reason each time",
+        f"{_named(bare)}: type a reason, then click an option." if bare else none,
+    )
+    yield _conclusion(session)
+
+
+@_exercise("Passenger forecast")
+def let_the_data_choose(session: Session) -> Iterator[Goal]:
+    question = next((t for t in reversed(session.thoughts) if t.proposals), None)
+    options, choice = (question.proposals, question.choice) if question else ([], None)
+    scored = [p for p in options if any(value is not None for value in p.values.values())]
+    name = _named([question]) if question else "Your question"
+    yield len(scored) >= 3, "Three options in a grid", f"{name} has {len(scored)} with scores."
+    if choice is None:
+        yield False, "A pick that the grid supports", f"{name} has no pick."
+    else:
+        pick = choice.proposals[0]
+        fault = "is beaten" if pick.dominated else "has no scores" * (pick not in scored)
+        fault = fault or "was picked before these scores" * choice.outdated
+        yield not fault, "A pick that the grid supports", f"{pick.ref} {fault}. Pick again."
+    claims = [t for t in session.thoughts if t.claim and t.state != "revised"]
+    failed = [thought for thought in claims if thought.state == "failed"]
+    yield (
+        claims and not failed,
+        "A claim that holds",
+        f"{_named(failed)} failed." if failed else "Write a thought with --holds.",
+    )
+    yield _conclusion(session)
+
+
+@_exercise("Greedy", "Beam")
+def game_of_24(session: Session) -> Iterator[Goal]:
+    games = [
+        [session.thoughts[0].text, *(n.text for n in _path_to(end) if isinstance(n, Proposal))]
+        for end in session.thoughts
+        if end.mode == "done"
+    ]
+    fault = _fault_in(games[-1]) if games else "Search with session=current()."
+    yield not fault, "24 is made", fault
+    spent = sum(bool(thought.proposals) for thought in session.thoughts)
+    yield (
+        0 < spent <= _MOST_EXPANSIONS,
+        f"At most {_MOST_EXPANSIONS} expansions",
+        f"This tree took {spent}.",
     )
 
 
-def let_the_data_choose() -> None:
-    session = current()
-    scored = next((t for t in reversed(session.thoughts) if t.ranked()), None)
-    ranked, choice = (scored.ranked(), scored.choice) if scored else ([], None)
-    best = choice and choice.proposals[0].score == ranked[0].score
-    _report(
-        (len(ranked) >= 3, "Three scored options", "Add methods, list them, and score again."),
-        (scored and scored.lower_is_better, "Less error counts as better", "Score with --lower."),
-        (
-            choice and not choice.outdated and (best or choice.reason),
-            "A pick that the scores support",
-            "Pick the best after scoring, or give your reason for another.",
-        ),
-        _finished(session),
-    )
+def _fault_in(game: list[str]) -> str:
+    """Names the move that lost, and not the one that wins."""
+    for before, move in pairwise(game):
+        if not game24.is_legal(before, move):
+            return f"“{move}” can't follow “{before}”."
+        if not game24.exact([move]):
+            return f"“{move}” is a dead end."
+    return "" if game24.won(game) else f"24 can still be made from “{game[-1]}”."
 
 
-def game_of_24() -> None:
-    states = game24.played(current())
-    turns = pairwise(states)
-    lost = next((before for before, after in turns if not game24.solvable(after)), None)
-    _report(
-        (len(states[-1]) == 1, "Three moves", "Click a move, and the next ones appear."),
-        (
-            lost is None,
-            "24 stays within reach",
-            f"Your move from {game24.written(lost or ())} is a dead end. Change that pick.",
-        ),
-    )
-
-
-def connected_model() -> None:
-    session = current()
+@_exercise("Bakery waste")
+def connected_model(session: Session) -> Iterator[Goal]:
     kept = max((len(thought.picks) for thought in session.thoughts), default=0)
-    _report(
-        (session.stats()["model_requests"], "The model has worked", "Add --auto to the question."),
-        (kept >= 2, "Two options kept", "Connect the model with --chooser saving --keep 2."),
-        _merged(session, "Add --strategy converge to the question."),
-        _finished(session, "The model concludes once every pick is made."),
-    )
+    yield session.stats()["model_requests"], "The model has worked", "Add --auto to the question."
+    yield kept >= 2, "Two options kept", "Connect the model with --chooser saving --keep 2."
+    yield _merge(session, "Add --strategy converge to the question.")
+    yield _conclusion(session, "The model concludes once every pick is made.")
 
 
-def steer_an_agent(session: Session) -> None:
+@_exercise("Agents", "")
+def steer_an_agent(session: Session) -> Iterator[Goal]:
+    figures = session.stats()
     findings = " ".join(f"Thought {f.thought}: {f.message}" for f in session.check())
-    _report(
-        (len(_records(session, kind="proposal")) >= 3, "Three options", 'Send "proposals".'),
-        (_records(session, state="picked"), "A pick", 'Send "selectProposal": "1a".'),
-        (session.stats()["branch_thoughts"], "A branch", 'Send "continuationMode": "branch".'),
-        _finished(session, 'End with "continuationMode": "done" and a "confidence".'),
-        (not findings, "No findings", findings),
-    )
+    yield figures["proposals"] >= 3, "Three options", 'Send "proposals".'
+    yield figures["picks"], "A pick", 'Send "selectProposal": "1a".'
+    yield figures["branch_thoughts"], "A branch", 'Send "continuationMode": "branch".'
+    yield _conclusion(session, 'End with "continuationMode": "done" and a "confidence".')
+    yield not findings, "No findings", findings

@@ -1,70 +1,65 @@
-"""The Game of 24: its moves, an exact solver, and a move generator to stand in for a model."""
+"""The Game of 24: its moves, its goal, and an exact judge.
+
+A state is text: a puzzle such as "4 5 6 10", or a move such as "4 + 5 = 9: 6 9 10". A path is a
+tuple of them.
+"""
 
 import operator
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import permutations
-from typing import Any
-
-from st_notebook import Session
+from itertools import combinations_with_replacement, permutations
+from random import Random
 
 Numbers = tuple[Fraction, ...]
-GOAL = (Fraction(24),)
+_GOAL = (Fraction(24),)
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "÷": operator.truediv}
 
 
-def left(text: str) -> Numbers:
-    """The numbers in a puzzle, or those that a move such as "4 + 5 = 9: 6 9 10" leaves."""
-    return tuple(sorted(map(Fraction, text.rpartition(":")[2].split())))
+def left(state: str) -> Numbers:
+    """The numbers that are still to be used."""
+    return tuple(sorted(map(Fraction, state.rpartition(":")[2].split())))
 
 
-def written(numbers: Numbers) -> str:
-    return " ".join(map(str, numbers))
-
-
-def moves(numbers: Numbers) -> list[str]:
+def moves(path: Sequence[str]) -> list[str]:
     """Each different move. No puzzle needs a negative number on the way, so none makes one."""
+    return list(_moves_from(left(path[-1])).values())
+
+
+def won(path: Sequence[str]) -> bool:
+    return left(path[-1]) == _GOAL
+
+
+def exact(path: Sequence[str]) -> bool:
+    """Whether 24 can still be made."""
+    return _is_solvable(left(path[-1]))
+
+
+def puzzles(count: int) -> list[str]:
+    """Always the same ones, of the numbers 1 to 9, and each can be solved."""
+    hands = [" ".join(map(str, hand)) for hand in combinations_with_replacement(range(1, 10), 4)]
+    return Random(24).sample([hand for hand in hands if exact([hand])], count)
+
+
+def is_legal(before: str, move: str) -> bool:
+    """Whether one move can leave those numbers. A learner may type in any."""
+    try:
+        return left(move) in _moves_from(left(before))
+    except (ValueError, ZeroDivisionError):
+        return False
+
+
+def _moves_from(numbers: Numbers) -> dict[Numbers, str]:
     found: dict[Numbers, str] = {}
     for (i, a), (j, b) in permutations(enumerate(numbers), 2):
         rest = [number for at, number in enumerate(numbers) if at not in (i, j)]
         for sign, operation in _OPERATIONS.items():
             if (b or sign != "÷") and (result := operation(a, b)) >= 0:
                 after = tuple(sorted([*rest, result]))
-                found.setdefault(after, f"{a} {sign} {b} = {result}: {written(after)}")
-    return list(found.values())
+                found.setdefault(after, f"{a} {sign} {b} = {result}: {' '.join(map(str, after))}")
+    return found
 
 
 @cache
-def solvable(numbers: Numbers) -> bool:
-    return numbers == GOAL or any(solvable(left(move)) for move in moves(numbers))
-
-
-def solved(session: Session) -> bool:
-    return any(left(p.text) == GOAL for thought in session.thoughts for p in thought.picks)
-
-
-def generator(messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[str, Any]:
-    """Has a model's signature, and no judgement: it lists every move."""
-    lines = messages[-1]["content"].splitlines()
-    if schema["title"] == "conclusion":
-        won = any(line.endswith(("Left: 24", "= 24: 24")) for line in lines)
-        return {"thought": "That makes 24." if won else "No move kept makes 24.", "confidence": 1}
-    numbers = left([line for line in lines if line.startswith(("Question:", "Go deeper"))][-1])
-    return {"thought": f"Left: {written(numbers)}", "proposals": moves(numbers)}
-
-
-def played(session: Session) -> list[Numbers]:
-    """The numbers at the start, and after each move picked so far."""
-    if not session.thoughts:
-        return [()]
-    thought = session.thoughts[0]
-    states = [left(thought.text)]
-    while thought.children and not thought.proposals:
-        thought = thought.children[0]
-    while thought.picks:
-        pick = thought.picks[0]
-        states.append(left(pick.text))
-        if not pick.children:
-            break
-        thought = pick.children[0]
-    return states
+def _is_solvable(numbers: Numbers) -> bool:
+    return numbers == _GOAL or any(map(_is_solvable, _moves_from(numbers)))

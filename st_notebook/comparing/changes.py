@@ -12,11 +12,13 @@ _THOUGHTS = 10
 
 
 def two_sides(hand_ins: Sequence[HandIn]) -> tuple[Side, Side] | None:
+    """Two sessions in one file are versions of each other only if they open alike."""
     files = list(dict.fromkeys(hand_in.file for hand_in in hand_ins))
     if len(files) == 2:
         old, new = ([h for h in hand_ins if h.file == file] for file in files)
         return old, new
-    return ([hand_ins[0]], [hand_ins[1]]) if len(hand_ins) == 2 else None
+    is_pair = len(hand_ins) == 2 and len(by_topic(hand_ins)) == 1
+    return ([hand_ins[0]], [hand_ins[1]]) if is_pair else None
 
 
 def changes(questions: Sequence[Question], old: Side, new: Side) -> list[tuple[str, list[str]]]:

@@ -154,6 +154,10 @@ class Notebook:
     def activate(self, at):
         self._with_notebook("book.activeCellIndex = a; return book.scrollToItem(a)", at)
 
+    @property
+    def active(self):
+        return self._with_notebook("return book.activeCellIndex")
+
     def run_all(self):
         self.command("notebook:run-all-cells")
 

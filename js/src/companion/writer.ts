@@ -59,8 +59,10 @@ export class Writer implements Companion {
 
   goOn(): void {
     const { content: notebook, sessionContext } = this.panel;
-    if (this.written.length) {
-      const next = Math.max(...this.written.map((id) => this.indexOf(id))) + 1;
+    // Not the cell that shows the workbench: to run it again might start a second agent.
+    const shownIn = notebook.widgets.findIndex(({ node }) => node.contains(document.activeElement));
+    const next = Math.max(shownIn, ...this.written.map((id) => this.indexOf(id))) + 1;
+    if (next > 0) {
       if (next === notebook.widgets.length) this.insert(next, "");
       this.activate(next);
     }
