@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: lab test agents colab lint bench bundle docs lessons screenshot
+.PHONY: lab test agents colab lint bench bundle docs lessons pictures
 
 lab: $(VENV)/.lab
 	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
@@ -41,8 +41,8 @@ docs: $(VENV)/.dev
 lessons: $(VENV)/.dev
 	PATH="$(BIN):$$PATH" python -m tools.lessons
 
-screenshot: $(VENV)/.dev
-	PATH="$(BIN):$$PATH" python -m tools.screenshot
+pictures: $(VENV)/.dev
+	PATH="$(BIN):$$PATH" python -m tools.pictures
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Use Python 3.11 or newer: make PYTHON=python3.11")'
