@@ -9,7 +9,7 @@ steps out to their sessions again, and each that finds a difference is built ane
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -23,12 +23,12 @@ from ..engine.planning import Outcome
 from ..engine.refs import find_question
 from . import references, sights
 from .cells import NAMELESS, Cell, Item, Text
+from .dealing import FIRST, begins, deal, walk
 from .entries import Version
 from .home import Home
 from .ledger import PageLedger
 from .steps import Begin, PageStep, refs_of
 
-FIRST = "first"  # the key of the session that steps go to until one is begun
 _PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -112,7 +112,7 @@ class Page:
 
     def _end_of_session(self, start: int) -> int:
         later = range(start + 1, len(self.cells))
-        return next((at for at in later if any(_begins(self.cells[at]))), len(self.cells))
+        return next((at for at in later if any(begins(self.cells[at]))), len(self.cells))
 
     # The running cell
 
@@ -123,7 +123,7 @@ class Page:
             self._at_cell.clear()
             if id in self._known:
                 cell = self.touch()
-                for key, (above, ahead) in self._split(cell).items():
+                for key, (above, ahead) in deal(self.cells, cell).items():
                     if any(item.cell is cell for item in ahead):
                         self._rewind(self._ledger(key), above, ahead)
 
@@ -205,7 +205,9 @@ class Page:
             return self._ledger(self._session)
 
     def session_after(self, last: Cell) -> str:
-        ends = (key for cell, item, key in self._walk(earlier=False) if cell is last and not item)
+        ends = (
+            key for cell, item, key in walk(self.cells, earlier=False) if cell is last and not item
+        )
         return next(ends, self.latest)
 
     def newest_session(self) -> PageLedger:
@@ -214,38 +216,12 @@ class Page:
         return self._ledger(self.session_after(begun)) if begun else self.current()
 
     def session_above(self, last: Cell, id: str) -> PageLedger | None:
-        for cell, item, key in self._walk(earlier=False):
+        for cell, item, key in walk(self.cells, earlier=False):
             if cell is last and item is None:
                 break
             if item and key in self.ledgers and self.ledgers[key].header.id == id:
                 return self.ledgers[key]
         return None
-
-    def _walk(self, earlier: bool) -> Iterator[tuple[Cell, Item | None, str]]:
-        """Each step, and the end of each cell, with its session.
-
-        After a running cell's end come its `earlier` steps. A session that it began last time is
-        always among them, or the cells below would fall into another until it got that far again.
-        """
-        key = FIRST
-        begun: dict[str, str] = {}
-        for cell in self.cells:
-            pending = [i for i in cell.earlier if earlier or isinstance(i.step, Begin)]
-            for item in (*cell.items, None, *pending):
-                if item and isinstance(item.step, Begin):
-                    key = _session_from(item.step, item.key, begun)
-                yield cell, item, (item and item.into) or key
-
-    def _split(self, at: Cell | None) -> dict[str, tuple[list[Item], list[Item]]]:
-        """Each session's steps: up to where `at` has come, and beyond."""
-        split: dict[str, tuple[list[Item], list[Item]]] = {FIRST: ([], [])}
-        beyond = False
-        for cell, item, key in self._walk(earlier=at is not None):
-            if item:
-                split.setdefault(key, ([], []))[beyond].append(item)
-            elif cell is at:
-                beyond = True
-        return split
 
     def _ledger(self, key: str, begin: Begin | None = None, log: Log | None = None) -> PageLedger:
         if key not in self.ledgers:
@@ -299,7 +275,7 @@ class Page:
     def drop(self, ledger: PageLedger) -> None:
         """Empties a session that was forgotten. Its cells write it anew if they run again."""
         with self.lock:
-            for cell, item, key in list(self._walk(earlier=False)):
+            for cell, item, key in list(walk(self.cells, earlier=False)):
                 if item and key == ledger.key:
                     cell.items.remove(item)
             if ledger.keeper:
@@ -351,7 +327,7 @@ class Page:
         self.ledgers.setdefault(ledger.key, ledger)
         item = cell.next_item(step, None if here else ledger.key, via)
         if ledger not in self._at_cell or ledger.builder.schedule.is_changed_by(item):
-            above, ahead = self._split(cell).get(ledger.key, ([], []))
+            above, ahead = deal(self.cells, cell).get(ledger.key, ([], []))
             retaken = cell.earlier[:1]
             self._rewind(ledger, above, [other for other in ahead if other not in retaken], item)
         notes = self._recall_meanings(ledger, cell, item)
@@ -394,7 +370,7 @@ class Page:
     def open_sessions(self) -> list[tuple[PageLedger, list[Item]]]:
         """Each session that is on the page, with its steps. A restored one gets its ledger here."""
         found = []
-        for key, (items, _) in self._split(None).items():
+        for key, (items, _) in deal(self.cells, None).items():
             begin = items[0].step if items and isinstance(items[0].step, Begin) else None
             if items or key in self.ledgers:
                 found.append((self._ledger(key, begin), items))
@@ -402,18 +378,4 @@ class Page:
 
     def sessions(self) -> list[PageLedger]:
         """Those that are on the page now, in order."""
-        return [self.ledgers[key] for key in self._split(None) if key in self.ledgers]
-
-
-def _begins(cell: Cell) -> Iterator[Item]:
-    return (item for item in (*cell.items, *cell.earlier) if isinstance(item.step, Begin))
-
-
-def _session_from(step: Begin, key: str, begun: dict[str, str]) -> str:
-    """`new` returns to a session above that has its title. `begun` holds their keys by title."""
-    if step.returns is not None:
-        return step.returns
-    if step.title and not (step.id or step.fresh) and step.title in begun:
-        return begun[step.title]
-    begun[step.title] = key
-    return key
+        return [self.ledgers[key] for key in deal(self.cells, None) if key in self.ledgers]
