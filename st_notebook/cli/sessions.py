@@ -29,7 +29,10 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None, no_ask: b
     agents = Agents(Store(None if no_store else default_path()), strict, wait)
     server = make_server(agents, may_ask=not no_ask)
     if http is None:
-        asyncio.run(serve_stdio(server))
+        try:
+            asyncio.run(serve_stdio(server))
+        except* BrokenPipeError:
+            pass  # the client was killed, and there is nobody to tell
     else:
         from ..mcp.http import serve_http
 

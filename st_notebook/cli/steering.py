@@ -30,7 +30,11 @@ def watch(folder: Path | None, port: int) -> None:
         inbox.listeners.append(lambda: _print_new_questions(inbox, printed))
         _print_new_questions(inbox, printed)
         # Ending cuts off the open pages' streams, which uvicorn would report as errors.
-        asyncio.run(run(make_app(inbox, port, token), listener, "critical"))
+        try:
+            asyncio.run(run(make_app(inbox, port, token), listener, "critical"))
+        finally:
+            for agent in inbox.waiting():
+                print(f"Unless someone else watches, {agent.named} will now choose for itself.")
 
 
 def _print_new_questions(inbox: Inbox, printed: set[tuple[str, float]]) -> None:

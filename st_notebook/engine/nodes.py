@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice
 from operator import ge
 
 from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Strategy, Via, Wording
 from .sight import Sight, has_changed
 from .text import label_of, letters, summary
+
+_LOOKS_BACK = 200  # nodes, so that a question costs the same in a session of any length
 
 
 class _Hypothesis:
@@ -238,10 +240,17 @@ class Thought(_Hypothesis):
 
     @property
     def is_left_behind(self) -> bool:
-        """Whether a model asked this under an option that is no longer picked."""
+        """Whether a model or an agent asked this under an option that is no longer picked."""
         run = self.wording.run
-        ours = takewhile(lambda n: isinstance(n, Proposal) or n.wording.run == run, path_up(self))
-        return bool(run) and any(isinstance(n, Proposal) and n.state == "passed" for n in ours)
+        if not (run or self.wording.via == "tool"):
+            return False
+        for node in islice(path_up(self), _LOOKS_BACK):
+            if isinstance(node, Proposal):
+                if node.state == "passed":
+                    return True
+            elif node.wording.run != run if run else node.starts_line:
+                break  # what lies above is not its own, or it went there on purpose
+        return False
 
     @property
     def is_open(self) -> bool:

@@ -50,7 +50,7 @@ def evaluate(
             for done, (row, made) in enumerate(attempts, len(rows) - len(due) + 1):
                 _record(row, made, correct)
                 progress(done, len(rows))
-    return Table(rows)
+    return Table(rows, kept=len(rows) - len(due))
 
 
 def _listed(problems: Any, most: int) -> list[Any]:

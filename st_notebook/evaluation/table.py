@@ -33,7 +33,8 @@ class Table:
     `pandas.DataFrame`. After an interrupt, `untried` counts the trials that are missing.
     """
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], kept: int = 0) -> None:
+        self._kept = kept
         self._rows = [row for row in rows if row.trial]
         self.untried = len(rows) - len(self._rows)
         self.records = [_record(row.problem, row.trial) for row in rows if row.trial]
@@ -58,6 +59,8 @@ class Table:
 
     def _notes(self) -> list[str]:
         notes = [f"Interrupted: {self.untried:,} trials have not run."] * bool(self.untried)
+        if self._kept:
+            notes.append(f"{self._kept:,} of these came from the folder, and were not run again.")
         errors = {r["solver"]: r["error"] for r in reversed(self.records) if r["error"]}
         return notes + [f"The first error of {solver}: {error}" for solver, error in errors.items()]
 

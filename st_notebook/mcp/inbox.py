@@ -66,7 +66,7 @@ class Agent(Ledger):
             number = tree.newest.question.number if tree.newest and asks else 0
             presence = Presence("", number, until=self.updated + _PATIENCE_SECONDS)
         question = tree.thoughts.get(presence.question)
-        is_open = question and question.undecided and not question.waived
+        is_open = question and question.is_open and not question.waived
         return question if is_open and time.time() < presence.until and not self.has_gone else None
 
     @property

@@ -18,8 +18,9 @@ from ..engine.planning import Taker, plan
 from ..engine.refs import spelling
 from ..engine.tree import Tree
 from .cells import Item
+from .dealing import FIRST
 from .ledger import PageLedger
-from .page import FIRST, Page
+from .page import Page
 
 _FLAGS = {"continue": "", "ask": "--delegate", "conclude": "--done"}
 _MOST_LINES = 100  # to look through for two that are open

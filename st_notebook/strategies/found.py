@@ -139,7 +139,7 @@ class Found:
     def _in_words(self) -> str:
         costs = [plural(self.expansions, "expansion"), plural(self.evaluations, "evaluation")]
         costs += [plural(self.tokens, "token")] * bool(self.tokens)
-        return f"{self.reason} {', '.join(costs)}."
+        return f"{self.reason} In all, {', '.join(costs)}."
 
     def __repr__(self) -> str:
         return f"<Found {summary(self._space.best.text, 60)!r}: {self._in_words()}>"

@@ -1,5 +1,7 @@
 """The map's rows, as the browser is sent them. `js/src/model.ts` describes the same shapes."""
 
+from os.path import commonprefix
+
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import label_of, summary
 from ..render.gist import gist, gist_html
@@ -8,6 +10,7 @@ from ..render.rails import Row, rows_of
 from ..render.view import Fold, View, is_marked, is_plain
 from .frames import Data
 
+_LABEL = 28  # characters
 _SAID_BY_THE_SHAPE = ("delegate", "explore", "on ", "revises", "claim fails", "refuted", "disputed")
 
 
@@ -85,4 +88,11 @@ def _chip(option: Proposal | Fold, view: View) -> Data:
 
 
 def _label(option: Proposal) -> str:
-    return gist(label_of(gist(option.text, 120)), 28)
+    text = option.text
+    if option.thought.is_searched and len(text) > _LABEL:
+        # A state that grows starts as its parent does, and differs where a label would be cut.
+        shared = len(commonprefix([text, option.thought.text]))  # noqa: RUF071 - no path
+        while shared and text[shared - 1].isalnum() and text[shared : shared + 1].isalnum():
+            shared -= 1
+        text = f"…{text[shared:]}" if _LABEL // 3 < shared < len(text) else text
+    return gist(label_of(gist(text, 120)), _LABEL)

@@ -178,3 +178,26 @@ def test_a_question_that_waits_is_listed_however_many_have_come_since(store):
         inbox.refresh()
         assert [found.header.id for found in inbox.waiting()] == [id]
     inbox.close()
+
+
+def test_a_changed_pick_withdraws_the_question_under_the_old_one(shell, store):
+    shell.run("%think watch")
+    with ours() as agent:
+        asked = agent.begin(DELEGATION)
+        eventually(lambda: shell.accepts("%think pick 1b"))
+        id = asked.result(60)["sessionId"]
+        asked = agent.begin(DELEGATION | {"thought": "Which journal?", "proposals": ["A", "B"]})
+        inbox = kernel_state().watcher.inbox
+        eventually(inbox.waiting)
+        assert command("pick", id, "1a").returncode == 0
+        reply = asked.result(60)
+        assert reply["decision"]["status"] == "unattended"
+        assert "go on from the new pick" in reply["decision"]["reason"]
+        assert "1a" in reply["feedback"][0]["message"]
+        eventually(lambda: not inbox.waiting())
+
+        aside = {"continuationMode": "branch", "branchId": "b", "branchFromThought": 2}
+        agent.call({"thought": "Suppose the old one after all.", **aside})
+        asked = agent.begin(DELEGATION | {"thought": "Then which?", "proposals": ["C", "D"]})
+        eventually(lambda: shell.accepts("%think pick 4.d"))
+        assert asked.result(60)["decision"]["picks"] == ["4b"]

@@ -195,3 +195,11 @@ def test_the_reasoning_benchmark_marks_and_resumes(chat, capsys):
         lines = capsys.readouterr().out.splitlines()
         assert [line.split()[1] for line in lines[1:]] == ["1", "0", "1", "1"]
         assert len(chat.requests) == 2 * (1 + 5 + 3 + 1)
+
+
+def test_the_table_says_what_came_from_the_folder():
+    def run(count):
+        return repr(evaluate(range(count), {"same": int}, correct=lambda p, a: True, folder="runs"))
+
+    assert "folder" not in run(2)
+    assert "2 of these came from the folder" in run(3)

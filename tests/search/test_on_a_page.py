@@ -1,11 +1,16 @@
 """A search in the notebook's own tree."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
-from st_notebook import current, load
+from st_notebook import current, load, search
 from st_notebook.render.view import view_of
 from st_notebook.session import ledger_of
 from st_notebook.strategies import found
+from st_notebook.workbench.rows import map_of
 
 from ..support.puzzles import solve
 
@@ -56,3 +61,23 @@ def test_a_large_search_folds_to_its_best_path():
     view = view_of(ledger_of(result.session).tree, budget=250)
     shown = [item.text for item in view.parents if item in result.session.thoughts]
     assert shown == [*result.path[:-1], "Solved: 24"] and len(view.folds) <= 6
+
+
+def test_states_that_hold_sets_read_alike_in_every_process():
+    code = (
+        "from st_notebook import search\n"
+        "more = lambda path: {(path[-1][0] | {x},) for x in ('tent', 'rope', 'food', 'map')}\n"
+        "print([r['text'] for r in search((frozenset(),), more, budget=9).session.to_records()])"
+    )
+    (said,) = {
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | seed, text=True)
+        for seed in ({"PYTHONHASHSEED": n} for n in "123")
+    }
+    assert "(frozenset({'food', 'rope', 'tent'}),)" in said
+
+
+def test_options_that_grow_from_their_parent_show_where_they_differ():
+    start = ("item4", "item18", "item22")
+    grown = search(start, lambda path: [(*path[-1], x) for x in ("item8", "item15")], budget=1)
+    first = map_of(view_of(ledger_of(grown.session).tree))["rows"][0]
+    assert [chip["label"] for chip in first["options"]] == ["…, 'item8')", "…, 'item15')"]

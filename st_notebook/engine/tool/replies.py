@@ -54,6 +54,9 @@ def decision_of(tree: Tree, question: Thought, attended: bool = True) -> dict[st
     if choice := question.choice:
         picks = [caller_ref(tree, proposal) for proposal in choice.proposals]
         return {"status": "picked", "picks": picks, "reason": choice.reason}
+    if question.is_left_behind:
+        reason = "The pick above this has changed. Drop this question, and go on from the new pick."
+        return {"status": "unattended", "picks": [], "reason": reason}
     if attended and not question.waived:
         return {"status": "pending", "picks": [], "reason": "Waiting for a person to pick."}
     reason = "Nobody will pick. Choose yourself: send selectProposal with your next thought."
