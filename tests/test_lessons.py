@@ -97,6 +97,10 @@ def test_a_conclusion_under_a_rejected_option_is_named(learner):
 def test_the_losing_move_is_named_and_so_is_one_that_cheats(learner):
     learner.run(SOLUTIONS["game_of_24"][0])
     assert "“2 + 5 = 7: 7 8 11” is a dead end" in learner.run("exercises.game_of_24()")
+    assert "At most 8" in learner.run("exercises.game_of_24()")
+    for move in "bc":
+        spent = learner.run(f"%think pick 1{move}\nprint('spent', game.resume().expansions)")
+    assert f"took {spent.split('spent ')[1].split()[0]}." in learner.run("exercises.game_of_24()")
     learner.run_all(["%think add 1 Magic: 24", "%think pick 1.magic", "game.resume()"])
     assert "“Magic: 24” can't follow “2 5 8 11”" in learner.run("exercises.game_of_24()")
 

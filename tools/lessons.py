@@ -16,17 +16,23 @@ LESSONS = Path(__file__).parents[1] / "notebooks"
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
+def _is_only_a_widget(data: dict[str, object]) -> bool:
+    return _WIDGET in data and "text/html" not in data
+
+
 def refresh(path: Path) -> None:
     book = nbformat.read(path, as_version=4)
     NotebookClient(
         book,
         record_timing=False,
-        store_widget_state=False,
         coalesce_streams=True,
         resources={"metadata": {"path": path.parent}},
     ).execute()
     book.metadata.language_info = {"name": "python"}
+    book.metadata.pop("widgets", None)
     for cell in book.cells:
+        if "nbval-ignore-output" in cell.metadata.get("tags", ()):  # elsewhere nbval counts them
+            cell.outputs = [o for o in cell.outputs if not _is_only_a_widget(o.get("data", {}))]
         for output in cell.get("outputs", ()):
             for kind in (_WIDGET, MIME):
                 output.get("data", {}).pop(kind, None)

@@ -63,7 +63,7 @@ async def _work() -> None:
                 "Postgres: already there, but a query on every request",
             ],
         )
-        print(f"The agent has delegated. The decision is {reply['decision']['status']}.")
+        print("The agent has started, and has put its question.")
         notes = reply.get("feedback", [])
         while reply["decision"]["status"] == "pending":
             again = {"sessionId": reply["sessionId"]}

@@ -130,7 +130,11 @@ def game_of_24(session: Session) -> Iterator[Goal]:
     ]
     fault = _fault_in(games[-1]) if games else "Search with session=current()."
     yield not fault, "24 is made", fault
-    spent = sum(bool(thought.proposals) for thought in session.thoughts)
+    questions = [thought for thought in session.thoughts if thought.proposals]
+    dead_ends = [
+        p for question in questions for p in question.proposals if p.evidence == "Dead end"
+    ]
+    spent = len(questions) + len(dead_ends)
     yield (
         0 < spent <= _MOST_EXPANSIONS,
         f"At most {_MOST_EXPANSIONS} expansions",

@@ -12,7 +12,7 @@ _THOUGHTS = 10
 
 
 def two_sides(hand_ins: Sequence[HandIn]) -> tuple[Side, Side] | None:
-    """Two sessions in one file are versions of each other only if they open alike."""
+    """Two sessions in one file are versions of each other only if they share a topic."""
     files = list(dict.fromkeys(hand_in.file for hand_in in hand_ins))
     if len(files) == 2:
         old, new = ([h for h in hand_ins if h.file == file] for file in files)

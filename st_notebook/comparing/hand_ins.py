@@ -41,13 +41,14 @@ class HandIn:
 @dataclass(slots=True)
 class Pile:
     hand_ins: list[HandIn]
-    problems: list[str]
+    left_out: list[str]
+    notes: list[str]
 
 
 def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pile:
     """A file that can't be read is named, and spares the rest."""
-    pile, others = Pile([], []), []
-    files = [file for file, _ in files_in(_expanded(paths), pile.problems.append)]
+    pile, others = Pile([], [], []), []
+    files = [file for file, _ in files_in(_expanded(paths), pile.left_out.append)]
     names, signed = _names_of([f for f in files if f.suffix.lower() in _OURS] or files), set()
     for done, file in enumerate(files):
         progress(done, len(files))
@@ -58,9 +59,10 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
                 others.append(file.name)
             else:
                 why = str(error).removeprefix(f"{file.name}: ").partition(": session JSON")[0]
-                pile.problems.append(f"{file} can't be read, and is left out. {why}")
+                pile.left_out.append(f"{file} can't be read, and is left out. {why}")
             continue
-        pile.problems += report.problems() + [f"{file} holds no thoughts."] * (not chains)
+        pile.left_out += [f"{file} holds no thoughts."] * (not chains)
+        pile.notes += report.problems()
         signers = [_signer(chain.document) for chain in chains]
         for chain, signer in zip(chains, signers, strict=True):
             author = signer or next(filter(None, signers), "")
@@ -73,9 +75,11 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
                 )
     if others:
         more = f" and {len(others) - 5:,} more" * (len(others) > 5)
-        pile.problems.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
+        pile.notes.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
     if not pile.hand_ins:
-        raise ThinkError(" ".join(["There is nothing to compare.", *pile.problems[:3]]))
+        raise ThinkError(
+            " ".join(["There is nothing to compare.", *(pile.left_out + pile.notes)[:3]])
+        )
     return pile
 
 

@@ -7,15 +7,18 @@ options and a slip of spelling don't count, and a number or the order of the wor
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from ..engine.likeness import counterparts, slightly_edited, words_of
 from ..engine.nodes import Thought
+from ..engine.text import plural
 from ..files.account import standing
 from ..render.gist import flat
 from .hand_ins import HandIn
 
 T = TypeVar("T")
+_MOST_UNPICKED = 8
 _RIVALS = 50  # the most texts that a new one is compared with, so that time stays in proportion
 
 
@@ -38,9 +41,21 @@ class Option:
 @dataclass(eq=False, slots=True)
 class Question:
     text: str
+    setting: str = ""  # the session's title, where one person has asked it under several
     options: list[Option] = field(default_factory=list)  # the most picked first
     asked_by: list[HandIn] = field(default_factory=list)
     undecided: list[HandIn] = field(default_factory=list)
+
+    @property
+    def about(self) -> str:
+        return plural(len(self.asked_by), "session") + (self.setting and f", in {self.setting}")
+
+    def shortlist(self) -> tuple[list[Option], str]:
+        """The options to show and, where many were picked by nobody, a line in their place."""
+        picked = [option for option in self.options if option.picks]
+        if (rest := len(self.options) - len(picked)) <= _MOST_UNPICKED:
+            return self.options, ""
+        return picked, f"{rest:,} options that nobody picked"
 
 
 class Matcher(Generic[T]):
@@ -60,14 +75,30 @@ class Matcher(Generic[T]):
         return self._exact[words]
 
 
+class Sorter:
+    """Gives alike texts one key. But where one person's file has a text under two titles, as a
+    lesson and its exercise do, those are two tasks, and the later one's key has its title."""
+
+    def __init__(self) -> None:
+        self._matcher = Matcher[str]()
+        self._first_titles: dict[tuple[Path, str, str], str] = {}
+
+    def key(self, text: str, hand_in: HandIn) -> tuple[str, str]:
+        text, title = self._matcher.get(flat(text), text), hand_in.document.title
+        first = self._first_titles.setdefault((hand_in.file, hand_in.author, text), title)
+        return text, title * (title != first)
+
+
 def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
     """Those that most sessions share come first."""
-    matcher, questions = Matcher[Question](), dict[Question, dict[str, Option]]()
+    sorter, by_key = Sorter(), dict[tuple[str, str], Question]()
+    questions: dict[Question, dict[str, Option]] = {}
     for hand_in in hand_ins:
         own: dict[Question, Thought] = {}
         for thought in hand_in.tree.thoughts.values():
             if thought.proposals and not (thought.is_searched and not _by_a_person(thought)):
-                question = matcher.get(flat(thought.text), Question(thought.text))
+                key = sorter.key(thought.text, hand_in)
+                question = by_key.setdefault(key, Question(*key))
                 if question not in own or not standing(thought):  # asked again, the latest counts
                     own[question] = thought
         for question, thought in own.items():
@@ -113,9 +144,8 @@ def _add(question: Question, known: dict[str, Option], thought: Thought, hand_in
 
 def by_topic(hand_ins: Sequence[HandIn]) -> list[list[HandIn]]:
     """Sessions that open with the same thought, the largest group first."""
-    matcher, groups = Matcher[list[HandIn]](), []
+    sorter, groups = Sorter(), dict[tuple[str, str], list[HandIn]]()
     for hand_in in hand_ins:
-        group = matcher.get(flat(hand_in.tree.root.text if hand_in.tree.root else ""), [])
-        groups += [group] * (not group)
-        group.append(hand_in)
-    return sorted(groups, key=lambda group: -len(group))
+        opening = hand_in.tree.root.text if hand_in.tree.root else ""
+        groups.setdefault(sorter.key(opening, hand_in), []).append(hand_in)
+    return sorted(groups.values(), key=lambda group: -len(group))

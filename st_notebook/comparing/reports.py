@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,13 +29,18 @@ _NOT_TEXT = re.compile(
 class Comparison:
     hand_ins: list[HandIn]
     questions: list[Question]
-    problems: list[str]
+    left_out: list[str]  # what is said of each file that gave no session
+    notes: list[str]
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Comparison":
         with progress_bar("Reading") as progress:
             pile = read_pile(paths, progress)
-        return cls(pile.hand_ins, line_up(pile.hand_ins), pile.problems)
+        return cls(pile.hand_ins, line_up(pile.hand_ins), pile.left_out, pile.notes)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.left_out + self.notes
 
     @property
     def heading(self) -> str:
@@ -91,20 +96,27 @@ def as_text(comparison: Comparison) -> str:
 
 def _tally(comparison: Comparison) -> Iterator[str]:
     for question in comparison.questions:
-        yield f"\n{summary(question.text, 160)}  [{plural(len(question.asked_by), 'session')}]"
-        for option in question.options:
+        yield f"\n{summary(question.text, 160)}  [{question.about}]"
+        options, rest = question.shortlist()
+        for option in options:
             note = only_some(question, option)
             yield f"{len(option.picks):>4}  {summary(option.label)}{note and f'  [{note}]'}"
             for vote in option.picks:
                 reason = vote.reason and f": {summary(vote.reason, 300)}"
                 yield f"        {summary(vote.author, 60)}{reason}"
+        if rest:
+            yield f"      {rest}"
         if question.undecided:
             yield f"{len(question.undecided):>4}  No pick: {names_of(question.undecided)}"
     for group in by_topic(comparison.hand_ins):
         yield f"\nConclusions: {group[0].document.heading}"
         for hand_in in group:
-            said = summary(hand_in.conclusion.text, 300) if hand_in.conclusion else ""
-            yield f"  {names_of([hand_in])}: {'. '.join(filter(None, [caveat(hand_in), said]))}"
+            yield f"  {names_of([hand_in])}: {_ending(hand_in, lambda text: summary(text, 300))}"
+
+
+def _ending(hand_in: HandIn, shown: Callable[[str], str] = str) -> str:
+    said = shown(hand_in.conclusion.text) if hand_in.conclusion else ""
+    return ". ".join(filter(None, [caveat(hand_in), said]))
 
 
 def as_data(comparison: Comparison) -> dict[str, Any]:
@@ -146,8 +158,7 @@ def as_csv(comparison: Comparison) -> bytes:
         for option in question.options:
             for vote in option.picks:
                 work = vote.hand_in
-                said = work.conclusion.text if work.conclusion else ""
-                about = (str(work.file), work.document.heading, said)
+                about = (str(work.file), work.document.heading, _ending(work))
                 row = (question.text, option.label, vote.author, vote.reason, *about)
                 writer.writerow(map(_as_text, row))
     return out.getvalue().encode("utf-8-sig", errors="replace")

@@ -55,12 +55,11 @@ def as_html(comparison: Comparison, links: Links) -> str:
     """With no `links`, it suits a notebook's output."""
     changed = comparison.changes()
     parts = [f"<h1>{plain(changed[0] if changed else comparison.heading)}</h1>"]
-    parts += [f'<p class="problem">{plain(problem)}</p>' for problem in comparison.problems[:3]]
-    if rest := comparison.problems[3:]:
+    parts += [f'<p class="problem">{plain(problem)}</p>' for problem in comparison.left_out[:3]]
+    if rest := comparison.left_out[3:] + comparison.notes:
         more = "".join(f'<p class="problem">{plain(problem)}</p>' for problem in rest)
-        parts.append(
-            f"<details><summary>{plural(len(rest), 'more note')}</summary>{more}</details>"
-        )
+        count = plural(len(rest), "note")
+        parts.append(f"<details><summary><small>{count}</small></summary>{more}</details>")
     if changed:
         for heading, lines in changed[1]:
             items = "".join(f'<li dir="auto">{plain(line)}</li>' for line in lines)
@@ -80,11 +79,13 @@ def _name(hand_in: HandIn, links: Links, name: str = "") -> str:
 
 
 def _question(question: Question, links: Links) -> str:
-    rows = [_option(question, option, links) for option in question.options]
+    options, rest = question.shortlist()
+    rows = [_option(question, option, links) for option in options]
+    rows += [f'<p class="soft">{rest}</p>'] * bool(rest)
     if question.undecided:
         names = ", ".join(_name(hand_in, links) for hand_in in question.undecided)
         rows.append(f'<p class="soft">No pick: {names}</p>')
-    count = f"<small>{plural(len(question.asked_by), 'session')}</small>"
+    count = f"<small>{plain(question.about)}</small>"
     heading = f'<h2 dir="auto">{gist_html(question.text, 300)} {count}</h2>'
     return f"<section>{heading}{''.join(rows)}</section>"
 

@@ -59,6 +59,6 @@ class Tally(NamedTuple):
         if others and len(others[0]) == len(best):
             verdict = f"No answer won among {self.size}, so this is the first of those that tied."
         else:
-            verdict = f"{len(best)} of {plural(self.size, 'answer')} agreed."
+            verdict = f"Of {plural(self.size, 'answer')}, {len(best)} agreed."
         rest = "; ".join(f"{summary(min(g, key=len), 200)} ({len(g)})" for g in others)
         return f"Answer: {min(best, key=len)}\n\n{verdict}" + f" The rest: {rest}" * bool(rest)

@@ -114,7 +114,8 @@ class Found:
     def _follow_the_strategy(self) -> str:
         """Returns why it ended, if not at the goal."""
         space, recorder = self._space, self._recorder
-        limit, due = self.expansions + self._budget, time.monotonic() + _FRAME
+        before = self.expansions
+        limit, due = before + self._budget, time.monotonic() + _FRAME
         try:
             for nodes in () if self.solved else self._strategy(self._start):
                 if recorder and (began := time.monotonic()) >= due:
@@ -123,7 +124,11 @@ class Found:
                 space.take(nodes, limit - len(space.expanded))
         except Over as over:
             return str(over) or f"The budget of {plural(self._budget, 'expansion')} is spent."
-        under = "" if self._start is space.root else " under your pick"
+        under = "" if self._start is space.root else f" under “{summary(self._start.text, 40)}”"
+        if under and self.expansions == before:
+            return (
+                f"Nothing is left to try{under}. To resume from a newer pick, use a cell below it."
+            )
         cycles = f" {plural(space.repeats, 'state')} led back to one on the same path."
         return f"Nothing is left to try{under}." + cycles * bool(space.repeats)
 

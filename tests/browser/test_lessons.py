@@ -12,8 +12,8 @@ from st_notebook.engine.doubts import doubts_of
 
 from ..support import ROOT
 
-# For each lesson: the clicks, each after the first cell from there on that holds its words, or at
-# once if it has none. Then what the conclusion must say.
+# For each lesson: the clicks, each after the first cell that holds its words, and then what the
+# conclusion must say.
 LESSONS = {
     "01-a-first-tree": ([("name look", "2c", "Replay"), ("name fix", "7b", "Cache")], "that fix"),
     "02-wide-before-deep": (
@@ -22,7 +22,10 @@ LESSONS = {
     ),
     "03-let-the-data-choose": ([("score method", "2c", "Seasonal")], "Seasonal"),
     "04-game-of-24": ([("def hunch", "1ac", "7 - 6 = 1")], "Solved"),
-    "05-a-connected-model": ([("%%think --auto", "2c", "Reuse"), ("", "3b", "Steady")], "croutons"),
+    "05-a-connected-model": (
+        [("%%think --auto", "2c", "Reuse"), ("%think challenge", "3b", "Steady")],
+        "croutons",
+    ),
     "06-steer-an-agent": ([("Agent()", "2b", "Redis")], "Redis"),
 }
 
@@ -33,7 +36,7 @@ def go_through(book, clicks, is_docked):
     book.command("notebook:enter-command-mode")
     while "Hand it in" not in (source := book.sources[book.active]):
         book.next()
-        while clicks and clicks[0][0] in source:
+        if clicks and clicks[0][0] in source:
             _, ref, label = clicks.pop(0)
             if is_docked:
                 book.click(ref, f"I trust {label}")

@@ -142,3 +142,19 @@ def test_mistakes(compare, arguments, said):
     decided("a.json", "Rent")
     Path("notes.txt").write_text("Hello")
     assert said in compare(*arguments, status=2)
+
+
+def test_a_lesson_and_its_exercise_are_tallied_apart(compare, page):
+    question = "%%think --delegate\nWhich move?\n" + "\n".join(f"- Move {n}" for n in range(20))
+    for name in ("Pair 1", "Pair 2", "Pair 3"):
+        cells = [f"%think new Lesson --author {name}", question, "%think pick 1a"]
+        cells += ["%%think --done\nThe first.", "%think pick 1b", "%think new Mine", question]
+        shutil.copy(page(*cells).save(), f"{name}.ipynb")
+    files = [f"Pair {n}.ipynb" for n in "123"]
+    text = compare(*files)
+    lesson, exercise = text.split("Which move?")[1:]
+    assert "[3 sessions]" in lesson and "No pick" not in lesson and "19 options that" in lesson
+    assert "[3 sessions, in Mine]" in exercise and "3  No pick" in exercise
+    assert "Conclusions: Lesson" in text and "Conclusions: Mine" in text
+    compare(*files, "--out", "picks.csv")
+    assert Path("picks.csv").read_text("utf-8").count('"In doubt. The first."') == 3

@@ -268,8 +268,8 @@ def test_undoing_the_last_pick_takes_its_conclusion_too(session):
 @pytest.mark.parametrize(
     ("answers", "asked", "verdict", "share"),
     [
-        ("7 7 7 9 9", 3, "Answer: 7\n\n3 of 3 answers agreed.", 1),
-        ("9 7 7 8 7 9 9", 5, "Answer: 7\n\n3 of 5 answers agreed. The rest: ", 0.6),
+        ("7 7 7 9 9", 3, "Answer: 7\n\nOf 3 answers, 3 agreed.", 1),
+        ("9 7 7 8 7 9 9", 5, "Answer: 7\n\nOf 5 answers, 3 agreed. The rest: ", 0.6),
         ("1 2 3 4 5 6 7 8", 7, "No answer won among 7", 1 / 7),
     ],
 )

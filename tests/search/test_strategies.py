@@ -154,7 +154,7 @@ def test_a_pick_after_the_end_a_change_of_mind_and_ones_own_option():
     session, first = found.session, found.path
     other = next(p for p in session[1].proposals if p.text == "4 5 60")
     session.pick(other)
-    assert not found.resume().solved and "under your pick" in found.reason
+    assert not found.resume().solved and "left to try under “" in found.reason
     session.undo()
     assert found.resume().path == first
     session.append(
