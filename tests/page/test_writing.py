@@ -43,4 +43,4 @@ def test_only_ways_that_can_work_are_offered(page):
     book = page(QUESTION, "%think pick 1a", B)
     assert "merge" not in book.panel["writing"]["ways"]
     book.press("select", ref="1b")
-    assert book.panel["writing"] == {"ref": "1b", "ways": ["branch"]}
+    assert book.panel["writing"] == {"ref": "1b", "ways": ["branch"], "more": True}
