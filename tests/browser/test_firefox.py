@@ -57,9 +57,10 @@ def test_a_click_puts_thought_3_under_2b(firefox, server, docked):
     element('[data-option="2b"]')
     if docked:
         element('.stn [aria-label="Dock"]').click()
-        element('.stn-dock [data-option="2b"]')
-    element('.stn [aria-label="Reason (optional)"]').send_keys("the slow log")
-    element('[data-option="2b"] .stn-option').click()
+    place = ".stn-dock" if docked else ".stn"  # the one under the cell takes a moment to go
+    element(f'{place} [data-option="2b"]')
+    element(f'{place} [aria-label="Reason (optional)"]').send_keys("the slow log")
+    element(f'{place} [data-option="2b"] .stn-option').click()
     element('[data-option="2b"] [aria-pressed="true"]')
     eventually(lambda: not firefox.find_elements("css selector", '[aria-busy="true"]'))
     shift_enter(len(STORY) - 3)

@@ -60,5 +60,5 @@ evaluate(["Code 1", "Code 2"], {name: partial(solve, name) for name in ("beam", 
         ("1. right · dfs · Code 1", "Solved"),
         ("2. wrong · beam · Code 2", "Not solved"),
     ):
-        book.cell(2).get_by_role("combobox").select_option(label=label)
+        book.cell(2).get_by_role("combobox").first.select_option(label=label)
         expect(book.bench).to_contain_text(text)
