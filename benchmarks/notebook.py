@@ -49,7 +49,10 @@ _PAINT = """async ([source, mark]) => {
     const isShown = (label) => label.textContent === mark && label.checkVisibility();
     const start = performance.now();
     const ran = jupyterapp.commands.execute("notebook:run-cell");
-    while (!labels().some(isShown)) await frame();
+    while (!labels().some(isShown)) {
+        if (performance.now() - start > 60000) throw new Error(`No paint: ${output.textContent}`);
+        await frame();
+    }
     await frame();
     const took = performance.now() - start;
     await ran;
