@@ -190,10 +190,11 @@ def test_a_solvers_name_stays_text_in_the_table_and_the_plot():
 def test_the_reasoning_benchmark_marks_and_resumes(chat, capsys):
     rows = [{"question": "How many?", "answer": f"So.\n#### {n}"} for n in (42, 7)]
     Path("problems.jsonl").write_text("\n".join(map(json.dumps, rows)) + "\n")
-    for _ in range(2):
+    for is_again in (False, True):
         reasoning.main(["problems.jsonl", "m", "--url", chat.url])
         lines = capsys.readouterr().out.splitlines()
-        assert [line.split()[1] for line in lines[1:]] == ["1", "0", "1", "1"]
+        assert [line.split()[1] for line in lines[1:5]] == ["1", "0", "1", "1"]
+        assert ("came from the folder" in lines[-1]) == is_again
         assert len(chat.requests) == 2 * (1 + 5 + 3 + 1)
 
 
