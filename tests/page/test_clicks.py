@@ -196,6 +196,19 @@ def test_a_cell_answers_an_agent_only_once(page, host):
         assert agent.call(again, "await_decision")["decision"]["status"] == "pending"
 
 
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_pick_that_was_refused_never_answers_a_later_question(page, host):
+    book = page("%think watch", host=host)
+    assert "No agent" in book.add("%think pick 1a")
+    with ours("--wait", "0.1") as agent:
+        again = {"sessionId": agent.call(DELEGATION)["sessionId"]}
+        for rerun in (book.run_all, book.again):
+            assert "has run before" in rerun()
+        assert agent.call(again, "await_decision")["decision"]["status"] == "pending"
+        book.edit(2, "%think pick 1a --reason now I have read it")
+        assert "Picked for the agent" in book.run(2)
+
+
 def test_after_a_move_or_a_deletion_undo_takes_nothing_else_unasked(page):
     book = page(QUESTION, A, B)
     book.delete(2)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...engine.errors import ThinkError, missing_extra
 from ...engine.grammar.flags import Flag, parse, prose
-from ...mcp.inbox import Inbox
+from ...mcp.inbox import Agent, Inbox
 from ..output import say
 from ..state import KernelState
 from ..watch import Watcher
@@ -43,6 +43,15 @@ def has_told_an_agent(state: KernelState) -> bool:
     if told:
         say("This cell has already answered an agent, so it does nothing now. Edit it to send it.")
     return told
+
+
+def refuse_if_tried(state: KernelState, agent: Agent) -> None:
+    """A pick that failed, or was for one's own question, was not written for this one."""
+    if state.page.touch().last_time and state.editor.can_rerun:
+        raise ThinkError(
+            f"This cell has run before, so it may not be meant for what {agent.named} asks now. "
+            "Edit it to send it."
+        )
 
 
 def watcher_for(state: KernelState, what: str) -> Watcher:

@@ -18,7 +18,7 @@ from ...render.tables import scores_table
 from ..cells import attend, show, variable
 from ..output import say, tabulate
 from ..state import KernelState
-from .agents import has_told_an_agent, watcher_for
+from .agents import has_told_an_agent, refuse_if_tried, watcher_for
 from .verb import Request, Verb
 
 
@@ -45,6 +45,7 @@ def _pick(request: Request) -> None:
     if has_told_an_agent(state):
         return
     if step.refs and (agent := _agent_for(state, step.refs[0], request.given.get("agent"))):
+        refuse_if_tried(state, agent)
         said = agent.pick(step)
         state.page.touch().text.told_agent = True
         say(said)
