@@ -56,9 +56,13 @@ class Agents:
             header = new_header("", self._strict, kind="agent", folder=self._folder)
             chain = Chain(Ledger(header, store=self._store))
         reply = chain.ledger.call(call, caller.name)
-        if self._chains.keep(chain, caller) or chain.asked[0]:
+        is_new = self._chains.keep(chain, caller)
+        if "decision" in reply:
+            self._drop_question(chain)  # untold, or a watcher would see it wait, stop and wait
+            return await self._decision(chain, caller, reply)
+        if is_new or chain.asked[0]:
             self._stop_waiting(chain)
-        return await self._decision(chain, caller, reply) if "decision" in reply else reply
+        return reply
 
     async def await_decision(self, arguments: Mapping[str, Any], caller: Caller) -> Reply:
         wanted = arguments.get("sessionId") or arguments.get("session_id")
@@ -86,10 +90,14 @@ class Agents:
             "or leave it out to start a session."
         )
 
-    def _stop_waiting(self, chain: Chain) -> None:
+    @staticmethod
+    def _drop_question(chain: Chain) -> None:
         chain.asked, form, chain.form = (0, 0), chain.form, None
         if form:
             form.cancel()
+
+    def _stop_waiting(self, chain: Chain) -> None:
+        self._drop_question(chain)
         self._server.tell(chain.ledger.header.id)
 
     async def _decision(self, chain: Chain, caller: Caller, reply: Reply) -> Reply:

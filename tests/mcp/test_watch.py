@@ -1,7 +1,8 @@
 """A person in a notebook as the next layer of an agent in another process."""
 
 import asyncio
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,20 @@ def waiting(count):
     return inbox.waiting()
 
 
+def test_a_question_is_never_shown_as_dropped_just_after_it_is_asked(shell, store):
+    shell.run("%think watch")
+    with closing(sqlite3.connect(store)) as db:
+        db.execute("CREATE TABLE told (question)")
+        db.execute(
+            "CREATE TRIGGER noted AFTER INSERT ON presence "
+            "BEGIN INSERT INTO told VALUES (new.question); END"
+        )
+    with ours("--wait", "0") as agent:
+        agent.call(DELEGATION)
+        with closing(sqlite3.connect(store)) as db:
+            assert db.execute("SELECT DISTINCT question FROM told").fetchall() == [(1,)]
+
+
 def test_an_agent_that_has_gone_gets_nothing_and_hides_nobody(shell):
     shell.run("%think watch")
     with ours("--wait", "0") as first:
@@ -112,9 +127,9 @@ def test_a_typed_pick_is_never_guessed_among_agents_or_taken_from_ones_own_quest
     shell.run("%think watch")
     with ours() as one, ours() as other:
         first = one.begin(DELEGATION)
-        waiting(1)
         second = other.begin(DELEGATION | {"thought": "Which cache?"})
-        ids = [agent.header.id for agent in waiting(2)]
+        asking = {agent.question.text: agent.header.id for agent in waiting(2)}
+        ids = asking["Which store?"], asking["Which cache?"]
         assert "Several agents" in shell.refused("%think pick 1b")
         assert "Several agents" in shell.refused("%think say Hello")
         shell.run("%%think --delegate\nMine?\n- Yes\n- No")
