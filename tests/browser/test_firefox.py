@@ -37,7 +37,9 @@ def test_a_click_puts_thought_3_under_2b(firefox, server, docked):
             return firefox.execute_script(f"return {code}", sandbox=None)
 
     def element(selector):
-        return eventually(lambda: firefox.find_elements("css selector", selector))[0]
+        """The first that shows. A workbench is in the page a moment before it is laid out."""
+        find = "return [...document.querySelectorAll(arguments[0])].find(e => e.checkVisibility())"
+        return eventually(lambda: firefox.execute_script(find, [selector]))
 
     def shift_enter(times):
         for _ in range(times):
