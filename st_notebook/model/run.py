@@ -176,7 +176,7 @@ class Run:
                 self._rest("stopped", "This run is unfinished.")
             elif planner and planner.awaits:
                 refs = ", ".join(question.ref for question in planner.awaits)
-                self._rest("waiting", f"Waiting for your pick on thought {refs}.")
+                self._rest("waiting", f"Paused for your pick on thought {refs}.")
             else:
                 self._rest("done", f"{self._model.name} is done.")
         return self

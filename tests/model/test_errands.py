@@ -72,7 +72,7 @@ def test_more_options_sees_the_data_and_gives_the_bar_back(page, chat, connect):
         book.press("errand", act="more", ref="2", hint=message)
         assert message in book.panel["run"]["message"] and "[38, 41]" in chat.prompts[-1]
     book.click("2a")
-    assert book.panel["run"]["message"] == "Waiting for your pick on thought 3."
+    assert book.panel["run"]["message"] == "Paused for your pick on thought 3."
 
 
 def test_an_error_goes_once_the_run_goes_on(page, chat, connect):

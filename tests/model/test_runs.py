@@ -28,7 +28,7 @@ def click_and_wait(shell, ref):
 @pytest.mark.parametrize("ids", [True, False])
 @pytest.mark.parametrize("clicks", [[], ["2b"], ["2b", "3c"]])
 def test_run_all_again_makes_no_request(shell, chat, cells, ids, clicks):
-    assert "Waiting for your pick" in shell.run_all(cells)
+    assert "Paused for your pick" in shell.run_all(cells)
     for ref in clicks:
         click_and_wait(shell, ref)
     before, asked = shell.shape, len(chat.requests)

@@ -145,7 +145,7 @@ def test_runs_and_plain_answers_are_marked_and_metered(chat):
     with ThreadPoolExecutor() as pool:
         table = evaluate(problems, solvers, correct=lambda row, a: row["a"] in a, executor=pool)
     assert [(r["correct"], r["tokens"]) for r in table.records[:2]] == [(False, 110), (True, 330)]
-    assert "Waiting for your pick" in table.records[2]["error"]
+    assert "Paused for your pick" in table.records[2]["error"]
     assert table.session(1).thoughts[-1].confidence == 1
     with pytest.raises(ThinkError, match="no tree"):
         table.session(0)
