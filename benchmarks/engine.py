@@ -33,7 +33,7 @@ class _Growing:
         self.session = Session()
         for _ in range(size):
             _step(self.session, next(self._calls))
-        self._painter = Painter(ledger_of(self.session), Host(), lambda *sent: None)
+        self._painter = Painter(ledger_of(self.session), Host(), lambda **parts: None)
         self._painter.detach()
 
     def step(self) -> float:

@@ -27,7 +27,7 @@ def _painter(figure: bytes | None) -> Painter:
     for number in range(200):
         evidence = {"curve": figure + str(number).encode()} if figure else {}  # no two alike
         session.think(f"Step {number} of the reasoning.", evidence=evidence)
-    painter = Painter(ledger_of(session), Host(), lambda *sent: None)
+    painter = Painter(ledger_of(session), Host(), lambda **parts: None)
     painter.detach()
     return painter
 

@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from ..engine.errors import ThinkError
 from ..engine.text import summary
@@ -19,10 +18,14 @@ _PAUSE = 0.04  # seconds for a burst of events to gather into one frame
 _MOST_CARDS_UNASKED = 24  # more would not fit any screen
 
 
-class Painter:
-    """`send` takes the parts that have been painted: `tree` and `panel`, or a model's `words`."""
+class _Send(Protocol):
+    """Takes the parts that have been painted: `tree` and `panel`, or a model's `words`."""
 
-    def __init__(self, ledger: Ledger, host: Host, send: Callable[..., None]) -> None:
+    def __call__(self, **parts: Any) -> None: ...
+
+
+class Painter:
+    def __init__(self, ledger: Ledger, host: Host, send: _Send) -> None:
         self._host, self._send = host, send
         self._listening = threading.Lock()
         self._painting = threading.RLock()
