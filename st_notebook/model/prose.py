@@ -105,10 +105,14 @@ def _without_number(marker: re.Match[str]) -> str:
 
 
 def _choice(text: str, want: Want) -> Said:
-    """The options in the order that they are named: by letter, or else by label."""
+    """The options in the order that they are named: by letter, or else by label.
+
+    A reply that starts from a letter we never gave has lost track of the letters, so none of them
+    counts.
+    """
     named = [re.findall("[A-Z]+", found[1] or found[2]) for found in _OPTION.finditer(text)]
     places = [letter_index(letter.lower()) for group in named for letter in group]
-    if not places:
+    if not places or places[0] >= len(want.options):
         starts = [text.casefold().find(label.casefold()) for _, label, _ in want.options]
         places = [at for start, at in sorted((s, at) for at, s in enumerate(starts)) if start >= 0]
     refs = [want.options[at][0] for at in dict.fromkeys(places) if at < len(want.options)]

@@ -40,13 +40,16 @@ def test_options(text):
         ("**Options C and A** are best.", ("2c", "2a")),
         ("B. It is cheap.", ("2b",)),
         ("A good way is to prune, then split.", ("2c", "2b")),
+        ("D. Prune\n\nOption D is best, and does some of what Option A does.", ("2c",)),
     ],
 )
 def test_choices(text, refs):
     assert prose.read(text, Want("choice", count=2, options=OPTIONS)).refs == refs
 
 
-@pytest.mark.parametrize("text", ["Option D: my own.", "A hard question."])
+@pytest.mark.parametrize(
+    "text", ["Option D: my own.", "Option D, since Option A is slow.", "A hard question."]
+)
 def test_no_choice_is_guessed(text):
     with pytest.raises(UnusableError):
         prose.read(text, Want("choice", count=1, options=OPTIONS))
