@@ -32,7 +32,8 @@ def by_plan(model: Model, plan: str, problem: Problem) -> Run:
 
 
 def is_right(problem: Problem, answer: str) -> bool:
-    return gist_of_answer(final_answer(answer)) == gist_of_answer(final_answer(problem["answer"]))
+    gist = partial(gist_of_answer, question=problem["question"])
+    return gist(final_answer(answer)) == gist(final_answer(problem["answer"]))
 
 
 def compare(problems: list[Problem], model: Model, folder: Path, at_once: int) -> Table:

@@ -33,7 +33,7 @@ def job_for(
     if not isinstance(who, Speaker):
         return partial(_scored, who, [c for q in others for c in scoring.candidates_of(q)], keep)
     if task.kind == "tally":
-        tally = Tally.of([thought.text for thought in others])
+        tally = Tally.of([thought.text for thought in others], planner.root.text)
         return partial(Answer, author=who.name, text=str(tally), confidence=tally.share)
     refs = [node.ref for node in targets_of(planner.tree, task)]
     if task.kind == "choice" and len(refs) == 1:

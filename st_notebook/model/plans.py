@@ -161,7 +161,7 @@ class Planner:
     def _vote(self) -> list[Task]:
         if self.own and self.own[-1].mode == "done":
             return []
-        tally, at = Tally.of([thought.text for thought in self.own]), self.root.ref
+        tally, at = Tally.of([thought.text for thought in self.own], self.root.text), self.root.ref
         needed = tally.still_needed(self.root.wording.count or MOST_VOTES)
         votes = [Task("vote", at, fork=True)] * needed
         return votes or [Task("tally", at, tuple(thought.ref for thought in self.own))]

@@ -1,7 +1,7 @@
 """Counts independent answers to one question.
 
-Two agree if their stated answers end on the same number or, where they hold none, have the same
-words. So "72" agrees with "She sold 72 clips."
+Two agree if their stated answers come to the same number or, where they hold none, have the same
+words. So "72" agrees with "She sold 72 clips in 2 months", if the question spoke of 2 months.
 """
 
 import re
@@ -21,11 +21,17 @@ _NUMBER = re.compile(r"(?:(?<![\w)])-|(?<![\w.]))\d{1,40}(?:,\d{3})*(?:\.\d{1,40
 _YES_OR_NO = re.compile(r"\W*(yes|no)\b(?! \w)", re.I)
 
 
-def gist_of_answer(answer: str) -> str:
+def _numbers(text: str) -> list[Fraction]:
+    return [Fraction(n.replace(",", "")) for n in _NUMBER.findall(_FRACTION.sub(r"\1/\2", text))]
+
+
+def gist_of_answer(answer: str, question: str) -> str:
+    """A sentence often repeats the question's numbers, so its result is the last that is new."""
     if word := _YES_OR_NO.match(answer):
         return word[1].lower()
-    if numbers := _NUMBER.findall(_FRACTION.sub(r"\1/\2", answer)):
-        return str(Fraction(numbers[-1].replace(",", "")))
+    if numbers := _numbers(answer.rpartition("=")[2]) or _numbers(answer):
+        given = set(_numbers(question))
+        return str(([n for n in numbers if n not in given] or numbers)[-1])
     return " ".join(words_of(answer))
 
 
@@ -35,10 +41,10 @@ class Tally(NamedTuple):
     groups: list[list[str]]
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Tally":
+    def of(cls, texts: Sequence[str], question: str) -> "Tally":
         groups: dict[str, list[str]] = {}
         for answer in map(final_answer, texts):
-            groups.setdefault(gist_of_answer(answer), []).append(answer)
+            groups.setdefault(gist_of_answer(answer, question), []).append(answer)
         return cls(sorted(groups.values(), key=lambda group: -len(group)))
 
     @property

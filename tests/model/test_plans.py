@@ -284,6 +284,14 @@ def test_a_vote_stops_as_soon_as_enough_agree(session, chat, answers, asked, ver
     assert re.search(r"Answer: \d — Worked out", to_text(view_of(ledger_of(session).tree)))
 
 
+def test_votes_do_not_agree_by_repeating_the_question(session, chat):
+    chat.script = [Says(f"Answer: ${cost} in 30 days.") for cost in (10, 75, 20, 75, 75)]
+    session.auto("What do 30 days cost?", Model("m", url=chat.url), "vote")
+    assert session.thoughts[-1].text.startswith(
+        "Answer: $75 in 30 days.\n\nOf 5 answers, 3 agreed."
+    )
+
+
 def test_free_concludes_even_if_the_model_never_says_so(session, chat):
     chat.script = [Says("And another thing.")] * 30
     assert session.auto(QUESTION, Model("m", url=chat.url), "free").state == "done"

@@ -15,6 +15,7 @@ from st_notebook.model.wants import MODES, UnusableError, Want
 from ..support.chat import scripted
 
 OPTIONS = (("2a", "Cache", ""), ("2b", "Split", ""), ("2c", "Prune", ""))
+ASKED = "What do 12 passes cost over 30 days?"
 STEP = Want("step", modes=tuple(MODES), about=("1", "2", "3"))
 
 
@@ -87,17 +88,23 @@ def test_any_reply_is_read_or_asked_for_again(text, kind):
         ["Answer: 72", "**Answer:** She sold 72 clips.", "So $\\boxed{72}$", "#### 72.0"],
         ["Answer: $1,250", "The final answer is 1250 dollars", "1,250.00"],
         ["Answer: 1/2", "Answer: $\\frac{1}{2}$", "Answer: 0.5"],
+        [
+            "Answer: 75",
+            "Answer: $75.00 for 12 passes over 30 days.",
+            "Answer: 5 * 15 = 75 in 30 days",
+        ],
+        ["Answer: 12", "Answer: 20 - 8 = 12", "Answer: Over 30 days, $12"],
         ["Answer: Yes, in 3 years.", "answer: yes"],
         ["Answer: The cache.", "Answer:\n\n**cache**"],
     ],
 )
 def test_answers_that_agree(texts):
-    assert len({gist_of_answer(final_answer(text)) for text in texts}) == 1
+    assert len({gist_of_answer(final_answer(text), ASKED) for text in texts}) == 1
 
 
 def test_answers_that_differ():
     texts = ["Answer: -5", "Answer: 5", "Answer: S3", "Answer: 3", "Answer: no", "Answer: No way"]
-    tally = Tally.of(texts)
+    tally = Tally.of(texts, ASKED)
     assert len(tally.groups) == 6 and "No answer won" in str(tally)
 
 
