@@ -11,7 +11,7 @@ from ..engine.errors import MAX_PROPOSALS
 from ..engine.grammar.cells import question_for
 from ..engine.grammar.lists import split_last_list
 from ..engine.text import letter_index, letters, mended
-from .wants import Said, UnusableError, Want
+from .wants import MODES, Said, UnusableError, Want
 
 SYSTEM = ""
 _TAG = "think|thinking|thought|reasoning"
@@ -19,11 +19,13 @@ _TAGGED = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>|\Z)", re.S | re.I)
 # A chat template may write the opening tag itself, so that only the closing one arrives.
 _CLOSED = re.compile(r"(.*?)^[ \t]*</(think)>", re.S | re.M)
 _LETTERED = re.compile(r"^[ #]*(\**)(?:Option \w{1,2}[.:)]|[A-Z]\))(\**) +", re.M)
-_NUMBERED = re.compile(r"^(\**)(?:Option \w{1,2}|Label|Name) ?[.:)](\**) +")
+_NUMBERED = re.compile(r"^(\**)(?:(?:Option \w{1,2}|Label|Name) ?[.:)]|\d{1,2}[.)])(\**) +")
 _OPTION = re.compile(
     r"(?i:\boptions?)\W+((?:[A-Z]{1,2}\b(?:\W{1,3}(?:and )?)?)+)|\A\W*([A-Z])\b[^ ]"
 )
-_MODE = re.compile(r"^\W*mode\W+(\w+)[^\w\n]*(?:from |thought )*(\d+)?[^\w\n]*$", re.I | re.M)
+_MODE = re.compile(
+    rf"^[^\w\n]*mode\W+({'|'.join(MODES)})[^\w\n]*(?:from |thought )*(\d+)?[^\w\n]*$", re.I | re.M
+)
 _FENCE = re.compile(
     r"^(`{3,})[ \t]*(?:python3?|py|ipython)?[ \t]*\n(.*?)\n\1`*[ \t]*$", re.S | re.M
 )
@@ -123,9 +125,9 @@ def _choice(text: str, want: Want) -> Said:
 
 def _step(text: str, want: Want) -> Said:
     """A stated answer ends the run, whatever mode the model gave it."""
-    stated = None if want.is_overdue else _MODE.search(text)
+    stated = _MODE.search(text)
     mode = stated[1].lower() if stated else ""
-    if stated and not (text := (text[: stated.start()] + text[stated.end() :]).strip()):
+    if not (text := _MODE.sub("", text).strip()):
         raise UnusableError("it held only its mode")
     if want.is_overdue:
         return Said(text, "done" if "done" in want.modes else "merge")

@@ -26,6 +26,7 @@ STEP = Want("step", modes=tuple(MODES), about=("1", "2", "3"))
         "Option 1: **Cache**: a\n\nOption 2: **Split**: b",
         "**Option A: Cache**: a\n\n**Option B:** **Split**: b",
         "A) **Cache**: a\nB) **Split**: b",
+        "- 1. **Cache**: a\n- **2) Split**: b",
         "1. Option 1: **Cache**: a\n2. Name: **Split**: b",
     ],
 )
@@ -70,6 +71,14 @@ def test_no_choice_is_guessed(text):
 def test_steps(text, mode, refs):
     said = prose.read(text, STEP)
     assert (said.mode, said.refs) == (mode, refs) and "Mode" not in said.text
+
+
+@pytest.mark.parametrize("is_overdue", [False, True])
+def test_a_step_loses_the_lines_that_name_its_mode_and_no_others(is_overdue):
+    kept = "Median: 5\nMode: 7\n\nAnswer:\n$$\n7\n$$"
+    want = Want("step", modes=STEP.modes, about=STEP.about, is_overdue=is_overdue)
+    assert prose.read(kept, want).text == kept
+    assert prose.read(f"Mode: explore\n{kept}\n\nMode: explore", want).text == kept
 
 
 @given(st.text("ABOption -*\n.):<>/thinkMode`1 "), st.sampled_from(["proposals", "step", "choice"]))
