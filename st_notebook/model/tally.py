@@ -17,7 +17,9 @@ from ..engine.text import plural, summary
 MOST_VOTES = MAX_EXPLORE_COUNT
 _ENOUGH = 3
 _FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
-_NUMBER = re.compile(r"(?:(?<![\w)])-|(?<![\w.]))\d{1,40}(?:,\d{3})*(?:\.\d{1,40}|/[1-9]\d{0,9})?")
+_NUMBER = re.compile(
+    r"(?:(?<![\w)])-|(?<![\w.]))\d{1,40}(?:,\d{3}){0,13}(?:\.\d{1,40}|/[1-9]\d{0,9})?"
+)
 _YES_OR_NO = re.compile(r"\W*(yes|no)\b(?! \w)", re.I)
 
 

@@ -111,6 +111,10 @@ def test_answers_that_agree(texts):
     assert len({gist_of_answer(final_answer(text), ASKED) for text in texts}) == 1
 
 
+def test_a_long_list_in_the_question_is_not_one_huge_number():
+    assert gist_of_answer("It is 7.", "Which is odd: " + "100," * 5000 + "7?") == "7"
+
+
 def test_answers_that_differ():
     texts = ["Answer: -5", "Answer: 5", "Answer: S3", "Answer: 3", "Answer: no", "Answer: No way"]
     tally = Tally.of(texts, ASKED)
