@@ -1,4 +1,4 @@
-"""What was written for release 0.1.0, or stored by it, keeps working.
+"""What was written for an earlier release, or stored by one, keeps working.
 
 These tests use public names only, and compare with what that release itself recorded. A failure
 is a break for its users: mend the code, and leave the samples as they are.

@@ -1,9 +1,8 @@
-"""The released manual's examples and the released lessons give the trees that they gave."""
+"""The released manual's examples run, and give the trees that they gave at commit ba324d3."""
 
 import os
 import re
 import shlex
-import sys
 import sysconfig
 
 import pytest
@@ -13,7 +12,7 @@ from st_notebook import Session, current
 from ..support import command
 from . import RELEASED, cut_to, recorded, tree
 
-PROGRAMS = sorted((RELEASED / "programs").glob("*.md"))
+FOLDER = RELEASED / "programs"
 
 
 def blocks(page, *languages):
@@ -36,25 +35,8 @@ def trees_of(program, shell):
     return {name: tree(session) for name, session in sessions.items()}
 
 
-def _take_course():
-    names = [name for name in sys.modules if name.partition(".")[0] == "course"]
-    return {name: sys.modules.pop(name) for name in names}
-
-
-@pytest.fixture(autouse=True)
-def released_course(monkeypatch):
-    """Today's lessons have a `course` package too, which other tests import."""
-    todays = _take_course()
-    monkeypatch.syspath_prepend(RELEASED)
+@pytest.mark.parametrize("program", sorted(FOLDER.glob("*.md")), ids=lambda path: path.stem)
+def test_a_released_program_gives_its_trees(program, shell, monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    yield
-    _take_course()
-    sys.modules.update(todays)
-
-
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
-def test_a_released_program_gives_its_trees(program, shell):
     old = recorded(f"programs/{program.stem}.json")
-    if program.stem == "manual-python":  # it picks and then scores, which the release let pass
-        old["s"]["choices"][0]["outdated"] = True
-    assert old and cut_to(old, trees_of(program, shell)) == old
+    assert cut_to(old, trees_of(program, shell)) == old

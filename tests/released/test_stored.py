@@ -1,4 +1,4 @@
-"""A store, answers files and session files that the release wrote still serve."""
+"""A store, answers files and session files that commit eb95a87 wrote still serve."""
 
 import json
 import shutil

@@ -1,1 +1,0 @@
-"""What the lessons import. None of it is part of the st_notebook package."""
