@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Literal
 
 MAX_TEXT = 100_000
 MAX_NAME = 200
@@ -14,9 +15,36 @@ EVIDENCE_ROWS, EVIDENCE_COLUMNS = 50, 50
 MAX_EVENTS = 1_000_000
 MAX_FILE_BYTES = 256 * 1024 * 1024
 
+Code = Literal[
+    "invalid",
+    "bad-reference",
+    "limit",
+    "strict",
+    "required",
+    "io",
+    "bad-file",
+    "unknown-format",
+    "would-replace",
+    "store",
+    "missing-extra",
+]
+
 
 class ThinkError(ValueError):
-    """A step, call or file was refused. The message names the fix, and nothing has changed."""
+    """A step, call or file was refused. The message names the fix, and nothing has changed.
+
+    `code` says what kind of refusal it is, and stays the same when a message is reworded.
+    """
+
+    code: Code = "invalid"
+
+    def __init__(self, message: str = "", code: Code | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class RefError(ThinkError):
+    code = "bad-reference"
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -50,5 +78,6 @@ def quoted(value: object) -> str:
 def missing_extra(feature: str, extra: str) -> ThinkError:
     return ThinkError(
         f"{feature} needs the '{extra}' extra. In the st-notebook folder, run: "
-        f'pip install ".[{extra}]"'
+        f'pip install ".[{extra}]"',
+        "missing-extra",
     )

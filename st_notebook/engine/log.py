@@ -59,7 +59,9 @@ class Log:
 
     def admit(self, count: int) -> None:
         if len(self.events) + count > MAX_EVENTS:
-            raise ThinkError(f"A session holds at most {MAX_EVENTS:,} events. Start a new one.")
+            raise ThinkError(
+                f"A session holds at most {MAX_EVENTS:,} events. Start a new one.", "limit"
+            )
 
     def check(self, events: Sequence[ev.Event]) -> None:
         """Refuses one step's events before anything has changed, in words fit for its author."""

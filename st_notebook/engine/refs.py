@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from .errors import ThinkError, completion, nearest, quoted, suggest
+from .errors import RefError, ThinkError, completion, nearest, quoted, suggest
 from .nodes import Line, Node, Proposal, Thought
 from .text import letter_index, summary
 from .tree import PLAIN_REF, Tree
@@ -39,7 +39,7 @@ def find(tree: Tree, ref: Ref) -> Node:
     else:
         thought = _numbered(tree, int(match[1]))
         if match[2] and dot:
-            raise ThinkError(f"{quoted(text)} names two proposals. Write {match[0]}.")
+            raise RefError(f"{quoted(text)} names two proposals. Write {match[0]}.")
         if match[2]:
             return _lettered(thought.question, match[2]) or _no_proposal(thought, match[2])
     return option(thought, tail) if dot else thought
@@ -48,7 +48,7 @@ def find(tree: Tree, ref: Ref) -> Node:
 def find_thought(tree: Tree, ref: Ref) -> Thought:
     node = find(tree, ref)
     if isinstance(node, Proposal):
-        raise ThinkError(f"{node.ref} is a proposal. Name a thought, such as {node.thought.ref}.")
+        raise RefError(f"{node.ref} is a proposal. Name a thought, such as {node.thought.ref}.")
     return node
 
 
@@ -56,11 +56,11 @@ def find_question(tree: Tree, ref: Ref | None) -> Thought:
     """The thought whose proposals `ref` is about; by default, the latest that has any."""
     question = latest_question(tree) if ref is None else find(tree, ref).thought.question
     if question is None:
-        raise ThinkError("No thought has proposals yet. Explore or delegate first.")
+        raise RefError("No thought has proposals yet. Explore or delegate first.")
     if not question.proposals:
         other = latest_question(tree)
         hint = f"Thought {other.ref} does." if other else "Explore or delegate first."
-        raise ThinkError(f"Thought {question.number} has no proposals. {hint}")
+        raise RefError(f"Thought {question.number} has no proposals. {hint}")
     return question
 
 
@@ -79,7 +79,7 @@ def find_proposal(tree: Tree, ref: Ref) -> Proposal:
     node = find(tree, text)
     if isinstance(node, Thought):
         question = find_question(tree, node)
-        raise ThinkError(f"{text} is a thought. Pick one of its proposals: {listing(question)}.")
+        raise RefError(f"{text} is a thought. Pick one of its proposals: {listing(question)}.")
     return node
 
 
@@ -95,7 +95,7 @@ def find_node(tree: Tree, ref: Ref) -> Node:
 
 def find_line(tree: Tree, name: str) -> Line:
     if name not in tree.lines:
-        raise ThinkError(f"There is no branch {quoted(name)}. {suggest(name, tree.lines)}")
+        raise RefError(f"There is no branch {quoted(name)}. {suggest(name, tree.lines)}")
     return tree.lines[name]
 
 
@@ -114,7 +114,7 @@ def option(thought: Thought, word: str) -> Proposal:
     matches = _labelled(question, word)
     if len(matches) > 1:
         refs = " or ".join(match.ref for match in matches)
-        raise ThinkError(f"More than one proposal is labelled {quoted(word)}. Write {refs}.")
+        raise RefError(f"More than one proposal is labelled {quoted(word)}. Write {refs}.")
     if matches:
         return matches[0]
     return _lettered(question, word.lower()) or _no_proposal(thought, word)
@@ -134,22 +134,22 @@ def _lettered(question: Thought, word: str) -> Proposal | None:
 def _no_proposal(thought: Thought, word: str) -> Proposal:
     question = thought.question
     if not question.proposals:
-        raise ThinkError(f"Thought {thought.number} has no proposals. Write {thought.number}.")
+        raise RefError(f"Thought {thought.number} has no proposals. Write {thought.number}.")
     labels = {summary(p.label, 40): p for p in question.proposals}
     near = nearest(word, labels) or (completion(word, labels) if len(word) > 2 else None)
     advice = (
         f"Did you mean {labels[near].ref} ({near})?" if near else f"It has {listing(question)}."
     )
-    raise ThinkError(f"Thought {question.number} has no proposal {quoted(word)}. {advice}")
+    raise RefError(f"Thought {question.number} has no proposal {quoted(word)}. {advice}")
 
 
 def _numbered(tree: Tree, number: int) -> Thought:
     if number in tree.thoughts:
         return tree.thoughts[number]
     if not tree.thoughts:
-        raise ThinkError(f"There is no thought {number}: the session is empty.")
+        raise RefError(f"There is no thought {number}: the session is empty.")
     closest = min(tree.thoughts, key=lambda other: abs(other - number))
-    raise ThinkError(f"There is no thought {number} before this step. The nearest is {closest}.")
+    raise RefError(f"There is no thought {number} before this step. The nearest is {closest}.")
 
 
 def _named(tree: Tree, name: str) -> Thought:
@@ -157,7 +157,7 @@ def _named(tree: Tree, name: str) -> Thought:
         return tree.names[name]
     if name.startswith(MISSING):
         was = name.removeprefix(MISSING)
-        raise ThinkError(
+        raise RefError(
             f"What {quoted(was)} referred to is no longer above this cell. Name another."
         )
     if name in tree.lines:
@@ -166,4 +166,4 @@ def _named(tree: Tree, name: str) -> Thought:
         advice = suggest(name, tree.names)
     else:
         advice = "No thought has a name yet; use a number, as in 2 or 2b."
-    raise ThinkError(f"No thought is named {quoted(name)}. {advice}")
+    raise RefError(f"No thought is named {quoted(name)}. {advice}")

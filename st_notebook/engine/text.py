@@ -22,7 +22,7 @@ def checked(text: object, what: str, limit: int = MAX_TEXT) -> str:
     if not isinstance(text, str):
         raise ThinkError(f"{what} must be text, not {quoted(text)}.")
     if len(text) > limit:
-        raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
+        raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.", "limit")
     return mended(text)
 
 

@@ -16,7 +16,7 @@ def explained(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ThinkError(f"Can't {verb} {path}: {error.strerror or error}.") from None
+        raise ThinkError(f"Can't {verb} {path}: {error.strerror or error}.", "io") from None
 
 
 def read_whole(path: Path) -> bytes:
@@ -24,7 +24,8 @@ def read_whole(path: Path) -> bytes:
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
             raise ThinkError(
                 f"It is too big: {size / 2**20:,.0f} MB, and the limit for a file that must be "
-                f"read whole is {MAX_FILE_BYTES // 2**20} MB."
+                f"read whole is {MAX_FILE_BYTES // 2**20} MB.",
+                "limit",
             )
         return path.read_bytes()
 

@@ -1,3 +1,4 @@
+import pickle
 import threading
 
 import pandas
@@ -233,3 +234,18 @@ def test_graphviz_folds_unless_asked_for_everything(s):
         s.think(f"Step {n}.")
     assert s.to_graphviz().source.count("->") < 110
     assert s.to_graphviz(full=True).source.count("->") == 300
+
+
+@pytest.mark.parametrize(
+    ("code", "mistake"),
+    [
+        ("invalid", lambda s: s.think("")),
+        ("bad-reference", lambda s: s.pick("7a")),
+        ("limit", lambda s: s.think("x" * 100_001)),
+        ("io", lambda s: s.export("no/folder.json")),
+    ],
+)
+def test_a_refusal_has_a_code_that_survives_pickling(code, mistake):
+    with pytest.raises(ThinkError) as caught:
+        mistake(Session())
+    assert pickle.loads(pickle.dumps(caught.value)).code == code

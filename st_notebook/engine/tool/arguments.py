@@ -72,7 +72,9 @@ def _texts(value: Any) -> tuple[str, ...] | None:
     ):
         raise ValueError
     if len(items) > MAX_PROPOSALS:
-        raise ThinkError(f"The list has {len(items):,} items; the limit is {MAX_PROPOSALS}.")
+        raise ThinkError(
+            f"The list has {len(items):,} items; the limit is {MAX_PROPOSALS}.", "limit"
+        )
     return tuple(checked(text, "An item") for text in map(str, items) if text.strip()) or None
 
 
