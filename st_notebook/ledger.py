@@ -18,6 +18,7 @@ from .engine.text import checked, summary
 from .engine.tool.arguments import Call
 from .engine.tool.replies import reply_to
 from .engine.tree import Tree
+from .engine.verdict import Gap
 from .files.session_json import Document
 from .storage.database import Unavailable
 from .storage.store import Diverged, Header, Store
@@ -52,6 +53,7 @@ class Ledger:
         self.lock = threading.RLock()
         self.subscribers: list[Subscriber] = []
         self._agreed = 0  # how many of the events have been seen in the store
+        self._gaps: tuple[Gap, ...] = ()  # in the file that it was read from
 
     @classmethod
     def stored(cls, store: Store, prefix: str) -> "Ledger":
@@ -62,7 +64,9 @@ class Ledger:
 
     @classmethod
     def of(cls, document: Document) -> "Ledger":
-        return cls(Header(document.id, document.title, document.strict), document.log)
+        ledger = cls(Header(document.id, document.title, document.strict), document.log)
+        ledger._gaps = document.gaps
+        return ledger
 
     @property
     def tree(self) -> Tree:
@@ -70,7 +74,12 @@ class Ledger:
 
     @property
     def document(self) -> Document:
-        return Document(self.header.id, self.header.title, self.log, self.header.strict)
+        header = self.header
+        notebook = os.path.basename(header.notebook)
+        return Document(header.id, header.title, self.log, header.strict, self._gaps, notebook)
+
+    def gaps(self) -> tuple[Gap, ...]:
+        return self._gaps
 
     @property
     def heading(self) -> str:
@@ -166,9 +175,6 @@ class Ledger:
 
         self.commit(planned)
         return outcomes[-1]
-
-    def keep_test(self, test: Callable[[], ev.Claim]) -> None:
-        """Gives a way to run the claim that was just taken. Only a page has a use for it."""
 
     def drawn_live(self) -> AbstractContextManager[object]:
         """For slow work in Python. On a page, the running cell shows the tree as it grows."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
@@ -12,7 +11,7 @@ from .claims import claim_of
 from .engine import events as ev
 from .engine.context import window_named
 from .engine.errors import ThinkError, quoted, suggest
-from .engine.findings import Finding, findings_of
+from .engine.findings import Finding
 from .engine.grammar.cells import PLANS
 from .engine.nodes import Node, Thought
 from .engine.records import nodes_of, record_of
@@ -22,6 +21,7 @@ from .engine.steps import Append, Confirm, Pick, Undo, Write
 from .engine.text import checked, plural
 from .engine.tool.arguments import read_call
 from .engine.tool.replies import context_of
+from .engine.verdict import verdict_of
 from .evidence import snapshots
 from .files.codec import as_event
 from .ledger import Ledger, new_header
@@ -128,12 +128,7 @@ class Session:
         return self._write(text, options, action="done", done_reason=reason)
 
     def _write(self, text: str, options: Mapping[str, Any], **fields: Any) -> Thought:
-        step, holds = self._step(text, options, **fields), options.get("holds")
-        with self._ledger.lock:
-            thought = self._take(step)
-            if callable(holds):
-                self._ledger.keep_test(partial(claim_of, holds))
-            return thought
+        return self._take(self._step(text, options, **fields))
 
     def _take(self, step: Write | Pick | Confirm) -> Thought:
         with self._ledger.lock:
@@ -232,9 +227,9 @@ class Session:
     # Looking
 
     def check(self) -> list[Finding]:
-        """Broken rules and hints, by thought."""
+        """What can't be vouched for, then broken rules and hints, by thought."""
         with self._ledger.lock:
-            return [finding for thought in self.thoughts for finding in findings_of(thought)]
+            return list(verdict_of(self._ledger.tree, self._ledger.gaps()).findings)
 
     def stats(self) -> dict[str, Any]:
         """Counts of thoughts, alternatives, picks and tokens, and the width of each layer."""
@@ -260,17 +255,17 @@ class Session:
             tree = self._ledger.tree
             return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
 
-    def export(self, path: StrPath, *, force: bool = False) -> None:
+    def export(self, path: StrPath, *, force: bool = False, history: bool = False) -> None:
         """Writes the session in the format that the extension names.
 
-        It replaces any file of that name but a person's own notebook, which takes `force`.
+        Without `force`, it replaces only an unedited export of the same source. With `history`,
+        session JSON also holds deleted thoughts and earlier wordings.
         """
         from .files.exports import export
 
-        file = Path(path).expanduser()
-        guarded = file.suffix.lower() == ".ipynb" and not force
+        file, insist = Path(path).expanduser(), None if force else "force=True"
         with self._ledger.lock:
-            export(self._ledger.document, file, "force=True" if guarded else None)
+            export(self._ledger.document, file, insist, history)
 
     def _repr_html_(self) -> str:
         from .render.picture import picture

@@ -5,18 +5,21 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from .engine.errors import MAX_FILE_BYTES, ThinkError
+from .engine.errors import MAX_FILE_BYTES, Code, ThinkError
 from .engine.text import plural
+from .engine.verdict import Gap
 from .files.codec import parse_json
 from .files.disk import explained, read_whole
 from .files.logs import READERS as _LOGS
 from .files.logs.collector import Chain, Collector
 from .files.logs.reader import Reader, holds_a_call
-from .page.saved import Notebooks
+from .files.stamps import BESIDE
+from .page.reading import Notebooks
 
 READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)
 _LOOK_AT = 500  # records, before a file is given up as unknown
@@ -25,7 +28,7 @@ _REPORT_EVERY = 1 << 20
 
 
 class UnknownFormatError(ThinkError):
-    pass
+    code = "unknown-format"
 
 
 def files_in(paths: Sequence[Path], warn: Callable[[str], None]) -> list[tuple[Path, bool]]:
@@ -40,7 +43,7 @@ def files_in(paths: Sequence[Path], warn: Callable[[str], None]) -> list[tuple[P
             found.append((path, True))
         for folder, folders, names in os.walk(path, onerror=skipped) if os.path.isdir(path) else ():
             folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git", "__MACOSX"})
-            files = (Path(folder, name) for name in sorted(names))
+            files = (Path(folder, name) for name in sorted(names) if not name.endswith(BESIDE))
             found += [(file, False) for file in files if os.path.isfile(file)]
     return list({os.path.realpath(path): (path, named) for path, named in found}.values())
 
@@ -60,8 +63,10 @@ def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | No
     except UnicodeError:
         raise UnknownFormatError(f"{path.name}: It is not UTF-8 or UTF-16 text.") from None
     except ThinkError as error:
-        named = str(path) in str(error)
-        raise ThinkError(str(error) if named else f"{path.name}: {error}") from None
+        if error.code == "io":  # which names its file
+            raise
+        code: Code = "limit" if error.code == "limit" else "bad-file"
+        raise ThinkError(f"{path.name}: {error}", code) from None
     finally:
         sink.end()
 
@@ -71,7 +76,10 @@ def read_chains(path: Path) -> tuple[list[Chain], Collector]:
     sink = Collector(chains.append)
     read_source(path, sink)
     sink.close()
-    return sorted(chains, key=lambda found: found.number), sink
+    found = tuple(sink.gaps_in(path))
+    for each in chains:
+        each.document = replace(each.document, gaps=each.document.gaps + found)
+    return sorted(chains, key=lambda each: each.number), sink
 
 
 def choose_chain(path: Path, chains: list[Chain], number: int | None) -> Chain:
@@ -116,7 +124,7 @@ def _check_nothing_was_missed(sink: Collector, suspects: list[Any]) -> None:
         )
         if not sink.calls:
             raise ThinkError(why)
-        sink.notes.append(f"{sink.path}: {why}")
+        sink.note([Gap("damaged", why)])
     elif not sink.calls and any(map(holds_a_call, suspects)):
         raise ThinkError("It holds calls of the tool, in a form that st-notebook can't read.")
 
@@ -148,7 +156,9 @@ def _records(
             if line.strip() and (line.endswith("\n") or not line.startswith("{")):
                 yield number, line
             if len(line) == MAX_FILE_BYTES:
-                raise ThinkError(f"Line {number} is too big: the limit is 256 MB.") from None
+                raise ThinkError(
+                    f"Line {number} is too big: the limit is 256 MB.", "limit"
+                ) from None
 
 
 def _is_one_document(path: Path, file: TextIO) -> bool:

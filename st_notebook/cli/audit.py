@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.errors import ThinkError
-from ..engine.findings import findings_of
+from ..engine.findings import Finding
 from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
+from ..engine.verdict import Gap, Verdict, verdict_of
 from ..files.logs.collector import Chain, Collector
 from ..progress import progress_bar
 from ..sources import UnknownFormatError, files_in, read_source
@@ -32,8 +33,8 @@ _EACH = {
 }
 
 
-def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Collector, int]:
-    """Returns what was read, and how many files in folders were in our formats but unreadable."""
+def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> Collector:
+    """In a folder, a file that is in our formats but can't be read is a gap."""
     for path in paths:
         if re.fullmatch("[0-9a-f]{4,12}", str(path)) and not os.path.exists(path):
             raise ThinkError(
@@ -45,7 +46,7 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
         for path, named in files_in(paths, warn)
     ]
     total, done = sum(size for _, _, size in files), 0
-    sink, unknown, broken = Collector(deliver), [], []
+    sink, unknown = Collector(deliver), []
     with progress_bar("Reading") as progress:
         for path, named, size in files:
             try:
@@ -53,45 +54,48 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> tuple[Coll
             except ThinkError as error:
                 if named:
                     raise
-                if isinstance(error, UnknownFormatError):
+                if isinstance(error, UnknownFormatError) and path.suffix.lower() != ".ipynb":
                     unknown.append(path)
                 else:
-                    broken.append(f"Skipped {path.parent}{os.sep}{error}")
+                    sink.path = path
+                    why = str(error).removeprefix(f"{path.name}: ")
+                    sink.note([Gap("damaged", f"Skipped. {why}")])
             done += size
             progress(done, total)
     sink.close()
-    for problem in (*sink.problems(), *broken):
+    for problem in sink.problems():
         warn(problem)
     if unknown:
         warn(f"Skipped {plural(len(unknown), 'file')} in no format that st-notebook reads:")
         for path in unknown:
             warn(f"  {path}")
-    return sink, len(broken)
+    return sink
 
 
 def check(paths: Sequence[Path], as_json: bool) -> int:
-    found: list[dict[str, Any]] = []
+    found: list[tuple[str, int | None, Finding]] = []
     chains = 0
 
     def take(chain: Chain) -> None:
         nonlocal chains
         chains += 1
-        where = {"file": str(chain.path), "chain": chain.number}
-        thoughts = chain.tree.thoughts.values()
-        found.extend(where | asdict(f) for thought in thoughts for f in findings_of(thought))
+        found.extend((str(chain.path), chain.number, f) for f in verdict_of(chain.tree).findings)
 
-    sink, broken = _read(paths, take)
-    found.sort(key=lambda finding: (finding["file"], finding["chain"]))
-    rules = sum(finding["kind"] == "rule" for finding in found)
+    for path, gap in _read(paths, take).gaps():  # a file may have gaps, and no chain
+        found.append((str(path), None, gap.finding))
+    found.sort(key=lambda entry: (entry[0], entry[1] or 0))
     if as_json:
-        print(json.dumps(found, indent=2))
+        rows = [{"file": file, "chain": chain} | asdict(f) for file, chain, f in found]
+        print(json.dumps(rows, indent=2))
     else:
-        line = "{file}: chain {chain}, thought {thought}: {kind} {code}: {message}"
-        for finding in found:
-            print(printable(line.format_map(finding)))
-        hints = plural(len(found) - rules, "hint")
-        print(f"{plural(chains, 'chain')} checked: {plural(rules, 'broken rule')}, {hints}.")
-    return 1 if rules else 2 if broken or sink.has_untested_claims else 0
+        for file, chain, f in (entry for entry in found if entry[1]):
+            where = f"{file}: chain {chain}, thought {f.thought}"
+            print(printable(f"{where}: {f.kind} {f.code}: {f.message}"))
+        kinds = Counter(finding.kind for _, _, finding in found)
+        counts = f"{plural(kinds['rule'], 'broken rule')}, {plural(kinds['hint'], 'hint')}"
+        doubt = f" Can't vouch for {plural(kinds['unverified'], 'part')}, named above."
+        print(f"{plural(chains, 'chain')} checked: {counts}.{doubt if kinds['unverified'] else ''}")
+    return Verdict(tuple(finding for _, _, finding in found)).status
 
 
 def _row(chain: Chain) -> dict[str, Any]:
@@ -123,7 +127,7 @@ def stats(paths: Sequence[Path], as_json: bool, each: bool) -> None:
             print_table(list(_EACH.values()), ([row[key] for key in _EACH] for row in shown))
         return
     totals = Totals()
-    sink, _ = _read(paths, lambda chain: totals.add(chain.tree, chain.interrupted))
+    sink = _read(paths, lambda chain: totals.add(chain.tree, chain.interrupted))
     totals.conversations = len(sink.conversations)
     totals.conversations_using_tool = sum(sink.conversations.values())
     totals.failed_calls = sink.failed_calls

@@ -6,35 +6,33 @@ from pathlib import Path
 
 from ..engine.errors import ThinkError
 from ..engine.text import plural, summary
-from ..files.disk import read_whole, write_atomically
+from ..files import stamps
+from ..files.account import gap_lines
 from ..files.page import POLICY
 from ..render import poster
 from ..render.details import plain
 from ..render.gist import gist_html
 from .hand_ins import HandIn
 from .lineup import Option, Question, by_topic
-from .reports import COLUMNS, Comparison, as_csv, caveat, only_some
+from .reports import Comparison, as_csv, caveat, only_some
 
 _STYLE = Path(__file__).with_name("slides.css")
 _MOST_OPEN = 4  # reasons that show before a click
+_SOURCE = stamps.Source.of("", "\0comparison")
 Links = Mapping[HandIn, str]
 
 
 def write(comparison: Comparison, path: Path, insist: str | None) -> None:
     """With `insist`, which says how to override it, a file of somebody else's is not replaced."""
-    header = ",".join(f'"{column}"' for column in COLUMNS) + "\r\n"
     if path.suffix.lower() == ".csv":
-        content, sign = as_csv(comparison), header.encode()
+        content = as_csv(comparison)
     elif path.suffix.lower() == ".html":
-        content, sign = as_page(comparison).encode(errors="replace"), b'class="stn-projected"'
+        content = as_page(comparison).encode(errors="replace")
     else:
         raise ThinkError("A comparison is written as .html or .csv. End the name with one.")
-    if insist and path.is_file() and (old := read_whole(path)) and sign not in old:
-        raise ThinkError(
-            f"{path.name} is not one of our comparisons, or has been worked on since. "
-            f"To replace it all the same, add {insist}."
-        )
-    write_atomically(path, content)
+    if insist:
+        stamps.guard(path, content, _SOURCE, insist)
+    stamps.write(path, content, _SOURCE)
 
 
 def as_page(comparison: Comparison) -> str:
@@ -135,6 +133,7 @@ def _tree(hand_in: HandIn, id: str) -> str:
     """Shown over the page while it is the link's target. A target that is nowhere closes it."""
     view, notice = poster.view_for(hand_in.tree)
     title = summary(f"{hand_in.author}: {hand_in.document.heading}", 120)
+    view = view.warned(gap_lines(hand_in.document.gaps, 5))
     data = b64encode(poster.to_svg(view, title, notice).encode(errors="replace")).decode()
     return (
         f'<div class="stn-tree" id="{id}"><a href="#closed">Close</a>'

@@ -12,6 +12,7 @@ from .text import summary
 
 
 class Doubt(NamedTuple):
+    code: str
     node: Node
     text: str
 
@@ -23,25 +24,28 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     backing = (judge for node in path for judge, supports in node.judges if supports)
     failed = [t for t in dict.fromkeys([*above, *backing]) if t.state == "failed"]
     doubts = list(map(failure_of, failed))
-    doubts += [Doubt(node, text) for node in path for text in _against(node)]
+    doubts += [doubt for node in path for doubt in against(node)]
     if stale := [thought for thought in above if thought.state == "stale"]:
-        more = f", and {len(stale) - 1:,} more," * (len(stale) > 1)
-        doubts.append(Doubt(stale[0], f"Thought {stale[0].ref}{more} came before a revision."))
+        more = f", and {len(stale) - 1:,} more," if stale[1:] else ""
+        text = f"Thought {stale[0].ref}{more} came before a revision."
+        doubts.append(Doubt("stale", stale[0], text))
     return doubts
 
 
 def failure_of(thought: Thought) -> Doubt:
-    return Doubt(thought, f"The claim of thought {thought.ref} fails: {summary(thought.text, 80)}")
+    text = f"The claim of thought {thought.ref} fails: {summary(thought.text, 80)}"
+    return Doubt("claim-fails", thought, text)
 
 
-def _against(node: Node) -> Iterator[str]:
-    if node.verdict in ("refuted", "disputed"):
-        yield f"It rests on {_named(node)}, which is {node.verdict}."
+def against(node: Node) -> Iterator[Doubt]:
+    """What is wrong with a conclusion that has this node on its own path."""
+    if (verdict := node.verdict) in ("refuted", "disputed"):
+        yield Doubt(verdict, node, f"It rests on {_named(node)}, which is {verdict}.")
     if isinstance(node, Proposal) and (choice := node.thought.choice):
         if node.state == "passed":
-            yield f"It follows {_named(node)}, which was not taken."
+            yield Doubt("not-taken", node, f"It follows {_named(node)}, which was not taken.")
         elif choice.outdated:
-            yield f"The pick of {_named(node)} is outdated."
+            yield Doubt("outdated", node, f"The pick of {_named(node)} is outdated.")
 
 
 def _named(node: Node) -> str:

@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from string import ascii_lowercase
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from .packed_sights import AlsoPacked
 
 MAIN = "main"
 
@@ -57,6 +59,18 @@ class Criterion(Record):
 
     name: str
     lower: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sight(Record):
+    """The scores and verdicts that a pick saw. The column "" is an option's one score."""
+
+    numbers: tuple[tuple[str, str, float], ...] = ()  # an option's label, a column, the value
+    verdicts: tuple[tuple[str, str], ...] = ()  # by label
+    lower: tuple[str, ...] | None = ()  # where less is better; None for "as the scores say"
+
+
+StoredSight = Annotated[Sight, AlsoPacked()]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -136,7 +150,7 @@ class Wording(Act):
     claim: Claim | None = None
     supports: tuple[str, ...] = ()
     refutes: tuple[str, ...] = ()
-    seen: tuple[tuple[str, float], ...] | None = None  # by its pick, if not the tree as it stands
+    seen: StoredSight | None = None  # by its pick, if not the tree as it stands
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -160,7 +174,7 @@ class Picked(Act):
     type: Literal["pick"] = "pick"
     proposals: tuple[str, ...]
     reason: str = ""
-    seen: tuple[tuple[str, float], ...] = ()
+    seen: StoredSight = Sight()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -172,6 +186,7 @@ class Offered(Act):
     proposals: tuple[str, ...]
     picks: bool = False
     reason: str = ""
+    seen: StoredSight | None = None  # by its pick, if not the tree as it stands
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,10 +21,14 @@ _SECOND_THOUGHTS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A broken rule (`kind` is "rule") or a hint ("hint"), with what to do about it."""
+    """Something wrong with a record, and what to do about it.
+
+    Its `kind` is "rule", "hint", or "unverified" for a cell or line that can't be vouched for.
+    Those last have no `thought`.
+    """
 
     code: str
-    thought: int
+    thought: int | None
     message: str
     kind: str
 
@@ -32,7 +36,7 @@ class Finding:
 def refuse(breaches: Sequence[Breach], strict: bool) -> None:
     if strict and breaches:
         reasons = " ".join(f"[{breach.code}] {breach.message}" for breach in breaches)
-        raise ThinkError(f"Refused in strict mode: {reasons}")
+        raise ThinkError(f"Refused in strict mode: {reasons}", "strict")
 
 
 def strategy_breaches(
@@ -84,8 +88,6 @@ def hints(thought: Thought) -> Iterator[tuple[str, str]]:
     ):
         ref = parent.question.ref
         yield "undecided", f"Thought {ref} still awaits a pick. Pick first; this moves under it."
-    if thought.choice and thought.choice.outdated:
-        yield "outdated", f"What its pick saw has changed. Pick again, or confirm {thought.ref}."
     if _overconfident(thought) and not (parent and _overconfident(parent.thought)):
         yield "confident", "Confidence is 0.9 or more. If the answer suffices, finish now."
 
@@ -101,4 +103,7 @@ def findings_of(thought: Thought) -> list[Finding]:
         seen = "".join(f"; {name} = {value}" for name, value in claim.values)
         message = f"Its claim fails{claim.test and ': '}{claim.test}{seen}. Correct or revise it."
         rules.append(Finding("claim-fails", thought.number, message, "rule"))
+    if thought.choice and thought.choice.outdated:
+        message = f"What its pick saw has changed. Pick again, or confirm {thought.ref}."
+        rules.append(Finding("outdated", thought.number, message, "rule"))
     return rules + [Finding(code, thought.number, text, "hint") for code, text in hints(thought)]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from operator import ge
 
-from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Strategy, Via, Wording
-from .sight import Sight, has_changed
+from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Sight, Strategy, Via, Wording
+from .sight import has_changed
 from .text import label_of, letters, summary
 
 _LOOKS_BACK = 200  # nodes, so that a question costs the same in a session of any length
@@ -109,7 +109,7 @@ class Choice:
     author: str
     via: Via
     reason: str = ""
-    seen: Sight = ()
+    seen: Sight = Sight()
 
     @property
     def by_person(self) -> bool:

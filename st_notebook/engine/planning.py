@@ -10,7 +10,7 @@ from .likeness import counterparts
 from .log import Log, describe
 from .nodes import Proposal, Thought, with_ancestors
 from .refs import find_node, find_proposal, find_question, find_thought
-from .sight import completed, shortened, sight_of
+from .sight import completed, sight_of
 from .text import checked, summary
 from .tool.arguments import Call, read_call
 from .tool.judge import Judge
@@ -114,7 +114,7 @@ def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
     event = ev.Picked(
         proposals=tuple(pick.ref for pick in picks),
         reason=checked(step.reason, "The reason").strip(),
-        seen=shortened(seen, question),
+        seen=seen,
         author=taker.author,
         via=taker.via,
     )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import events as ev
-from .sight import Sight
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,7 +35,7 @@ class Write(ev.Record):
     claim: ev.Claim | None = None
     supports: tuple[str, ...] = ()
     refutes: tuple[str, ...] = ()
-    seen: Sight | None = None  # by its pick
+    seen: ev.StoredSight | None = None  # by its pick
 
     @property
     def asked(self) -> str:
@@ -51,7 +50,7 @@ class Pick(ev.Record):
     type: Literal["pick"] = "pick"
     refs: tuple[str, ...]
     reason: str = ""
-    seen: Sight | None = None  # by default, the scores as they stand
+    seen: ev.StoredSight | None = None  # by default, the scores as they stand
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,7 +59,7 @@ class Confirm(ev.Record):
 
     type: Literal["confirm"] = "confirm"
     ref: str
-    seen: Sight | None = None
+    seen: ev.StoredSight | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

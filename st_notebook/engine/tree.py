@@ -12,10 +12,10 @@ from bisect import insort
 from dataclasses import dataclass, replace
 
 from . import events as ev
-from .errors import ThinkError, quoted
+from .errors import RefError, quoted
 from .likeness import counterparts
 from .nodes import Choice, Fork, Line, Node, Proposal, Thought, below, path_up, with_ancestors
-from .sight import Sight, completed, sight_of
+from .sight import completed, sight_of
 from .staleness import Staleness
 from .text import letter_index
 
@@ -53,7 +53,7 @@ class Tree:
 
     def thought(self, number: int) -> Thought:
         if number not in self.thoughts:
-            raise ThinkError(f"There is no thought {number}.")
+            raise RefError(f"There is no thought {number}.")
         return self.thoughts[number]
 
     def node(self, ref: str) -> Node:
@@ -62,18 +62,18 @@ class Tree:
             return self.newest
         match = PLAIN_REF.fullmatch(ref)
         if not match:
-            raise ThinkError(f"{quoted(ref)} is not a reference such as 2 or 2b.")
+            raise RefError(f"{quoted(ref)} is not a reference such as 2 or 2b.")
         thought = self.thought(int(match[1]))
         if not match[2]:
             return thought
         if (index := letter_index(match[2])) >= len(thought.proposals):
-            raise ThinkError(f"There is no proposal {ref}.")
+            raise RefError(f"There is no proposal {ref}.")
         return thought.proposals[index]
 
     def proposal(self, ref: str) -> Proposal:
         node = self.node(ref)
         if isinstance(node, Thought):
-            raise ThinkError(f"{ref} is a thought, where a proposal such as {ref}a is needed.")
+            raise RefError(f"{ref} is a thought, where a proposal such as {ref}a is needed.")
         return node
 
     def fork_of(self, line: Line) -> Fork | None:
@@ -328,7 +328,7 @@ class Tree:
         picks: tuple[Proposal, ...],
         act: ev.Act,
         reason: str,
-        seen: Sight | None,
+        seen: ev.Sight | None,
     ) -> None:
         first, question = picks[0], picks[0].thought
         before = question.choice
@@ -359,7 +359,7 @@ class Tree:
         ]
         thought.proposals += added
         if event.picks:
-            self._choose((added[0],), event, event.reason, None)
+            self._choose((added[0],), event, event.reason, event.seen)
         elif thought.undecided:
             self.undecided[thought] = None
 

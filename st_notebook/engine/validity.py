@@ -25,6 +25,7 @@ from .tree import Tree
 
 MAX_NUMBER = 999_999_999
 _CHECKED_APART = ("author", "line", "name", "parents", "proposals")
+_HOLDS_TEXT = "str|tuple|Plan|Claim|Sight"  # in a field's type
 _PNG = re.compile("iVBORw0KGg[A-Za-z0-9+/]*+={0,2}")
 _NAME = re.compile(r"[^\W\d_][^\s.\"']*")
 
@@ -60,7 +61,7 @@ def verify(tree: Tree, event: ev.Event) -> None:
 def _scores(tree: Tree, event: ev.Scored) -> None:
     thought, names = tree.thought(event.thought), [c.name for c in event.criteria]
     if len(set(names)) != len(names) or len(names) > MAX_CRITERIA:
-        raise ThinkError(f"A grid has up to {MAX_CRITERIA} criteria, each named once.")
+        raise ThinkError(f"A grid has up to {MAX_CRITERIA} criteria, each named once.", "limit")
     for mark in event.marks:
         if tree.proposal(mark.proposal).thought is not thought:
             raise ThinkError(f"{mark.proposal} is not under thought {thought.number}.")
@@ -72,7 +73,7 @@ def _scores(tree: Tree, event: ev.Scored) -> None:
 
 def _backing(tree: Tree, event: ev.Wording) -> None:
     if len(event.evidence) > MAX_EVIDENCE:
-        raise ThinkError(f"A thought holds up to {MAX_EVIDENCE} items of evidence.")
+        raise ThinkError(f"A thought holds up to {MAX_EVIDENCE} items of evidence.", "limit")
     if refs := event.supports + event.refutes:
         judged = {tree.node(ref) for ref in refs}
         if len(judged) < len(refs) or any(node.ref == str(event.number) for node in judged):
@@ -86,14 +87,16 @@ def verify_evidence(item: ev.Evidence) -> None:
     texts = [item.key, item.text, *item.columns, *(cell for row in item.rows for cell in row)]
     size = sum(len(text.encode(errors="replace")) for text in texts)
     if (size := size * 3 // 4 if item.kind == "image" else size) > MAX_EVIDENCE_BYTES:
-        raise ThinkError(f"{what} takes {size / 2**20:,.1f} MB; the limit is 2. Give a part of it.")
+        raise ThinkError(
+            f"{what} takes {size / 2**20:,.1f} MB; the limit is 2. Give a part of it.", "limit"
+        )
     if item.kind == "repeat":
         raise ThinkError(f"{what} repeats one that is not there.")
     if item.kind == "image" and not (len(item.text) % 4 == 0 and _PNG.fullmatch(item.text)):
         raise ThinkError(f"{what} is not a PNG in base64.")
     fits = len(item.rows) <= EVIDENCE_ROWS and len(item.columns) <= EVIDENCE_COLUMNS
     if not fits or any(len(row) != len(item.columns) for row in item.rows):
-        raise ThinkError(f"{what} must have up to 50 rows and columns, with no gaps.")
+        raise ThinkError(f"{what} must have up to 50 rows and columns, with no gaps.", "limit")
 
 
 def _bounded(record: ev.Record) -> None:
@@ -119,15 +122,13 @@ def _within_limits(value: object, what: str) -> None:
 @cache
 def _open_ended(kind: Any) -> tuple[str, ...]:
     """The fields that can hold free text, but for those whose own checks say more."""
-    names = (
-        field.name for field in fields(kind) if re.search("str|tuple|Plan|Claim", str(field.type))
-    )
+    names = (field.name for field in fields(kind) if re.search(_HOLDS_TEXT, str(field.type)))
     return tuple(name for name in names if name not in _CHECKED_APART)
 
 
 def _length(text: str, what: str, limit: int = MAX_TEXT) -> None:
     if len(text) > limit:
-        raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
+        raise ThinkError(f"{what} has {len(text):,} characters; the limit is {limit:,}.", "limit")
 
 
 def _text(text: str, what: str, limit: int = MAX_TEXT) -> None:
@@ -138,7 +139,9 @@ def _text(text: str, what: str, limit: int = MAX_TEXT) -> None:
 
 def _proposals(texts: tuple[str, ...], others: int) -> None:
     if (count := len(texts) + others) > MAX_PROPOSALS:
-        raise ThinkError(f"That makes {count:,} proposals; the limit is {MAX_PROPOSALS} a thought.")
+        raise ThinkError(
+            f"That makes {count:,} proposals; the limit is {MAX_PROPOSALS} a thought.", "limit"
+        )
     for text in texts:
         _text(text, "A proposal")
 

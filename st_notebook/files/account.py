@@ -1,13 +1,15 @@
 """What both records, in Markdown and in HTML, tell their reader."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..engine.doubts import Doubt, doubts_of, failure_of
+from ..engine.doubts import doubts_of
 from ..engine.nodes import Proposal, Thought, path_up
 from ..engine.text import summary
 from ..engine.tree import Tree
+from ..engine.verdict import ON_A_CONCLUSION, Gap, verdict_of
 from ..render.look import tags
 
+UNVERIFIED = "This record can't be vouched for."
 _JARGON = ("delegate", "explore", "claim ")  # and what is said in full further on
 
 
@@ -28,17 +30,24 @@ def still_open(tree: Tree) -> str:
     return "None yet: this is still open."
 
 
-def other_troubles(tree: Tree) -> list[Doubt]:
-    """Failed claims and outdated picks that the conclusion, if any, does not rest on."""
-    doubts = doubts_of(tree.newest) if tree.finished and tree.newest else []
-    said = {doubt.node.thought for doubt in doubts}
-    found = []
-    for thought in (thought for thought in tree.thoughts.values() if thought not in said):
-        if thought.state == "failed":
-            found.append(failure_of(thought))
-        elif thought.choice and thought.choice.outdated:
-            found.append(Doubt(thought, f"The pick under thought {thought.ref} is outdated."))
-    return found
+def gap_lines(gaps: Sequence[Gap], most: int) -> list[str]:
+    """What heads a picture, or an export's output, where the record can't be vouched for."""
+    lines = [summary(gap.message, 150) for gap in gaps[:most]]
+    if gaps[most:]:
+        lines.append(f"And {len(gaps) - most:,} more, which st-notebook check lists.")
+    return [UNVERIFIED, *lines] if lines else []
+
+
+def other_troubles(tree: Tree) -> list[tuple[int | None, str]]:
+    """The broken rules that the conclusion's own doubts don't tell, each with its thought."""
+    last = tree.newest if tree.finished else reopened(tree)
+    said = {(doubt.code, doubt.node.thought.number) for doubt in doubts_of(last)} if last else set()
+    said |= {(code, last.number) for code, _ in said if last and code in ON_A_CONCLUSION}
+    return [
+        (fault.thought, f"Thought {fault.thought}: {fault.message}")
+        for fault in verdict_of(tree).faults
+        if (fault.code, fault.thought) not in said
+    ]
 
 
 def picked_earlier(question: Thought) -> str:

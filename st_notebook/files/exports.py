@@ -1,6 +1,6 @@
 """Every export, by extension."""
 
-import re
+from base64 import b64encode
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
@@ -12,44 +12,49 @@ from ..engine.text import summary
 from ..render import diagrams, poster
 from ..render.exhibits import png_of
 from ..render.view import whole_view
-from . import session_json
+from . import session_json, stamps
+from .account import gap_lines
 from .calls import to_calls
-from .disk import explained, write_atomically
+from .disk import explained, read_whole, write_atomically
 from .ipynb import to_notebook
-from .overwriting import loss_by_replacing, sealed
 from .page import to_page
 from .record import Address, to_record
 from .session_json import Document
 
 _DOCUMENTS: dict[str, Callable[[Document], str]] = {
-    ".json": session_json.dumps,
     ".html": to_page,
     ".ipynb": to_notebook,
     ".jsonl": to_calls,
 }
 EXTENSIONS = (".json", ".md", ".html", ".ipynb", ".jsonl", ".svg", ".png", ".dot", ".mmd")
-_OUR_PICTURE = re.compile(r"figure-[0-9a-f]{12}\.png")
+_MOST_GAPS_DRAWN = 5
 
 
 def _inline(image: Evidence) -> str:
     return f"data:image/png;base64,{image.text}"
 
 
-def rendered(document: Document, extension: str, address: Address = _inline) -> tuple[bytes, str]:
-    """The file's content, and a notice if it leaves something out."""
-    tree, notice = document.log.tree, ""
+def _content(
+    document: Document, extension: str, address: Address, history: bool
+) -> tuple[bytes, str]:
+    """With a notice, if it leaves something out."""
+    tree, notice, warning = document.log.tree, "", gap_lines(document.gaps, _MOST_GAPS_DRAWN)
+    if history and extension != ".json":
+        raise ThinkError("Only session JSON holds a history. End the name with .json.")
     if extension in (".svg", ".png"):
         view, notice = poster.view_for(tree)
         draw = poster.to_svg if extension == ".svg" else diagrams.to_png
-        content = draw(view, summary(document.heading, 120), notice)
+        content = draw(view.warned(warning), summary(document.heading, 120), notice)
     elif extension == ".dot":
-        view = whole_view(tree)
+        view = whole_view(tree).warned(warning)
         content, notice = str(diagrams.to_digraph(view).source), diagrams.fold_notice(view)
     elif extension == ".mmd":
-        view = diagrams.mermaid_view(tree)
+        view = diagrams.mermaid_view(tree, warning)
         content, notice = diagrams.to_mermaid(view), diagrams.fold_notice(view)
     elif extension == ".md":
-        content = sealed(to_record(document, address))
+        content = to_record(document, address)
+    elif extension == ".json":
+        content = session_json.dumps(document, history=history)
     elif extension in _DOCUMENTS:
         content = _DOCUMENTS[extension](document)
     else:
@@ -58,26 +63,47 @@ def rendered(document: Document, extension: str, address: Address = _inline) -> 
     return content.encode(errors="replace") if isinstance(content, str) else content, notice
 
 
-def export(document: Document, path: Path, insist: str | None = None) -> str:
+def _source(document: Document) -> stamps.Source:
+    root = document.log.tree.root
+    return stamps.Source.of(document.notebook, (document.title or root.text) if root else "")
+
+
+def rendered(document: Document, extension: str) -> bytes:
+    """A file that stands alone, as a download must."""
+    content, _ = _content(document, extension, _inline, history=False)
+    return stamps.stamped(content, extension, _source(document))
+
+
+def export(document: Document, path: Path, insist: str | None = None, history: bool = False) -> str:
     """With `insist`, which says how to override it, replacing somebody's work is refused."""
     folder, extension = path.parent / f"{path.stem}_files", path.suffix.lower()
     pictures: dict[Path, bytes] = {}
 
     def beside(image: Evidence) -> str:
-        file = folder / f"figure-{digest(image.text)}.png"
-        pictures[file] = png_of(image)
+        file = folder / _name_of(png := png_of(image))
+        pictures[file] = png
         return quote(f"{folder.name}/{file.name}")
 
-    content, notice = rendered(document, extension, beside)
-    if insist and (loss := loss_by_replacing(path, content, not document.log.tree.thoughts)):
-        raise ThinkError(f"{loss} To replace it all the same, add {insist}.")
+    content, notice = _content(document, extension, beside, history)
+    if insist:
+        stamps.guard(path, content, _source(document), insist)
+        for file, png in pictures.items():
+            if file.is_file() and read_whole(file) != png:
+                raise ThinkError(
+                    f"{file} has been worked on. To replace it, add {insist}.", "would-replace"
+                )
     for file, png in pictures.items():
         with explained("write", file):
             folder.mkdir(exist_ok=True)
         write_atomically(file, png)
-    write_atomically(path, content)
-    for file in folder.glob("*.png") if extension == ".md" else ():
-        if _OUR_PICTURE.fullmatch(file.name) and file not in pictures:  # it was edited out
+    stamps.write(path, content, _source(document))
+    for file in folder.glob("figure-*.png") if extension == ".md" else ():
+        if file not in pictures and file.name == _name_of(read_whole(file)):  # it was edited out
             with explained("write", file):
                 file.unlink()
-    return notice or f"Its figures are in {folder.name}." * bool(pictures)
+    return notice or (f"Its figures are in {folder.name}." if pictures else "")
+
+
+def _name_of(png: bytes) -> str:
+    """After its content, so one that has another name has been edited."""
+    return f"figure-{digest(b64encode(png).decode())}.png"

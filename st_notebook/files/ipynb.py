@@ -18,12 +18,16 @@ from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.grammar.flags import literal
 from ..engine.log import Log
+from ..engine.sight import sight_of
+from ..engine.standing import without_history
 from ..engine.text import letters
 from ..engine.tree import Tree
 from ..engine.writing import plan_thought
+from .account import UNVERIFIED
 from .codec import as_event, encode_event
 from .session_json import Document
 
+GAPS = "st_notebook_gaps"  # in the metadata of the cell that lists them
 _APPEND = "current().append(\n"
 _SAME = (
     "text",
@@ -63,11 +67,16 @@ def to_notebook(document: Document) -> str:
     if any(source.startswith("current()") for source in sources):
         sources[0] += "\nfrom st_notebook import current"
     cell: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}}
+    cells = [
+        cell | {"id": f"step-{at}", "outputs": [], "source": source}
+        for at, source in enumerate(sources)
+    ]
+    if gaps := document.gaps:  # in a raw cell, which is only ever text
+        text = "\n".join([UNVERIFIED, *(f"- {gap.message}" for gap in gaps)])
+        metadata = {GAPS: list(map(ev.as_data, gaps)), "raw_mimetype": "text/plain"}
+        cells.insert(0, {"cell_type": "raw", "id": "gaps", "metadata": metadata, "source": text})
     notebook = {
-        "cells": [
-            cell | {"id": f"step-{at}", "outputs": [], "source": source}
-            for at, source in enumerate(sources)
-        ],
+        "cells": cells,
         "metadata": {
             "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}
         },
@@ -82,9 +91,9 @@ def _story(log: Log) -> Iterator[ev.Event]:
     thoughts = log.tree.thoughts
     numbers = {number: at for at, number in enumerate(thoughts, 1)}
     latest: dict[int, ev.Wording] = {}
-    for _, event in log.standing():
+    for event in without_history(log):
         if isinstance(event, ev.Wording):
-            event = replace(event, text=thoughts[event.number].text, cell=None)
+            event = replace(event, cell=None)
             before, latest[event.number] = latest.get(event.number), event
             if before and all(getattr(before, key) == getattr(event, key) for key in _SAME):
                 continue
@@ -93,6 +102,8 @@ def _story(log: Log) -> Iterator[ev.Event]:
 
 
 def _as_magic(tree: Tree, event: ev.Event) -> str | None:
+    if _saw_something_else(tree, event):
+        return None
     if isinstance(event, ev.Picked) and event.reason == event.reason.strip():
         choice = tree.proposal(event.proposals[0]).thought.choice
         if choice is None or tuple(p.ref for p in choice.proposals) != event.proposals:
@@ -115,6 +126,15 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
             if all(getattr(made, k) == getattr(event, k) for k in _SAME):
                 return f"%%think {line}".rstrip() + f"\n{body}"
     return None
+
+
+def _saw_something_else(tree: Tree, event: ev.Event) -> bool:
+    """A typed pick sees the tree as it stands, which would approve one that is outdated."""
+    if isinstance(event, ev.Wording) and event.seen:
+        return event.seen != sight_of(tree.node(event.parents[0]).thought)
+    if isinstance(event, ev.Picked | ev.Offered) and event.seen:
+        return event.seen != sight_of(tree.thought(ev.subject(event) or 0))
+    return False
 
 
 def _reason(text: str) -> str:

@@ -13,7 +13,9 @@ from ..render.look import TONES, legend_of
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
 from .account import (
+    UNVERIFIED,
     ending,
+    gap_lines,
     no_pick,
     notes_on,
     other_troubles,
@@ -31,7 +33,7 @@ _STYLE = Path(__file__).with_name("record.css")
 
 def to_page(document: Document) -> str:
     tree = document.log.tree
-    view = whole_view(tree)
+    view = whole_view(tree).warned(gap_lines(document.gaps, 0))
     drawing, title = draw_for_a_file(view, linked=True), plain(document.heading)
     columns = max((len(columns_of(thought)) for thought in tree.thoughts.values()), default=0)
     keys = "".join(
@@ -48,13 +50,18 @@ def to_page(document: Document) -> str:
 nav svg{{min-width:{drawing.width * 0.62:.0f}px}}</style>
 <main>
 <h1 dir="auto">{title}</h1>
-{_account(document, tree)}
+{_gaps(document)}{_account(document, tree)}
 </main>
 <aside><h2>The tree</h2>
 <p class="about">{keys} <span class="hint">Click a node to read it.</span> {fold_notice(view)}</p>
 <nav aria-label="Thought tree">{drawing.markup()}</nav></aside>
 </html>
 """
+
+
+def _gaps(document: Document) -> str:
+    items = "".join(f"<li>{plain(gap.message)}</li>" for gap in document.gaps)
+    return items and f'<div class="stn-section stn-doubt"><b>{UNVERIFIED}</b><ul>{items}</ul></div>'
 
 
 def _account(document: Document, tree: Tree) -> str:
@@ -65,17 +72,16 @@ def _account(document: Document, tree: Tree) -> str:
     parts.append("<h2>Conclusion</h2>")
     if tree.finished:
         doubts = details.doubts(last)
+        tone = "doubted" if doubts or document.gaps else "sound"
         parts.append(
-            f'<div class="answer {"doubted" if doubts else "sound"}">{doubts}{markdown(last.text)}'
+            f'<div class="answer {tone}">{doubts}{markdown(last.text)}'
             f'<p class="about">{plain(ending(last))}</p></div>'
         )
     else:
         earlier = details.doubts(old) + markdown(old.text) if (old := reopened(tree)) else ""
         parts.append(f'<div class="answer"><p>{still_open(tree)}</p>{earlier}</div>')
     if others := other_troubles(tree):
-        items = "".join(
-            f'<li><a href="#n{node.ref}">{plain(text)}</a></li>' for node, text in others
-        )
+        items = "".join(f'<li><a href="#n{at}">{plain(text)}</a></li>' for at, text in others)
         parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
     questions = [thought for thought in tree.thoughts.values() if thought.proposals]
     parts += ["<h2>Decisions</h2>"] * bool(questions) + [*map(_decision, questions)]

@@ -14,6 +14,7 @@ from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED
 from ..render.prose import TangledError, flattened, parse, parser
 from .account import (
+    UNVERIFIED,
     ending,
     no_pick,
     notes_on,
@@ -115,8 +116,11 @@ def to_record(document: Document, address: Address) -> str:
     tree = document.log.tree
     root, last = tree.root, tree.newest
     parts = [f"# {_inline(document.heading)}"]
+    if document.gaps:
+        listed = (f"- {_literal(_inline(gap.message))}" for gap in document.gaps)
+        parts += [f"**{UNVERIFIED}**", "\n".join(listed)]
     if root is None or last is None:
-        return f"{_inert(parts[0])}\n\nNo thoughts yet.\n"
+        return "\n\n".join(map(_inert, [*parts, "No thoughts yet.\n"]))
     if _inline(root.text) != parts[0][2:]:
         parts += ["## Question", _quoted(root.text)]
     parts.append("## Conclusion")

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
-from ..engine.events import Confirmed, Event, Handed, Record, Replaced, Wording, as_data
+from ..engine.events import Event, Record, as_data
 from ..engine.log import Log
+from ..engine.standing import without_history
 from ..engine.text import checked, summary
+from ..engine.verdict import Gap, Verdict, verdict_of
 from .codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
 
 FORMAT = "st-notebook-session"
-MIGRATIONS: list[Migration] = [dict]  # version 2 only adds kinds of event, and fields
+MIGRATIONS: list[Migration] = [dict, dict]  # they add fields, and a `Sight` reads its own old form
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -25,6 +27,12 @@ class Document:
     title: str
     log: Log
     strict: bool = False
+    gaps: tuple[Gap, ...] = ()
+    notebook: str = ""  # the name of the file whose cells it comes from
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.log.tree, self.gaps)
 
     @property
     def heading(self) -> str:
@@ -37,37 +45,32 @@ class SessionFile(Record):
     """A thought tree, as the log of the events that built it."""
 
     format: Literal["st-notebook-session"]
-    version: Literal[1, 2]
+    version: Literal[3]
     id: str
     title: str
     events: tuple[Event, ...]
     strict: bool = False
+    gaps: tuple[Gap, ...] = ()
+    stamp: str = ""  # tells a later export whether it may replace the file
 
 
-def dumps(document: Document, indent: int | None = 2) -> str:
-    """In the oldest version that can hold it, so that more releases can read it."""
-    newer = any(map(_needs_version_2, document.log.events))
-    data: dict[str, Any] = {"format": FORMAT, "version": VERSION if newer else 1}
+def dumps(document: Document, indent: int | None = 2, history: bool = True) -> str:
+    events = document.log.events if history else without_history(document.log)
+    data: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     data |= {"id": document.id, "title": document.title}
     if document.strict:
         data["strict"] = True
-    data["events"] = [as_data(event) for event in without_repeats(document.log.events)]
+    if document.gaps:
+        data["gaps"] = document.gaps
+    data["events"] = [as_data(event) for event in without_repeats(events)]
     text = json.dumps(data, default=as_data, indent=indent, ensure_ascii=False) + "\n"
     if (size := len(text.encode())) > MAX_FILE_BYTES:
         raise ThinkError(
             f"As JSON this session takes {size / 2**20:,.0f} MB, and only files of up to "
-            f"{MAX_FILE_BYTES // 2**20} MB load. Export it as .jsonl, which loads at any size."
+            f"{MAX_FILE_BYTES // 2**20} MB load. Export it as .jsonl, which loads at any size.",
+            "limit",
         )
     return text
-
-
-def _needs_version_2(event: Event) -> bool:
-    if event.via == "search":
-        return True
-    if isinstance(event, Wording):
-        backing = event.evidence or event.claim or event.supports or event.refutes
-        return bool(backing) or event.seen is not None
-    return isinstance(event, Handed | Replaced | Confirmed) or bool(getattr(event, "criteria", ()))
 
 
 def from_data(data: dict[str, Any]) -> Document:
@@ -87,7 +90,8 @@ def from_data(data: dict[str, Any]) -> Document:
     except ThinkError as error:
         raise ThinkError(f"Event {len(events) + 1} is not valid. {error}") from None
     log.extend(with_repeats(events))
-    return Document(head.id, checked(head.title, "The title", MAX_NAME), log, head.strict)
+    title = checked(head.title, "The title", MAX_NAME)
+    return Document(head.id, title, log, head.strict, head.gaps)
 
 
 def schema() -> dict[str, Any]:

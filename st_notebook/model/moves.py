@@ -13,7 +13,7 @@ from ..engine.context import visible_from
 from ..engine.likeness import digest
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.placement import Placer, Spot
-from ..engine.sight import shortened, sight_of
+from ..engine.sight import sight_of
 from ..engine.text import summary
 from ..engine.tool.arguments import read_call
 from ..engine.tool.judge import Judge, next_stated
@@ -120,8 +120,8 @@ def _choice(options: list[Node], answer: Answer) -> list[ev.Event]:
     ]
     for question, refs in picks.items():
         scored = zip(question.proposals, marks.get(question, ()), strict=False)
-        seen = tuple((p.label, m.score) for p, m in scored if m.score is not None)
-        seen = seen if marks else shortened(sight_of(question), question)
+        numbers = tuple((p.label, "", m.score) for p, m in scored if m.score is not None)
+        seen = ev.Sight(numbers) if marks else sight_of(question)
         events.append(ev.Picked(proposals=tuple(refs), reason=answer.text, seen=seen, **by))
     return events
 

@@ -7,7 +7,9 @@ from typing import Any
 from IPython.display import display
 
 from ..page.cells import Cell
+from ..page.room import MOST_BYTES
 from ..page.saved import MIME, Saved, as_output
+from .figures import alarm
 
 Bundle = dict[str, Any]
 # Jupyter would give an output that shows nothing a line of its own.
@@ -16,6 +18,11 @@ _UNSEEN = {
     "text/html": '<style class="stn-steps">'
     ".jp-OutputArea-child:has(.stn-steps){display:none}</style>",
 }
+
+_TOO_LARGE = alarm(
+    f" This cell's steps take over {MOST_BYTES // 2**20} MB, so the saved notebook won't hold them."
+    " Export the session, or spread the work over several cells."
+)
 
 
 @dataclass(slots=True)
@@ -28,8 +35,11 @@ class Shown:
 
     def send(self) -> None:
         steps = {MIME: as_output(self.saved)} if self.saved else {}
+        bundle = self.bundle
+        if steps and steps[MIME].get("too_large"):
+            bundle = {kind: bundle.get(kind, "") + text for kind, text in _TOO_LARGE.items()}
         update, self.id = bool(self.id), self.id or os.urandom(8).hex()
-        display(self.bundle | steps, raw=True, display_id=self.id, update=update)
+        display(bundle | steps, raw=True, display_id=self.id, update=update)
 
 
 class Carriers:

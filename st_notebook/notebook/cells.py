@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -49,15 +48,13 @@ def variable(names: Names, name: str) -> Any:
 def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
     state.page.touch()  # so that, if it fails, its output says that it added nothing
     cell = read_cell(line, body, lambda text: _filled(text, names))
-    test = partial(claim_from, cell.holds, names) if cell.holds else None
     evidence = snapshots({name: variable(names, name) for name in cell.evidence})
-    step = replace(cell.step, evidence=evidence, claim=test() if test else None)
+    claim = claim_from(cell.holds, names) if cell.holds else None
+    step = replace(cell.step, evidence=evidence, claim=claim)
     if step.plan:
         _hand_over(state, names, step, step.plan)
         return
     thought, notes = _write(state, step)
-    if test:
-        state.ledger.keep_test(test)
     found = findings_of(thought) if thought else []
     advice = [f.message for f in found if f.code in _FINDINGS_SHOWN]
     show(state, thought.number if thought else None, [*notes, *cell.notes, *advice])

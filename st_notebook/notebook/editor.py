@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..engine.errors import ThinkError
 from ..engine.text import summary
-from ..page import saved
+from ..page import reading, saved, typed
 from ..page.cells import Cell
 from ..page.changes import changes
 from ..page.home import Home
@@ -16,7 +16,7 @@ from ..page.page import Page
 from ..storage.store import Store
 from .carriers import Bundle, Carriers
 from .companion import Companion, Message
-from .host import Execution, in_notebook, notebook_file
+from .host import Execution, in_notebook, is_typed_at_a_prompt, notebook_file
 from .redraw import Redrawer
 
 _QUEUED_SECONDS = 0.05  # a cell that starts this soon after the last was waiting for it
@@ -48,7 +48,7 @@ class Editor:
             home = Home(self._store, str(Path.cwd()), notebook_file(self._running, named))
             if home.notebook:
                 with suppress(ThinkError):  # it may never have been saved
-                    saved.recall(home, Path(home.notebook))
+                    reading.recall(home, Path(home.notebook))
             self._page = Page(home)
             self.on_page(self._page)
             if running := self._running:
@@ -96,12 +96,20 @@ class Editor:
         return line
 
     def finish(self, failed: bool) -> None:
+        running = self._running
+        if failed and running and typed.magics_in(running.source):
+            with self.page.lock:
+                self.page.touch()  # so that its output says so
         self._running = None
         if page := self._page:
             with page.lock:
                 cell = page.running
                 self.carriers.open(cell if in_notebook() else None)
-                page.finish(failed)
+                if self.companion:
+                    is_for_good = not (cell and cell.listed)
+                else:
+                    is_for_good = not (running and running.id) and is_typed_at_a_prompt()
+                page.finish(failed, is_for_good)
                 for note in self.flush(cell):
                     print(note, file=sys.stderr)
                 if cell and in_notebook():
@@ -171,6 +179,8 @@ class Editor:
             return
         page, restored, marks = self.page, [], {}
         with page.lock:
+            for id, source in message.get("sources", ()):
+                page.texts[id] = self.companion.as_rewritten(id, source, message)
             for id, source, data in message.get("outputs", ()):
                 try:
                     found = saved.from_output(data)

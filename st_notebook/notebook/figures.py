@@ -43,6 +43,7 @@ class Figure:
     backing: str = ""  # a line on the claim and the evidence of the cell's thought
     doubts: Sequence[str] = ()  # of a conclusion, which come before all else
     is_styled: bool = True
+    has_failed: bool = False  # that claim
 
     @property
     def words(self) -> str:
@@ -59,7 +60,7 @@ class Figure:
             lines = "".join(f"<br>{plain(line)}" for line in rest)
             body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', _STYLE
         if self.backing:
-            colour = f";{_ALARM}" * self.backing.startswith("The claim fails")
+            colour = f";{_ALARM}" if self.has_failed else ""
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
         style = f"<style>{style}</style>" * self.is_styled
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
@@ -102,14 +103,21 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
     if about is None or wrote > 1:
         return overview(tree, about)
     is_new = any(isinstance(e, ev.Wording) and e.number == about.number for e in events)
-    backing = _backing(about) if is_new else ""
+    figure = _figure_about(about, tree, cell, is_new, len(events))
+    if not is_new:
+        return figure
+    has_failed = about.claim is not None and not about.claim.holds
+    return replace(figure, backing=_backing(about), has_failed=has_failed)
+
+
+def _figure_about(about: Thought, tree: Tree, cell: Cell, is_new: bool, events: int) -> Figure:
     if is_new and about.mode == "done":
         doubts = [f"In doubt. {printable(doubt.text)}" for doubt in doubts_of(about)[:5]]
-        return replace(overview(tree, about), backing=backing, doubts=doubts)
-    if is_new and len(events) == 1 and is_plain(about):
+        return replace(overview(tree, about), doubts=doubts)
+    if is_new and events == 1 and is_plain(about):
         is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
         is_styled = not (cell.listed and about.parents)
-        return Figure(_where(about, is_filled_in), backing=backing, is_styled=is_styled)
+        return Figure(_where(about, is_filled_in), is_styled=is_styled)
     if any(isinstance(item.step, Confirm) for item in cell.items):
         return Figure(f"Confirmation of thought {about.ref}, “{gist(about.text, 48)}”")
     if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
@@ -118,7 +126,7 @@ def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
     for view in views:
         view.is_partial = True
-    return Figure(to_text(views[0], 300), views, backing)
+    return Figure(to_text(views[0], 300), views)
 
 
 def _backing(thought: Thought) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 
 from ..engine.errors import ThinkError
-from ..page.saved import sources_in
+from ..page.reading import sources_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,11 @@ def _request() -> dict[str, Any]:
     with suppress(AttributeError):
         return dict(get_ipython().kernel.get_parent("shell"))  # type: ignore[union-attr]
     return {}
+
+
+def is_typed_at_a_prompt() -> bool:
+    """With no cell ids, that is any host but a program that runs a notebook, with nobody to ask."""
+    return not in_notebook() or bool((_request().get("content") or {}).get("allow_stdin"))
 
 
 def execution(id: str | None, source: str) -> Execution:

@@ -25,4 +25,5 @@ answers, and clicks in a host where we can't write a cell.
     references.py           keeping what "2b" means when the numbers shift
     clicks.py, undo.py      what the workbench's buttons write
     typed.py, saved.py      reading and writing cells' text and outputs
+    reading.py, gaps.py     a saved notebook, and where a tree may not be what its cells say
 """

@@ -1,6 +1,5 @@
 """A cell of the page, and the steps that it holds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..engine import events as ev
@@ -24,7 +23,6 @@ class Item:
     typed: dict[str, str] = field(default_factory=dict)  # how the cell still spells such a one
     mark: str = ""
     follows: str = ""  # what its thought hung from when it was taken, in a few words
-    retest: Callable[[], ev.Claim] | None = None  # only in the kernel that ran it
 
 
 @dataclass(slots=True)
@@ -55,6 +53,7 @@ class Cell:
     text: Text = field(default_factory=Text)
     items: list[Item] = field(default_factory=list)
     has_run: bool = False  # in this kernel
+    raised: bool = False  # when it last ran
     is_for_a_click: bool = False  # its latest run was begun by the workbench
     last_time: Seen | None = None  # if it had run before with this very source
     repeats: bool = False  # and that was before this kernel started

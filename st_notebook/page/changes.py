@@ -7,19 +7,15 @@ cell whose step no longer fits is marked, rather than lost.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..engine.grammar.flags import written
+from ..engine.events import Sight
 from ..engine.likeness import digest
-from ..engine.refs import MISSING
-from ..engine.sight import Sight
-from ..model.plans import Planner
-from . import sights, typed
-from .build import Builder, Result
+from . import gaps, sights, typed
+from .build import Result
 from .cells import Cell, Item
 from .entries import Entry, Meant, Seen, Topic, Version
 from .ledger import PageLedger
 from .page import Page
 from .saved import VERSION, Placed, Saved
-from .steps import More
 
 
 @dataclass(slots=True)
@@ -53,6 +49,8 @@ def result_of(sessions: Sequence[PageLedger], item: Item) -> tuple[PageLedger, R
 
 def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
     lines = _respell(cell) if cell.listed and cell is not page.running else []
+    if lines and cell.key in page.texts:
+        page.texts[cell.key] = typed.with_lines(page.texts[cell.key], lines)
     journal: list[tuple[str, Entry]] = []
     problem, follows, undone = "", "", False
     saw: list[tuple[str, Sight]] = []
@@ -62,7 +60,8 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
             clicks = [*(click for click, _ in result.clicks), *result.unfit]
             used = [*clicks, *result.answers, *_topics(ledger, item)]
             journal += [(ledger.header.title, ledger.journal.entries.get(e.key, e)) for e in used]
-            problem = problem or _problem(item, result) or _unanswered(ledger.builder, item, result)
+            if not problem and (gap := gaps.in_step(ledger.builder, item)):
+                problem = gap.message
             follows = follows or item.follows
             saw += sights.to_keep(ledger, item)
             about = result.outcome.number
@@ -81,7 +80,14 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
         opened=cell.text.opened,
     )
     steps = tuple(Placed(step=item.step, via=item.via, into=item.into) for item in cell.items)
-    saved = Saved(version=VERSION, cell=seen, steps=steps, journal=tuple(journal), key=cell.key)
+    saved = Saved(
+        version=VERSION,
+        cell=seen,
+        steps=steps,
+        journal=tuple(journal),
+        key=cell.key,
+        raised=cell.raised,
+    )
     return Change(cell, saved, problem, lines)
 
 
@@ -121,25 +127,3 @@ def _respell(cell: Cell) -> list[tuple[str, str]]:
             cell.text.source = typed.with_lines(cell.text.source, lines)
             cell.text.digest = digest(cell.text.source.strip())
     return lines
-
-
-def _problem(item: Item, result: Result) -> str:
-    if result.error:
-        return f"This step is left out of the tree. {result.error}"
-    for ref, was in item.typed.items():
-        spelt = any(quote in item.cell.source for quote in (f'"{was}"', f"'{was}'"))
-        if not ref.startswith(MISSING) and (spelt or typed.holds(item.cell.source, was)):
-            return f"What {was} meant is now {written(ref)}. Write that in its place."
-    return "The options have changed since they were scored. Run this again." * result.needs_run
-
-
-def _unanswered(builder: Builder, item: Item, result: Result) -> str:
-    """Moving a cell never asks a model anything, but Run All would ask this."""
-    if isinstance(item.step, More):
-        lacking = not result.answers and result.outcome.number in builder.tree.thoughts
-    elif (root := builder.tree.cells.get(item.key)) and root.plan:
-        planner = Planner(builder.tree, root, root.plan)
-        lacking = bool(planner.tasks) and not planner.has_begun
-    else:
-        lacking = False
-    return "The model has not answered this, as the page now stands. Run it to ask." * lacking

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..engine import events as ev
-from ..engine.sight import Sight
+from ..engine.events import Sight, StoredSight
 from ..model.moves import Answer
 
-Sights = tuple[tuple[str, Sight], ...]  # for each of a cell's picks, by its question's digest
+Sights = tuple[tuple[str, StoredSight], ...]  # for each of a cell's picks, by its question's digest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,7 +44,7 @@ class Click(ev.Record):
     text: str = ""  # the reason, the hint, or the verb to skip
     author: str = ""
     via: ev.Via = "click"
-    seen: Sight = ()
+    seen: StoredSight = Sight()
     events: tuple[ev.Event, ...] = ()
     after: tuple[str, ...] = ()  # the marks of the steps between its question and itself
     last: str = ""  # the text of the last of those, to know it again if its spelling changes

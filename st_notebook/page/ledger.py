@@ -7,10 +7,9 @@ A cell that runs in the middle of the page sees the tree as Run All would show i
 builder is *rewound* to the steps above that cell, and takes those below it when the page settles.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ..engine import events as ev
@@ -22,6 +21,7 @@ from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.tool.arguments import Call
 from ..engine.tree import Tree
+from ..engine.verdict import Gap
 from ..files.session_json import Document
 from ..ledger import Ledger
 from ..storage.store import Header
@@ -32,7 +32,7 @@ from .entries import Answered, Click, Entry
 from .journal import Journal
 from .keeper import Keeper
 from .schedule import Schedule, mark, question_of, schedule_of
-from .steps import PageStep
+from .steps import Begin, PageStep
 
 if TYPE_CHECKING:
     from .page import Page
@@ -57,7 +57,17 @@ class PageLedger(Ledger):
     @property
     def document(self) -> Document:
         self.page.settle()
-        return super().document
+        return replace(super().document, gaps=self.gaps(below=True))
+
+    def gaps(self, below: bool = False) -> tuple[Gap, ...]:
+        """Any cell of the page counts, since one that has changed may be in any session."""
+        return (*self.loaded_gaps, *self.page.gaps(below))
+
+    @property
+    def loaded_gaps(self) -> tuple[Gap, ...]:
+        """Those of the file that this session carries on."""
+        first = next(iter(self.builder.results), None)
+        return first.step.gaps if first and isinstance(first.step, Begin) else ()
 
     def take(self, step: PageStep, via: ev.Via = "user", author: str = "") -> Outcome:
         if isinstance(step, steps.Append) and isinstance(step.event, ev.Spent | ev.Echoed):
@@ -68,26 +78,8 @@ class PageLedger(Ledger):
         outcome = self.take(steps.Call(arguments={"thought": call.text} | call.given), "tool")
         return replace(outcome, warnings=call.warnings + outcome.warnings)
 
-    def keep_test(self, test: Callable[[], ev.Claim]) -> None:
-        self.page.touch().items[-1].retest = test
-
     def drawn_live(self) -> AbstractContextManager[object]:
         return self.page.draw_live(self)
-
-    def test_again(self) -> list[str]:
-        """Runs the claims above the running cell on today's data. Returns what went wrong."""
-        self.make_whole()
-        page, problems = self.page, []
-        above = {page.touch(), *takewhile(lambda cell: cell is not page.running, page.cells)}
-        for item, result in self.builder.results.items():
-            if item.retest and item.cell in above and isinstance(item.step, steps.Write):
-                try:
-                    item.step = replace(item.step, claim=item.retest())
-                except ThinkError as error:
-                    problems.append(f"Thought {result.outcome.number} keeps its result. {error}")
-        self.start_again()
-        page.settle()
-        return problems
 
     def question_for(self, step: steps.Score) -> Thought:
         return self.page.question_for(self, step)

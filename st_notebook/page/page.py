@@ -21,7 +21,8 @@ from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.refs import find_question
-from . import references, sights
+from ..engine.verdict import Gap
+from . import gaps, references, room, sights
 from .cells import NAMELESS, Cell, Item, Text
 from .dealing import FIRST, begins, deal, walk
 from .entries import Version
@@ -39,6 +40,7 @@ class Page:
         self.cells: list[Cell] = []
         self.ledgers: dict[str, PageLedger] = {}  # by the key of the step that began each
         self.order: dict[str, int] | None = None  # from the companion
+        self.texts: dict[str, str] = {}  # how each cell reads now, also from the companion
         self.running: Cell | None = None
         self.latest = FIRST  # the key of the session that was used last
         self.touched: set[Cell] = set()  # those whose outputs may be out of date
@@ -50,6 +52,7 @@ class Page:
         self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
         self.draw_live: Callable[[PageLedger], AbstractContextManager[object]] = nullcontext
         self._known: dict[str, Cell] = {}  # by the host's id, deleted ones too
+        self._ran: dict[str, str] = {}  # the source of each listed cell as it last ran
         self._starting: tuple[str | None, str, bool] | None = None
         self._begun: Cell | None = None  # the cell that began a session most recently
         self._at_cell: set[PageLedger] = set()  # those whose builder stands at the running cell
@@ -121,6 +124,8 @@ class Page:
         with self.lock:
             self._starting, self.running, self._session = (id, source, listed), None, None
             self._at_cell.clear()
+            if id and listed:
+                self.texts[id] = self._ran[id] = source
             if id in self._known:
                 cell = self.touch()
                 for key, (above, ahead) in deal(self.cells, cell).items():
@@ -175,11 +180,15 @@ class Page:
         self.home.turn += 1
         return self.home.turn
 
-    def finish(self, failed: bool = False) -> None:
-        """A mistake changes nothing: a cell that fails before its first step keeps its old ones."""
+    def finish(self, failed: bool = False, is_for_good: bool = False) -> None:
+        """A mistake changes nothing: a cell that fails before its first step keeps its old ones.
+
+        A cell that `is_for_good`, as in a console, can't be mended, so its failure leaves no gap.
+        """
         with self.lock:
             cell, self._starting, self.running = self.running, None, None
             if cell:
+                cell.raised = failed and not is_for_good
                 if failed and cell.earlier and not cell.items:
                     cell.items, cell.text = cell.earlier, self._text_before
                 if not (cell.items or cell.earlier) and cell.text.turn == self.home.turn:
@@ -288,6 +297,8 @@ class Page:
 
     def take(self, ledger: PageLedger, step: PageStep, via: ev.Via = "user") -> Outcome:
         with self.lock:
+            if getattr(step, "evidence", ()):
+                room.check_evidence([*(item.step for item in self.touch().items), step])
             cell, item, notes = self._prepare(ledger, step, via)
             try:
                 outcome = ledger.append(item).outcome
@@ -379,3 +390,17 @@ class Page:
     def sessions(self) -> list[PageLedger]:
         """Those that are on the page now, in order."""
         return [self.ledgers[key] for key in deal(self.cells, None) if key in self.ledgers]
+
+    def gaps(self, below: bool) -> list[Gap]:
+        """In the cells above the running one and, with `below`, in those under it that have run."""
+        builders = [ledger.builder for ledger in self.ledgers.values()]
+        found = []
+        for cell in self.cells:
+            if cell is self.running and not below:
+                break
+            text = self.texts.get(cell.key, cell.source)
+            if cell is not self.running and (its := gaps.in_cell(cell, text, builders)):
+                found.append(gaps.named(its, text))
+        unknown = {id: text for id, text in self.texts.items() if id not in self._known}
+        running = self._starting and self._starting[0]
+        return [*found, *gaps.not_run(self.order or {}, unknown, self._ran, running or "")]

@@ -7,9 +7,10 @@ its step carries its sight, and the cell's record (`entries.Seen`) keeps that ac
 from dataclasses import replace
 
 from ..engine import steps
+from ..engine.events import Sight
 from ..engine.likeness import digest, words_of
 from ..engine.nodes import Thought
-from ..engine.sight import Sight, sight_of
+from ..engine.sight import sight_of
 from ..engine.tree import Tree
 from . import references
 from .cells import Item

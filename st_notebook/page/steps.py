@@ -10,6 +10,7 @@ from ..engine.likeness import digest
 from ..engine.nodes import Node
 from ..engine.refs import find_node, find_question
 from ..engine.tree import Tree
+from ..engine.verdict import Gap
 from ..model.plans import Act
 
 
@@ -25,6 +26,7 @@ class Begin(ev.Record):
     id: str = ""  # of the stored session or file that it carries on
     base: tuple[ev.Event, ...] = ()  # the events that stood there
     last_number: int = 0  # counts thoughts that were undone there too
+    gaps: tuple[Gap, ...] = ()  # in the file
     returns: str | None = None  # the key of a session above, where `open` named one
 
 

@@ -16,6 +16,12 @@ _LINE = re.compile(r"\s*%think[ \t]+(\w+)(.*)")
 _FLAGS_WITH_REFS = ("--pick", "--from", "--revise", "--supports", "--refutes")
 ERRANDS: dict[Act, str] = {act: "retry" if act == "more" else act for act in KINDS}  # their verbs
 _TAKE_A_REF = ("pick", "add", "score", "require", "confirm", *ERRANDS.values())
+NEED_A_KERNEL = ("open", "load", "score", *ERRANDS.values())  # to know what they add
+ADD_NOTHING = (
+    *("require", "check", "stats", "context", "list", "forget", "export", "compare", "help"),
+    *("model", "stop", "resume", "watch", "say", "connect", "disconnect"),
+)
+_ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
 NEW_FLAGS = (
@@ -43,6 +49,18 @@ def verb_lines(source: str) -> Iterator[tuple[str, str, str]]:
     for line in () if CELL.match(source) else source.split("\n"):
         if match := _LINE.fullmatch(line):
             yield line, match[1], match[2].strip()
+
+
+def magics_in(source: str) -> list[str]:
+    """Each by its name and verb, as in "%think pick", wherever it stands."""
+    found = _ANY_MAGIC.findall(source)
+    return ["%%think" if is_cell else f"%think {verb}".rstrip() for is_cell, verb in found]
+
+
+def would_add(source: str) -> bool:
+    """Whether a cell's magics, misspelt ones too, are there to change the tree."""
+    harmless = ("", "-h", "--help", *ADD_NOTHING)
+    return any(is_cell or verb not in harmless for is_cell, verb in _ANY_MAGIC.findall(source))
 
 
 def holds_only_verbs(source: str) -> bool:
@@ -98,6 +116,8 @@ def read_line(verb: str, rest: str) -> Begin | More | steps.Step | None:
             return steps.Confirm(ref=refs[0])
         case "undo" if not words(rest):
             return steps.Undo()
+    if verb not in ADD_NOTHING:
+        raise ThinkError(f"The line with %think {verb} can't be read.")
     return None
 
 

@@ -105,5 +105,7 @@ def _about_thought(thought: Thought) -> list[str]:
         text = "\n".join([old.text, *(f"- {proposal}" for proposal in old.proposals)])
         parts.append(_section("Earlier wording", markdown(text)))
     if (older := len(thought.history) - _WORDINGS) > 0:
-        parts.append(_section(f"And {plural(older, 'older wording')}, in the JSON export", ""))
+        parts.append(
+            _section(f"And {plural(older, 'older wording')}, in a JSON export with --history", "")
+        )
     return parts

@@ -1,6 +1,7 @@
 """The tree in other programs' languages: DOT and Mermaid. Node ids are generated, never typed."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ _PNG_INCHES = 160  # at 96 dots an inch, well inside what the rasteriser can mak
 _ROUTED_RANKS = 500  # crossed by all links together; the time to route them grows steeply
 _SMALL = 80  # nodes
 _LONGEST_REVISION = 20  # longer links make layout take minutes, and each label names its target
-_MERMAID_CHARACTERS, _MERMAID_EDGES = 50_000, 500  # its maxTextSize and maxEdges, as they come
+_MERMAID_CHARACTERS, _MERMAID_EDGES = 49_900, 500  # its maxTextSize, less a stamp, and maxEdges
 
 
 def _ids(view: View) -> dict[Item, str]:
@@ -42,6 +43,10 @@ def fold_notice(view: View) -> str:
     return "Part of this tree is folded into the +N nodes. The JSON export holds all of it."
 
 
+def _notices(view: View) -> list[str]:
+    return list(filter(None, [*view.warning, fold_notice(view)]))
+
+
 def _dot_label(lines: list[str]) -> str:
     """Graphviz reads backslashes as escapes and ampersands as entities."""
     return "".join(line.replace("\\", "\\\\").replace("&", "&amp;") + r"\l" for line in lines)
@@ -62,8 +67,8 @@ def _tree(view: View) -> "Digraph":
         node_attr={"shape": "box", "fontname": "Arial", "fontsize": "11", "margin": "0.16,0.1"},
         edge_attr={"arrowsize": "0.7"},
     )
-    if notice := fold_notice(view):
-        graph.attr(label=notice, labelloc="t")
+    if notices := _notices(view):
+        graph.attr(label=nohtml(_dot_label(notices)), labelloc="t")
     ids = _ids(view)
     for item, parent in view.parents.items():
         name = tone(item, view)
@@ -118,10 +123,11 @@ def _heading(view: View, title: str, notice: str) -> str:
         f'color="{TONES[name][0].stroke}"><font point-size="10">{label}</font></td>'
         for name, label in legend_of(view).items()
     )
-    words = escape(title).replace("\\", "&#92;&#92;") or " "
+    words, *warning = (escape(t).replace("\\", "&#92;&#92;") or " " for t in (title, *view.warning))
     rows = [
         f'<font point-size="17"><b>{words}</b></font>',
         f'<table border="0" cellspacing="4" cellpadding="4"><tr>{keys}<td> </td></tr></table>',
+        *(f'<font color="{TONES["doubted"][0].stroke}">{line}</font>' for line in warning),
         f'<font point-size="10">{notice or " "}</font>',
     ]
     cells = "".join(f'<tr><td align="left">{row}</td></tr>' for row in rows)
@@ -133,9 +139,9 @@ def _mermaid_text(line: str) -> str:
     return re.sub(r"[^\w ,.?!·…'-]|_|(?<=direction) ", lambda match: f"#{ord(match[0])};", line)
 
 
-def mermaid_view(tree: Tree) -> View:
+def mermaid_view(tree: Tree, warning: Sequence[str] = ()) -> View:
     """As much of the tree as Mermaid will draw."""
-    view = whole_view(tree)
+    view = whole_view(tree).warned(warning)
     limit = len(view.parents)
     while (load := _mermaid_load(view)) > 1:
         if limit == 1:
@@ -143,7 +149,7 @@ def mermaid_view(tree: Tree) -> View:
                 "Even folded, this is more than Mermaid draws. Export to .svg instead."
             )
         limit = max(1, int(limit / load))
-        view = whole_view(tree, limit)
+        view = whole_view(tree, limit).warned(warning)
     return view
 
 
@@ -157,8 +163,9 @@ def _mermaid_load(view: View) -> float:
 def to_mermaid(view: View) -> str:
     ids = _ids(view)
     lines = ["flowchart TD"]
-    if notice := fold_notice(view):
-        lines.append(f'  notice["{_mermaid_text(notice)}"]:::fold')
+    if notices := _notices(view):
+        label = "<br>".join(map(_mermaid_text, notices))
+        lines.append(f'  notice["{label}"]:::{"doubted" if view.warning else "fold"}')
     for item, parent in view.parents.items():
         label = "<br>".join(map(_mermaid_text, _lines(item, view)))
         lines.append(f'  {ids[item]}("{label}"):::{tone(item, view)}')

@@ -36,9 +36,13 @@ def to_svg(view: View, title: str, notice: str) -> str:
             f'<text class="h" x="{x + 27:.0f}" y="47">{label}</text></g>'
         )
         x += 42 + measured(label, SMALL).width
-    head.append(f'<g class="passed"><text y="72">{notice}</text></g>' * bool(notice))
-    top = 92 if notice else 70
-    widths = (drawing.width, x, measured(title, _TITLE).width * 1.12, measured(notice, TEXT).width)
+    lines = [("doubted", line) for line in view.warning] + ([("passed", notice)] if notice else [])
+    top = 70
+    for tone, line in lines:
+        head.append(f'<g class="{tone}"><text y="{top + 2}">{escape(line)}</text></g>')
+        top += 22
+    widths = [drawing.width, x, measured(title, _TITLE).width * 1.12]
+    widths += [measured(line, TEXT).width for _, line in lines]
     body = f'<title>{escape(title)}</title>{"".join(head)}<g transform="translate(0 {top})">'
     width = round(max(widths)) + 16
     return Drawing(f"{body}{drawing.body}</g>", width, drawing.height + top, (0, 0)).standalone()

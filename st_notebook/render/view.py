@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from ..engine.doubts import Doubt, doubts_of
@@ -50,6 +50,12 @@ class View:
     doubts: dict[Item, list[Doubt]] = field(default_factory=dict)  # of each conclusion
     is_unabridged: bool = False  # cards hold all of their text
     is_partial: bool = False  # of the tree as it stands at one cell
+    warning: Sequence[str] = ()  # lines that head the picture
+
+    def warned(self, warning: Sequence[str]) -> "View":
+        """Under a warning, no conclusion is drawn as sound."""
+        doubts = {item: its for item, its in self.doubts.items() if its or not warning}
+        return replace(self, warning=warning, doubts=doubts)
 
     @property
     def folds(self) -> list[Fold]:

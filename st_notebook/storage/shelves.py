@@ -18,7 +18,7 @@ from .database import Unavailable
 from .store import Store
 
 FORMAT = "st-notebook-answers"
-MIGRATIONS: list[Migration] = [answers_v1.to_journal]
+MIGRATIONS: list[Migration] = [answers_v1.to_journal, dict]  # a `Sight` reads its own old form
 VERSION = len(MIGRATIONS) + 1
 Body = dict[str, Any]
 

@@ -199,4 +199,4 @@ class Controls:
         return {"refs": refs[:_MOST_MATCHES], "count": len(refs)}
 
     def do_download(self, extension: str) -> bytes:
-        return rendered(self.ledger.document, extension)[0]
+        return rendered(self.ledger.document, extension)

@@ -44,3 +44,18 @@ def test_new_data_shows_in_the_dock_and_a_pick_is_confirmed_with_a_new_reason(no
     book.button("Confirm", exact=True).click()
     expect(book.bench.get_by_text("Picked by user: easier to audit")).to_be_visible()
     expect(book.bench.locator(".stn-flag")).to_have_text(["Claim fails", "In doubt"])
+
+
+def test_an_edited_claim_stops_require_and_heads_the_record(notebook):
+    small = '%%think --holds "x < 5"\nx is small.'
+    book = notebook([LOAD, "x = 1", small, "%think export out.md", "%think require"])
+    book.run_all()
+    assert book.trouble() == {}
+    book.edit(2, small.replace("<", ">"))
+    book.run(3, 4)
+    for at in (3, 4):
+        expect(book.cell(at)).to_contain_text("Edited since it ran")
+    book.edit(2, small)
+    book.run(3, 4)
+    assert book.trouble() == {}
+    expect(book.cell(3)).not_to_contain_text("vouched for")

@@ -17,10 +17,6 @@ CLAIM = '%%think --holds "missed / 212 <= 0.03" --supports cause.threshold\nWe m
 DONE = "%%think --done --confidence 85%\nShip it."
 
 
-def codes(session):
-    return [finding.code for finding in session.check() if finding.kind == "rule"]
-
-
 def record(session, extension="md"):
     session.export(f"out.{extension}")
     return Path(f"out.{extension}").read_text("utf-8")
@@ -42,13 +38,6 @@ def test_new_data_fails_the_claim_and_puts_the_conclusion_in_doubt(page, host):
     assert (result.returncode, "claim-fails" in result.stdout) == (1, True)
 
 
-def test_check_tests_the_claims_again_and_loading_never_does(page):
-    book = page("missed = 6", CAUSE, CLAIM, "missed = 13")
-    assert codes(current()) == codes(load(book.save())) == []
-    assert "claim-fails" in book.add("%think check")
-    assert codes(current()) == codes(load(book.save())) == ["claim-fails"]
-
-
 def test_a_loaded_claim_is_never_run(shell):
     shell.run_all(["%%think --holds \"open('MARKER', 'w').closed\"\nIt is closed."])
     shell.run("%think export s.json")
@@ -63,7 +52,7 @@ def test_a_loaded_claim_is_never_run(shell):
 
 def test_bare_require_stops_at_a_failed_claim_or_an_open_delegation(page):
     book = page("missed = 13", CAUSE, CLAIM, "%think require")
-    assert "thought 2 fails" in book.trouble()[4]
+    assert "Thought 2: Its claim fails" in book.trouble()[4]
     book.edit(1, "missed = 6")
     book.run_all()
     assert book.trouble() == {}
@@ -170,7 +159,7 @@ def test_the_manuals_recipe_marks_a_pick_on_a_machine_that_has_only_the_file(pag
     del os.environ["JPY_SESSION_NAME"]  # the simulated page set it, and puts back what was there
     run = [sys.executable, "-m", "nbconvert", "--execute", "--inplace", "notebook.ipynb"]
     subprocess.run(run, check=True, capture_output=True)
-    assert "hint outdated" in command("check", "notebook.ipynb").stdout
+    assert "rule outdated" in command("check", "notebook.ipynb").stdout
 
 
 def test_a_pick_is_not_pictured_as_outdated_by_tests_further_down(page):

@@ -120,3 +120,21 @@ def test_it_is_stored_once_however_often_its_cell_runs(page, store):
     files = [stored, Path("out.json").read_text("utf-8"), book.save().read_text("utf-8")]
     assert [text.count(png) for text in files] == [1, 1, 1]
     assert load(book.path)[1].evidence == load("out.json")[1].evidence == current()[1].evidence
+
+
+def test_evidence_that_a_saved_cell_could_not_hold_is_refused(page):
+    book = page("a, b, c, d, e = ('é' * 300_000 + letter for letter in 'abcde')")
+    assert "spread it over several cells" in book.add("%%think --evidence a b c d e\nAll.")
+    assert current().thoughts == []
+    book.edit(2, "%%think --evidence a b c d\nMost.")
+    book.run(2)
+    loop = "for x in a, b, c, d, e: current().think('One.', evidence={'x': x})"
+    assert "spread it" in book.add(f"from st_notebook import current\n{loop}")
+    with pytest.warns(UserWarning, match="cell 4: It stopped"):
+        assert [len(t.evidence) for t in load(book.save()).thoughts] == [4, 1, 1, 1, 1]
+
+
+def test_other_steps_that_a_saved_cell_cannot_hold_say_so(page):
+    loop = "for n in range(90): current().think(f'{n} ' + 'x' * 99_000)"
+    book = page(f"from st_notebook import current\n{loop}")
+    assert "the saved notebook won't hold them" in book.shown(1)

@@ -20,7 +20,7 @@ def test_the_record_holds_no_earlier_wording_and_no_hint(page):
     for name in ("out.html", "out.md", "out.svg", "out.ipynb", "out.json"):
         book.add(f"%think export {name}")
         text = Path(name).read_text("utf-8")
-        assert ("rude" in text, "no alternative" in text) == (name == "out.json", False)
+        assert ("rude" in text, "no alternative" in text) == (False, False)
 
 
 def test_markdown_keeps_its_current_figures_beside_it():

@@ -12,7 +12,7 @@ from ..support.generated import random_step
 
 
 def exported(session, name="session.json"):
-    session.export(name)
+    session.export(name, force=True, history=True)
     return Path(name).read_bytes()
 
 

@@ -69,7 +69,7 @@ def test_an_interrupt_at_any_line_leaves_the_step_whole_or_undone(store, step, s
                 break
             assert state(session) in (before, after)
             session.think("Onward.")
-            session.export("s.json")
+            session.export("s.json", force=True, history=True)
             assert state(load("s.json")) == state(session)
             if stored:
                 assert state(session_of(Ledger.stored(kept, session.id))) == state(session)

@@ -24,7 +24,7 @@ in_one_shell = settings(suppress_health_check=[HealthCheck.function_scoped_fixtu
 
 
 def run_export(shell, session):
-    session.export("out.ipynb")
+    session.export("out.ipynb", force=True)
     for cell in json.loads(Path("out.ipynb").read_bytes())["cells"]:
         shell.run(cell["source"])
     assert not Path("MARKER").exists()

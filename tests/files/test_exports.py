@@ -23,7 +23,7 @@ SAMPLE = SAMPLES / "session-v1.json"
 
 
 def exported(session, extension):
-    session.export(f"out{extension}")
+    session.export(f"out{extension}", force=True)
     return Path(f"out{extension}").read_text("utf-8")
 
 
@@ -64,7 +64,7 @@ def test_markup_in_any_field_stays_text():
     for html in (record, exported(session, ".html"), exported(session, ".svg")):
         assert not tags_in(html) & {"script", "img"}
         assert 'href="javascript' not in html
-    session.export("s.json")
+    session.export("s.json", force=True)
     assert "\x1b" not in command("show", "s.json").stdout + command("stats", ".", "--each").stdout
 
 

@@ -20,7 +20,7 @@ PIECES = [
 
 
 def record_of(session):
-    session.export("out.md")
+    session.export("out.md", force=True)
     return Path("out.md").read_text("utf-8")
 
 

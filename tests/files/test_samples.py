@@ -1,6 +1,5 @@
-"""Version 2 of each stored format keeps opening. All three samples came from these cells."""
+"""Each stored format keeps opening, from version 2 on. Most samples came from these cells."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,7 +9,7 @@ import pytest
 
 from st_notebook import current, load
 
-from ..support import SAMPLES, command
+from ..support import SAMPLES, command, contents_of
 from ..support.person import SETUP
 
 CELLS = [
@@ -31,22 +30,35 @@ def check(session):
     assert session.thoughts[-1].mode == "done"
 
 
-def test_session_json():
-    session = load(SAMPLES / "session-v2.json")
+@pytest.mark.parametrize("name", ["session-v2.json", "session-v3.json"])
+def test_session_json(name):
+    session = load(SAMPLES / name)
     check(session)
-    session.export("again.json")
-    events = [
-        json.loads(path.read_bytes())["events"]
-        for path in (Path("again.json"), SAMPLES / "session-v2.json")
-    ]
-    assert events[0] == events[1]
+    session.export("again.json", history=True)
+    assert contents_of("again.json") == contents_of(SAMPLES / name)
 
 
-@pytest.mark.parametrize("kept_in", ["store-v2.sql", "store-v3.sql", "file"])
+def test_steps_in_a_saved_notebook():
+    check(load(SAMPLES / "steps-v2.ipynb"))
+
+
+@pytest.mark.parametrize("name", ["sights-v2.json", "sights-v1.ipynb"])
+def test_what_a_pick_saw_before_release_0_2(name):
+    """Each question was picked from, and then had one thing changed, or nothing."""
+    outdated = {t.name: t.choice.outdated for t in load(SAMPLES / name).thoughts if t.choice}
+    assert outdated == {
+        **dict.fromkeys(["same", "same_grid", "unscored"], False),
+        **dict.fromkeys(["score", "direction", "column", "verdict", "scored_since"], True),
+    }
+
+
+@pytest.mark.parametrize(
+    "kept_in", ["store-v2.sql", "store-v3.sql", "answers-v2.json", "answers-v3.json"]
+)
 def test_a_journal(page, store, kept_in):
     first = "%think new Latency"
-    if kept_in == "file":
-        first += f" --answers {shutil.copy(SAMPLES / 'answers-v2.json', 'answers.json')}"
+    if kept_in.startswith("answers"):
+        first += f" --answers {shutil.copy(SAMPLES / kept_in, 'answers.json')}"
     else:
         dump = (SAMPLES / kept_in).read_text("utf-8")
         store.parent.mkdir()

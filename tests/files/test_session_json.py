@@ -7,7 +7,7 @@ import pytest
 
 from st_notebook import Session, ThinkError, load
 
-from ..support import ROOT, SAMPLES
+from ..support import ROOT, SAMPLES, contents_of
 from ..support.generated import random_session
 from ..support.stories import parents
 
@@ -22,8 +22,8 @@ def changed(change):
 
 def test_version_1_opens_whole():
     session = load(SAMPLES / "session-v1.json")
-    session.export("again.json")
-    assert json.loads(Path("again.json").read_text("utf-8")) == json.loads(SAMPLE)
+    session.export("again.json", history=True)
+    assert contents_of("again.json") == contents_of(SAMPLES / "session-v1.json")
     expected = {"1": [], "2": ["1"], "3": ["2b"], "4": ["2c"], "5": ["3", "4"], "7": ["5"]}
     assert parents(session.to_records()) == expected
     assert (session["2b"].score, session[3].state, session["2d"].label) == (9, "revised", "缓存")
@@ -32,11 +32,13 @@ def test_version_1_opens_whole():
 def test_exports_keep_to_the_published_schema():
     schema = json.loads((ROOT / "docs" / "session.schema.json").read_text())
     validator = jsonschema.Draft202012Validator(schema)
-    validator.validate(json.loads(SAMPLE))
+    sample = json.loads((SAMPLES / "session-v3.json").read_bytes())
+    validator.validate(sample)
     for seed in range(10):
-        random_session(seed).export("s.json")
+        random_session(seed).export("s.json", force=True, history=seed % 2)
         validator.validate(json.loads(Path("s.json").read_bytes()))
-    assert not validator.is_valid(json.loads(changed(lambda d: d["events"][0].pop("text"))))
+    del sample["events"][0]["text"]
+    assert not validator.is_valid(sample)
 
 
 def test_a_new_step_only_adds_lines():
@@ -46,7 +48,7 @@ def test_a_new_step_only_adds_lines():
     session.think("Two.")
     session.export("b.json")
     before, after = (Path(name).read_text().splitlines() for name in ("a.json", "b.json"))
-    assert after[: len(before) - 3] == before[:-3]
+    assert after[: len(before) - 4] == before[:-4]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -64,7 +66,7 @@ def test_a_file_loads_the_same_however_it_was_saved(encoding, newline):
         ('[{"thought": "One."},]', "not valid JSON"),
         (json.dumps(json.loads(SAMPLE))[:900], "cut off"),
         (SAMPLE.replace('"events": [', '"events": ' + "[" * 100_000), "too deeply"),
-        (changed(lambda d: d.update(version=3)), "version 3, newer"),
+        (changed(lambda d: d.update(version=4)), "version 4, newer"),
         (changed(lambda d: d.update(events=d["events"][1:3])), "no thought 1"),
         (changed(lambda d: d["events"][1].update(parents=["9"])), "Event 2 .* no thought 9"),
         (changed(lambda d: d["events"][1].update(number=1)), "can't follow"),
@@ -93,7 +95,7 @@ def test_a_failed_export_leaves_the_old_file_whole(monkeypatch):
     Path("s.json").write_text("old")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(ThinkError, match="No space left"):
-        random_session(1).export("s.json")
+        random_session(1).export("s.json", force=True)
     assert (os.listdir(), Path("s.json").read_text()) == (["s.json"], "old")
 
 

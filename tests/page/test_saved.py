@@ -75,7 +75,7 @@ def test_every_command_reads_a_notebook_and_runs_none_of_it(page):
 def test_without_outputs_the_plain_cells_are_read_and_the_rest_are_named(page):
     book = page(QUESTION, "%think pick 1b --reason why not", "%%think --format\n{1 + 1}")
     path = change(book.save(), lambda cells: [cell["outputs"].clear() for cell in cells])
-    with pytest.warns(UserWarning, match="cell 4: Needs a run"):
+    with pytest.warns(UserWarning, match="cell 4 .*: Needs a run"):
         session = load(path)
     assert (session[1].choice.reason, session[2].text) == ("why not", "{1 + 1}")
 
@@ -99,7 +99,7 @@ def test_an_output_holds_only_the_current_wording(page):
 def test_a_bad_payload_is_ignored_with_a_note(page, payload, cause):
     book = page(A, B)
     book.cells[2].outputs[0][1][MIME] = payload
-    with pytest.warns(UserWarning, match=f"cell 3: The saved steps {cause}"):
+    with pytest.warns(UserWarning, match=f"cell 3 .*: The saved steps {cause}"):
         assert load(book.save())[2].text == "Step B."
     book.restart()
     book.run(0)

@@ -1,6 +1,5 @@
 """A store, answers files and session files that commit eb95a87 wrote still serve."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,7 +9,7 @@ import pytest
 
 from st_notebook import current, load
 
-from ..support import command
+from ..support import command, contents_of
 from . import RELEASED, cut_to, recorded, tree
 
 NOTEBOOKS = ["latency", "build"]
@@ -37,9 +36,7 @@ def check_tree(name, session):
 def check_export(name, path):
     """The events hold what the tree doesn't: earlier wordings, notes, and what was undone."""
     check_tree(name, load(path))
-    old = recorded(f"stored/{name}.session.json")
-    del old["version"]
-    assert cut_to(old, json.loads(Path(path).read_text("utf-8"))) == old
+    assert contents_of(path) == contents_of(RELEASED / f"stored/{name}.session.json")
 
 
 def check_run_all(name, shell, ids, flags=""):
@@ -57,7 +54,7 @@ def check_run_all(name, shell, ids, flags=""):
 def test_a_session_file_loads_whole(name, shell):
     shutil.copy(RELEASED / f"stored/{name}.session.json", "old.json")
     check_tree(name, load("old.json"))
-    shell.run_all(["%think load old.json", "%think export new.json"])
+    shell.run_all(["%think load old.json", "%think export --history new.json"])
     check_export(name, "new.json")
 
 
@@ -68,7 +65,7 @@ def test_the_store_lists_every_session(released_store, shell):
 
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_stored_session_opens_and_exports_whole(released_store, shell, name):
-    result = command("export", id_of(name), "out.json")
+    result = command("export", id_of(name), "out.json", "--history")
     assert result.returncode == 0, result.stderr
     check_export(name, "out.json")
     shell.run(f"%think open {id_of(name)}")

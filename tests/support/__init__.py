@@ -1,5 +1,6 @@
 """Real kernels, browsers and servers for the tests and the benchmarks."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from st_notebook.files import session_json
 
 ROOT = Path(__file__).parents[2]
 JS = ROOT / "js"
@@ -33,3 +36,9 @@ def eventually(condition):
         assert time.monotonic() < deadline, "It never came true."
         time.sleep(0.02)
     return result
+
+
+def contents_of(path):
+    """All that a session file holds, whatever its version."""
+    document = session_json.from_data(json.loads(Path(path).read_bytes()))
+    return document.id, document.title, document.strict, document.log.events

@@ -99,7 +99,7 @@ class SimulatedPage:
             os.environ["JPY_SESSION_NAME"] = str(self.path)
         self._comm, self._rewritten, self._told, self.marks = None, 0, set(), {}
         self._inbox.clear()
-        self._controls = {}
+        self._controls, self._sent = {}, {}
         for cell in self.cells:
             cell.outputs = [(None, data) for _, data in cell.outputs]
 
@@ -167,7 +167,10 @@ class SimulatedPage:
                 if MIME in data and cell.id not in self._told
             ]
             self._told.update(id for id, _, _ in outputs)
-            self._inbox.append(_as_json(self._view() | more | {"outputs": outputs}))
+            sources = [[c.id, c.source] for c in self.cells if self._sent.get(c.id) != c.source]
+            self._sent.update(sources)
+            news = {"outputs": outputs, "sources": sources}
+            self._inbox.append(_as_json(self._view() | more | news))
 
     def _deliver(self):
         while self._inbox:
@@ -227,6 +230,7 @@ class SimulatedPage:
 
     def edit(self, at, source):
         self.cells[at].source = source
+        self._changed()
 
     def move(self, at, to):
         self.cells.insert(to, self.cells.pop(at))

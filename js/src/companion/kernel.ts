@@ -12,6 +12,7 @@ import type { Kernel } from "@jupyterlab/services";
 import { amend, codeCell, codeCells, hasFigure, outputOf, rewrite, STEPS, WIDGET } from "./cells";
 
 const TARGET = "st_notebook";
+const MOST_CHARACTERS = 2 ** 21; // to add to a message, since the server takes none over 10 MB
 
 // biome-ignore lint/suspicious/noExplicitAny: JSON that we only pass on
 type Json = any;
@@ -32,6 +33,7 @@ export class Link {
   private views = 0;
   private rewritten = 0;
   private told = new Set<string>(); // cells whose steps the kernel has, or is about to get
+  private sources = new Map<string, string>(); // as the kernel has them
   private marks = new Map<string, string>();
   private notebooks = new Set<Notebook>();
   private batch?: Json; // the one view that all the cells of a Run All share
@@ -62,6 +64,7 @@ export class Link {
   show(notebook: Notebook): void {
     this.notebooks.add(notebook);
     notebook.disposed.connect(() => this.notebooks.delete(notebook));
+    notebook.node.addEventListener("focusout", () => this.tellOfEdits());
     notebook.activeCellChanged.connect(() => {
       if (this.isAdvancing) return;
       const above = notebook.widgets.slice(0, notebook.activeCellIndex + 1);
@@ -79,6 +82,7 @@ export class Link {
       this.isAdvancing = false;
     });
     if (this.batch === undefined) {
+      this.tellOfEdits();
       this.batch = this.isUsed() ? this.view() : null;
       queueMicrotask(() => {
         this.batch = undefined;
@@ -107,6 +111,7 @@ export class Link {
     this.dock.refresh();
     this.rewritten = 0;
     this.told.clear();
+    this.sources.clear();
     this.marks.clear();
     this.drawMarks();
   }
@@ -146,17 +151,41 @@ export class Link {
     });
   }
 
-  /** With the order go the saved steps of cells that this kernel has not run. */
+  private edited(): ICellModel[] {
+    const differs = (cell: ICellModel) =>
+      this.sources.get(cell.id) !== cell.sharedModel.getSource();
+    return codeCells(this.context.model).filter(differs);
+  }
+
+  /** So that the kernel can say which cells have been edited since they ran. */
+  private tellOfEdits(): void {
+    if (this.isConnected && this.edited().length) this.send({});
+  }
+
+  /** With the order go new sources, and the saved steps of cells that this kernel has not run. */
   private send(more: object): void {
     if (!this.isConnected) return;
-    const outputs = [];
+    let [news, size]: [Json, number] = [{ sources: [], outputs: [] }, 0];
+    const add = (kind: "sources" | "outputs", entry: Json[]) => {
+      const length = JSON.stringify(entry).length;
+      if (size && size + length > MOST_CHARACTERS) {
+        this.comm?.send({ ...this.view(), ...news });
+        [news, size] = [{ sources: [], outputs: [] }, 0];
+      }
+      news[kind].push(entry);
+      size += length;
+    };
     for (const cell of codeCells(this.context.model)) {
       const at = this.told.has(cell.id) ? -1 : outputOf(cell, STEPS);
       if (at < 0) continue;
-      outputs.push([cell.id, cell.sharedModel.getSource(), cell.outputs.get(at).data[STEPS]]);
+      add("outputs", [cell.id, cell.sharedModel.getSource(), cell.outputs.get(at).data[STEPS]]);
       this.told.add(cell.id);
     }
-    this.comm?.send({ ...this.view(), ...more, outputs });
+    for (const cell of this.edited()) {
+      this.sources.set(cell.id, cell.sharedModel.getSource());
+      add("sources", [cell.id, cell.sharedModel.getSource()]);
+    }
+    this.comm?.send({ ...this.view(), ...more, ...news });
   }
 
   private hear({ rewrite: edit, steps, figure, dock, marks, live, blank }: Message): void {

@@ -19,6 +19,7 @@ from ...engine.tool.arguments import Call, read_call
 from ...engine.tool.chains import chain_for
 from ...engine.tool.judge import Judge
 from ...engine.tree import Tree
+from ...engine.verdict import Gap
 from ..session_json import Document
 
 _OPEN_STREAMS = 200
@@ -69,8 +70,8 @@ class Collector:
         self.calls = self.hidden_calls = 0  # in this file: found, and logged with no arguments
         self.damage: dict[Path, Damage] = {}
         self._unread: dict[Path, tuple[int, str]] = {}  # how many calls, and the first one's fault
-        self.notes: list[str] = []
-        self.has_untested_claims = False
+        self._gaps: dict[Path, list[Gap]] = {}  # that touch every session in the file
+        self._inherited: list[tuple[Path, Gap]] = []  # that one session brought with it
         self._deliver = deliver
         self._count = 0
         self._queue: deque[_Pending] = deque()
@@ -89,22 +90,26 @@ class Collector:
             for chain in self._streams.popitem(last=False)[1]:
                 self._deliver(chain)
 
+    def gaps_in(self, path: Path) -> list[Gap]:
+        found = []
+        if damage := self.damage.get(path):
+            lines = ", ".join(map(str, damage.lines)) + (", …" if damage.count > 5 else "")
+            found.append(f"skipped {plural(damage.count, 'damaged line')} ({lines}).")
+        if unread := self._unread.get(path):
+            found.append(f"skipped {plural(unread[0], 'call')} that can't be read. {unread[1]}")
+        return [*(Gap("damaged", message) for message in found), *self._gaps.get(path, ())]
+
+    def gaps(self) -> list[tuple[Path, Gap]]:
+        paths = dict.fromkeys([*self.damage, *self._unread, *self._gaps])
+        return [(path, gap) for path in paths for gap in self.gaps_in(path)] + self._inherited
+
     def problems(self) -> list[str]:
-        lines = [
-            f"{path}: skipped {plural(damage.count, 'damaged line')} "
-            f"({', '.join(map(str, damage.lines))}{', …' * (damage.count > len(damage.lines))})."
-            for path, damage in self.damage.items()
-        ]
-        calls = [
-            f"{path}: skipped {plural(count, 'call')} that can't be read. {fault}"
-            for path, (count, fault) in self._unread.items()
-        ]
-        return lines + calls + self.notes
+        return [f"{path}: {gap.message}" for path, gap in self.gaps()]
 
     # What readers report
 
-    def note(self, notes: Iterable[str]) -> None:
-        self.notes += [f"{self.path}, {note}" for note in notes]
+    def note(self, gaps: Iterable[Gap]) -> None:
+        self._gaps.setdefault(self.path, []).extend(gaps)
 
     def damaged(self) -> None:
         damage = self.damage.setdefault(self.path, Damage())
@@ -146,6 +151,7 @@ class Collector:
         """A session that needs no sorting."""
         self._count, self.calls = self._count + 1, self.calls + 1
         self.conversations[self.path, self._count] = bool(document.log.tree.thoughts)
+        self._inherited += [(self.path, gap) for gap in document.gaps]
         self._deliver(Chain(self.path, self._count, document))
 
     def new_id(self) -> str:

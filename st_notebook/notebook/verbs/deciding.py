@@ -1,13 +1,12 @@
 """Verbs that pick, score and take back."""
 
 from ... import scoring
-from ...engine.doubts import failure_of
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag, Parsed, written
 from ...engine.refs import find_proposal, listing, spelling
 from ...engine.steps import Add, Confirm, Undo
 from ...engine.text import summary
-from ...engine.tree import Tree
+from ...engine.verdict import verdict_of
 from ...ledger import Ledger
 from ...mcp.inbox import Agent
 from ...page import typed
@@ -58,7 +57,7 @@ def _pick(request: Request) -> None:
             found = [_is_proposal(ledger, ref) for ref in step.refs]
             runs_into_prose = not step.reason and not all(found) and found[0]
             raise ThinkError(
-                f"{error}{' A reason goes after --reason.' * runs_into_prose}"
+                f"{error}{' A reason goes after --reason.' * runs_into_prose}", error.code
             ) from None
         runs, notes = state.runs.going(ledger), outcome.notes
         for other in state.watcher.inbox.waiting() if state.watcher else ():
@@ -87,22 +86,27 @@ def _require(request: Request) -> None:
     with ledger.lock:
         number = ledger.take(Require(ref=ref)).number or 0
         if ref is None:
-            _require_all(ledger.tree)  # what is above it: the rest has yet to run
+            _require_all(ledger)  # what is above it: the rest has yet to run
         ledger.make_whole()
         if (question := ledger.tree.thoughts.get(number)) and question.undecided:
-            raise ThinkError(f"Thought {question.ref} awaits your pick: {listing(question)}.")
+            raise ThinkError(
+                f"Thought {question.ref} awaits your pick: {listing(question)}.", "required"
+            )
 
 
-def _require_all(tree: Tree) -> None:
-    problems = []
-    for thought in tree.thoughts.values():
-        if thought.state == "failed":
-            problems.append(failure_of(thought).text)
-        elif thought.is_open and thought.delegated and not thought.waived:
-            problems.append(f"Thought {thought.ref} awaits your pick: {listing(thought)}.")
+def _require_all(ledger: Ledger) -> None:
+    problems = [
+        f"Thought {fault.thought}: {fault.message}" if fault.thought else fault.message
+        for fault in verdict_of(ledger.tree, ledger.gaps()).faults
+    ]
+    problems += [
+        f"Thought {thought.ref} awaits your pick: {listing(thought)}."
+        for thought in ledger.tree.thoughts.values()
+        if thought.is_open and thought.delegated and not thought.waived
+    ]
     if problems:
         more = f" And {len(problems) - 1} more; see %think check." * (len(problems) > 1)
-        raise ThinkError(problems[0] + more)
+        raise ThinkError(problems[0] + more, "required")
 
 
 def _confirm(request: Request) -> None:
@@ -166,7 +170,7 @@ VERBS = (
     Verb(
         "require",
         "[REF]",
-        "Stop Run All while that thought awaits a pick. Bare, at any such or any failed claim",
+        "Stop Run All while that thought awaits a pick. Bare, at any such, or whatever fails check",
         _require,
     ),
     Verb("confirm", "REF", "Say that an outdated pick, or a stale thought, still holds", _confirm),

@@ -1,11 +1,13 @@
 """Verbs that start, find, save and describe sessions."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag
 from ...engine.log import Log
 from ...engine.text import plural, printable, summary
+from ...files.account import gap_lines
 from ...files.exports import EXTENSIONS, export
 from ...files.session_json import Document
 from ...ledger import Ledger
@@ -22,6 +24,7 @@ from ..state import KernelState
 from .verb import Request, Verb
 
 _LISTED = 50
+_GAPS_SHOWN = 5
 _FORCE = Flag("force", "nothing", "", "Replace the file, even if that loses work")
 
 
@@ -54,6 +57,7 @@ def _carrying_on(request: Request, document: Document, log: Log | None = None) -
         id=document.id,
         base=tuple(event for _, event in log.standing()),
         last_number=log.tree.last_number,
+        gaps=document.gaps,
     )
 
 
@@ -110,8 +114,9 @@ def _export(request: Request) -> None:
     name, ledger = request.required_text(), _subject(request.state)
     with ledger.lock:
         insist = None if "force" in request.given else "--force"
-        notice = export(ledger.document, Path(name).expanduser(), insist)
-    say(f"Wrote {name}. {notice}".rstrip())
+        document = ledger.document
+        notice = export(document, Path(name).expanduser(), insist, "history" in request.given)
+    say("\n".join([f"Wrote {name}. {notice}".rstrip(), *gap_lines(document.gaps, _GAPS_SHOWN)]))
 
 
 def _load(request: Request) -> None:
@@ -127,17 +132,19 @@ def _load(request: Request) -> None:
         tabulate(simple_table(("Chain", "Thoughts", "About"), rows))
     else:
         document = choose_chain(path, chains, number).document
+        gaps = (replace(gap, message=f"In {path.name}, {gap.message}") for gap in document.gaps)
+        document = replace(document, gaps=tuple(gaps))
         request.state.page.begin(_carrying_on(request, document), document.log)
         show(request.state, None, report.problems())
 
 
 def _check(request: Request) -> None:
     request.words(0, 0)
-    with request.state.ledger.lock:
-        for problem in request.state.ledger.test_again():
-            say(problem)
-    if found := session_of(_subject(request.state)).check():
-        rows = ((f.thought, f.kind, f.code, f.message) for f in found)
+    ledger = _subject(request.state)
+    with ledger.lock:
+        found = ledger.document.verdict.findings
+    if found:
+        rows = ((f.thought or "", f.kind, f.code, f.message) for f in found)
         tabulate(simple_table(("Thought", "Kind", "Code", "What to do"), rows))
     else:
         say("No findings.")
@@ -194,7 +201,10 @@ VERBS = (
         "PATH",
         f"Write the session as {', '.join(EXTENSIONS)}",
         _export,
-        (_FORCE,),
+        (
+            _FORCE,
+            Flag("history", "nothing", "", "In .json, add deleted thoughts and earlier wordings"),
+        ),
     ),
     Verb(
         "load",
@@ -210,7 +220,7 @@ VERBS = (
         _compare,
         (Flag("out", "one", "FILE", "Write a .html page, or a .csv of the picks"), _FORCE),
     ),
-    Verb("check", "", "Test the claims again, and list broken rules and hints", _check),
+    Verb("check", "", "List what can't be vouched for, broken rules and hints", _check),
     Verb(
         "stats", "", "Count thoughts, alternatives and tokens, and draw each layer's width", _stats
     ),

@@ -1,0 +1,131 @@
+"""A session's events with its history taken out: what is safe to hand to someone else.
+
+They give the same tree, and hold no text, evidence or score that the tree no longer shows. What was
+undone or replaced is simply left out. But an event that a later one only *outdates* still shapes
+the tree, as when a thought was moved, so it stays, in the words that the tree has now:
+
+    thought 1 "Sack Bob?" [Yes, Today]          thought 1 "Reorganise?" [Yes, (removed 1)]
+    pick 1b, "he is rude"                 ->    pick 1b
+    edit 1 "Reorganise?" [Yes, No]              edit 1 "Reorganise?" [Yes, No]
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from string import digits
+
+from . import events as ev
+from .log import Log
+from .nodes import Choice, Proposal, Thought
+from .sight import labels_now
+from .text import letter_index
+from .tree import Tree
+
+# What a wording says, as against where it puts its thought.
+_SAID = ("text", "evidence", "claim", "name", "asked", "breaches", "confidence", "done_reason")
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    """An event, with what it was about when it happened."""
+
+    event: ev.Event
+    thought: Thought | None
+    options: tuple[Proposal, ...]
+    choice: Choice | None  # that it made
+
+
+def without_history(log: Log) -> list[ev.Event]:
+    tree, events = log.tree, [event for _, event in log.standing()]
+    if _some_are_outdated(tree, events):
+        events = _Rewriter(events).events()
+    replied = (t for t in tree.thoughts.values() if not t.history)  # a reply may quote its thought
+    events += [replace(t.echo, thought=t.number) for t in replied if t.echo]
+    return events + [event for event in log.events if isinstance(event, ev.Spent)]
+
+
+def _some_are_outdated(tree: Tree, events: list[ev.Event]) -> bool:
+    scored = Counter(event.thought for event in events if isinstance(event, ev.Scored))
+    return (
+        max(scored.values(), default=0) > 1
+        or any(isinstance(event, ev.Edited) for event in events)
+        or any(thought.choices[1:] for thought in tree.thoughts.values())
+    )
+
+
+class _Rewriter:
+    def __init__(self, events: list[ev.Event]) -> None:
+        self._tree = Tree()
+        self._steps = list(map(self._take, events))
+        self._listed = {p for thought in self._tree.thoughts.values() for p in thought.proposals}
+        self._last_scores = {s.thought: s for s in self._steps if isinstance(s.event, ev.Scored)}
+        self._last_picks = {p: s for s in self._steps if s.choice for p in s.choice.proposals}
+        self._removed: dict[Proposal, str] = {}
+
+    def _take(self, event: ev.Event) -> _Step:
+        tree, question = self._tree, None
+        if isinstance(event, ev.Wording) and event.picks:
+            question = tree.node(event.parents[0]).thought
+        elif isinstance(event, ev.Picked) or (isinstance(event, ev.Offered) and event.picks):
+            question = tree.thoughts[ev.subject(event) or 0]
+        tree.apply(event)
+        thought = tree.thoughts.get(ev.subject(event) or 0)
+        choice = question.choices[-1] if question else None
+        return _Step(event, thought, tuple(thought.proposals) if thought else (), choice)
+
+    def events(self) -> list[ev.Event]:
+        return list(filter(None, map(self._rewritten, self._steps)))
+
+    def _rewritten(self, step: _Step) -> ev.Event | None:
+        match event := step.event:
+            case ev.Wrote() | ev.Edited():
+                latest = self._tree.thoughts[event.number].wording
+                return replace(
+                    event,
+                    **{name: getattr(latest, name) for name in _SAID},
+                    proposals=self._texts(step.options[: len(event.proposals)]),
+                    seen=self._seen(step) if event.picks else None,
+                )
+            case ev.Picked():
+                return replace(event, reason=self._reason(step), seen=self._seen(step))
+            case ev.Offered():
+                texts = self._texts(step.options[-len(event.proposals) :])
+                seen = self._seen(step) if event.picks else None
+                return replace(event, proposals=texts, reason=self._reason(step), seen=seen)
+            case ev.Scored():
+                options = (
+                    step.options[letter_index(m.proposal.lstrip(digits))] for m in event.marks
+                )
+                marks = (m for m, p in zip(event.marks, options, strict=True) if p in self._listed)
+                is_last = self._last_scores[step.thought] is step
+                return replace(event, marks=tuple(marks)) if is_last else None
+        return event
+
+    def _texts(self, options: tuple[Proposal, ...]) -> tuple[str, ...]:
+        return tuple(
+            option.text
+            if option in self._listed
+            else self._removed.setdefault(option, f"(removed {len(self._removed) + 1})")
+            for option in options
+        )
+
+    def _reason(self, step: _Step) -> str:
+        """Beside a pick, the record tells why each option that is still listed was last picked."""
+        picks = step.choice.proposals if step.choice else ()
+        is_told = any(
+            p in self._listed and p.thought.choice and self._last_picks[p] is step for p in picks
+        )
+        return step.choice.reason if step.choice and is_told else ""
+
+    def _seen(self, step: _Step) -> ev.Sight:
+        """Only a pick that stands can be outdated. An option that has gone loses its name."""
+        question = step.choice and step.choice.proposals[0].thought
+        if not (question and question.choice and question.choices[-1] is step.choice):
+            return ev.Sight()
+        seen = question.choice.seen
+        called = labels_now(seen, question)
+        numbers = (
+            (called[label], column, value) if label in called else ("(removed)", "", 0.0)
+            for label, column, value in seen.numbers
+        )
+        verdicts = ((called.get(label, "(removed)"), verdict) for label, verdict in seen.verdicts)
+        return ev.Sight(tuple(numbers), tuple(verdicts), seen.lower)
