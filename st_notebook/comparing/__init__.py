@@ -3,6 +3,7 @@
 hand_ins.py   reading them, and whose each is
 lineup.py     the same question across sessions, with who picked what
 changes.py    what differs, where there are just two
+facts.py      all that could differ
 reports.py    as text, JSON and a spreadsheet
 slides.py     as a page to project
 """

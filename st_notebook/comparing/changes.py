@@ -1,14 +1,25 @@
-"""What differs between two files, or between two sessions."""
+"""What differs between two files, or between two sessions.
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+Each thought is paired with its counterpart, and their facts are compared exactly. Pairing only
+decides how a difference is worded: a thought with no counterpart is told as gone, or as new.
+"""
 
-from ..engine.text import summary
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import takewhile
+from typing import TypeVar
+
+from ..engine.nodes import Node, Proposal, Thought, path_up
+from ..engine.text import cut, summary
+from . import facts
 from .hand_ins import HandIn
-from .lineup import Question, by_topic
+from .lineup import by_topic
 
+T = TypeVar("T")
 Side = list[HandIn]
+Section = tuple[str, list[str]]  # a heading, with its lines
 _THOUGHTS = 10
+_SHOWN, _LEAD = 300, 40  # characters of a fact, and of those, before its first difference
 
 
 def two_sides(hand_ins: Sequence[HandIn]) -> tuple[Side, Side] | None:
@@ -21,56 +32,144 @@ def two_sides(hand_ins: Sequence[HandIn]) -> tuple[Side, Side] | None:
     return ([hand_ins[0]], [hand_ins[1]]) if is_pair else None
 
 
-def changes(questions: Sequence[Question], old: Side, new: Side) -> list[tuple[str, list[str]]]:
-    """Each heading, with its lines."""
-    found = [(summary(q.text, 160), list(_in_question(q, old, new))) for q in questions]
-    topics = [[old[0], new[0]]] if len(old) == len(new) == 1 else by_topic([*old, *new])
-    for group in topics:
-        was, now = (_conclusions([h for h in group if h in side]) for side in (old, new))
-        if was != now:
-            found.append(
-                (f"Conclusion of {group[0].document.heading}", [f"Was: {was}", f"Now: {now}"])
-            )
-    before, after = _thoughts(old), _thoughts(new)
-    for heading, texts in (
-        ("Thoughts that are gone", before - after),
-        ("New thoughts", after - before),
-    ):
-        lines = [summary(text, 200) for text in list(texts)[:_THOUGHTS]]
-        found.append(
-            (heading, lines + [f"And {len(texts) - _THOUGHTS:,} more."] * (len(texts) > _THOUGHTS))
-        )
+def changes(old: Side, new: Side) -> list[Section]:
+    pairs = _paired(
+        old,
+        new,
+        lambda session: session.document.title or None,
+        lambda session: session.tree.root and session.tree.root.text,
+        lambda session: len(old) == len(new) or None,
+    )
+    found = [section for pair in pairs.items() for section in _Sessions(*pair).sections()]
+    found += [
+        ("Sessions that are gone", [h.document.heading for h in old if h not in pairs]),
+        ("New sessions", [h.document.heading for h in new if h not in pairs.values()]),
+    ]
     return [(heading, lines) for heading, lines in found if lines]
 
 
-def _in_question(question: Question, old: Side, new: Side) -> Iterator[str]:
-    was, now = _picks(question, old), _picks(question, new)
-    asked = [any(hand_in in side for hand_in in question.asked_by) for side in (old, new)]
-    if not all(asked):
-        yield (
-            f"No longer asked. The pick was: {was}"
-            if asked[0]
-            else f"A new question. Picked: {now}"
+def _paired(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> dict[T, T]:
+    """By the first key that two have in common, and in order among equals. None pairs nothing."""
+    pairs: dict[T, T] = {}
+    for key in keys:
+        taken, waiting = set(pairs.values()), defaultdict[Hashable, deque[T]](deque)
+        for item in new:
+            if item not in taken and (its := key(item)) is not None:
+                waiting[its].append(item)
+        for item in old:
+            if item not in pairs and (candidates := waiting.get(key(item))):
+                pairs[item] = candidates.popleft()
+    return {item: pairs[item] for item in old if item in pairs}
+
+
+class _Sessions:
+    def __init__(self, old: HandIn, new: HandIn) -> None:
+        self._old, self._new = old, new
+        self._pairs = _paired(
+            list(old.tree.thoughts.values()),
+            list(new.tree.thoughts.values()),
+            lambda t: t in (old.conclusion, new.conclusion) or None,
+            lambda t: (t.text, frozenset(map(facts.key_of, t.proposals))),
+            lambda t: t.text,
+            lambda t: t.name,
+            lambda t: frozenset(map(facts.key_of, t.proposals)) or None,
+            lambda t: t.claim.test or None if t.claim else None,
+            lambda t: t.wording.cell,
+            lambda t: None if t.proposals else t.number,
         )
-        return
-    if was != now:
-        yield from (f"Was: {was}", f"Now: {now}")
-    for option in question.options:
-        before, after = (any(h in side for h in option.listed_by) for side in (old, new))
-        if before != after:
-            yield f"{'A new option' if after else 'No longer listed'}: {summary(option.text, 160)}"
+        self._counterpart = self._pairs | {now: now for now in self._pairs.values()}
+
+    def sections(self) -> Iterator[Section]:
+        old, new = self._old, self._new
+        yield "Title", _was_and_now("", old.document.title, new.document.title)
+        for was, now in self._pairs.items():
+            is_conclusion = was is old.conclusion and now is new.conclusion
+            heading = f"Conclusion of {old.document.heading}" if is_conclusion else was.text
+            yield summary(heading, 160), list(self._in_thought(was, now))
+        gone, added = (
+            [t for t in side.tree.thoughts.values() if t not in self._counterpart]
+            for side in (old, new)
+        )
+        for thoughts, said in (
+            (gone, "No longer asked. The pick was"),
+            (added, "A new question. Picked"),
+        ):
+            for question in (thought for thought in thoughts if thought.proposals):
+                yield summary(question.text, 160), [f"{said}: {_picks(question, {})}"]
+        yield "Thoughts that are gone", _listed([t for t in gone if not t.proposals])
+        yield "New thoughts", _listed([t for t in added if not t.proposals])
+
+    def _in_thought(self, was: Thought, now: Thought) -> Iterator[str]:
+        options = _paired(was.proposals, now.proposals, lambda p: p.text, facts.key_of)
+        yield from _was_and_now("Worded" if was.proposals else "", was.text, now.text)
+        picks = _picks(was, {}), _picks(now, {new: old for old, new in options.items()})
+        yield from _was_and_now("", *picks)
+        for listed, said in ((was, "No longer listed"), (now, "A new option")):
+            paired = {*options, *options.values()}
+            yield from (
+                f"{said}: {summary(p.text, 160)}" for p in listed.proposals if p not in paired
+            )
+        for old, new in options.items():
+            yield from _in_facts(
+                facts.of_option(old), facts.of_option(new), f"{facts.name_of(old)}, "
+            )
+        before, after = facts.of_thought(was), facts.of_thought(now)
+        yield from _in_facts(before, after)
+        links, now_links = facts.links_of(was), facts.links_of(now)
+        for name, nodes in links.items():
+            places = ([self._place(n, name) for n in each] for each in (nodes, now_links[name]))
+            if next(places) != next(places):
+                names = (
+                    ", ".join(f"{n.ref} ({facts.name_of(n)})" for n in each) or "nothing"
+                    for each in (nodes, now_links[name])
+                )
+                yield f"{name} {next(names)} before, and now {next(names)}"
+
+    def _place(self, node: Node, link: str) -> Hashable:
+        """A thought that follows a changed pick, or an inserted thought, has not itself moved."""
+        is_parent = link == "Follows"
+        for above in path_up(node) if is_parent else [node]:
+            if known := self._counterpart.get(above.thought):
+                is_named = isinstance(above, Proposal) and not (
+                    is_parent and above.state == "picked"
+                )
+                return known, facts.key_of(above) if is_named and isinstance(
+                    above, Proposal
+                ) else None
+        return None if is_parent else node
 
 
-def _picks(question: Question, side: Side) -> str:
-    picks = [(o.label, v.reason) for o in question.options for v in o.picks if v.hand_in in side]
-    said = (summary(label) + f" ({summary(why, 300)})" * bool(why) for label, why in sorted(picks))
-    return ", ".join(said) or "no pick"
+def _picks(question: Thought, spelt_as: dict[Proposal, Proposal]) -> str:
+    if not (choice := question.choice):
+        return "no pick"
+    labels = ", ".join(spelt_as.get(pick, pick).label for pick in choice.proposals)
+    return f"{labels} ({choice.reason})" if choice.reason else labels
 
 
-def _conclusions(side: Side) -> str:
-    return " / ".join(summary(h.conclusion.text, 600) for h in side if h.conclusion) or "none"
+def _in_facts(before: facts.Facts, after: facts.Facts, prefix: str = "") -> Iterator[str]:
+    for name in before | after:
+        yield from _was_and_now(prefix + name, before.get(name, ""), after.get(name, ""))
 
 
-def _thoughts(side: Side) -> Counter[str]:
-    thoughts = (t for hand_in in side for t in hand_in.tree.thoughts.values())
-    return Counter(t.text for t in thoughts if not t.proposals and t.mode != "done")
+def _was_and_now(name: str, was: str, now: str) -> list[str]:
+    """A long text is shown from just before its first difference."""
+    if was == now:
+        return []
+    same = sum(takewhile(bool, map(str.__eq__, was, now)))
+    start = max(0, same - _LEAD) if max(len(was), len(now)) > _SHOWN else 0
+    was, now = (
+        ("…" if start else "") + cut(" ".join(text[start : start + 2 * _SHOWN].split()), _SHOWN)
+        or "none"
+        for text in (was, now)
+    )
+    if was == now:
+        now += " (spaced otherwise)"
+    return [f"{name} was: {was}", f"{name} now: {now}"] if name else [f"Was: {was}", f"Now: {now}"]
+
+
+def _listed(thoughts: list[Thought]) -> list[str]:
+    lines = [
+        summary(thought.text, 200) + (" Its claim fails." if thought.state == "failed" else "")
+        for thought in thoughts[:_THOUGHTS]
+    ]
+    return [*lines, f"And {len(thoughts) - _THOUGHTS:,} more."] if thoughts[_THOUGHTS:] else lines

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.likeness import digest
 from ..engine.nodes import Thought
-from ..engine.records import nodes_of
 from ..engine.tree import Tree
 from ..files.account import reopened
 from ..files.session_json import Document
 from ..page.build import UNSIGNED
 from ..sources import UnknownFormatError, files_in, read_chains
+from .facts import fingerprint
 
 _OURS = (".ipynb", ".json", ".jsonl")
+_UNKNOWN = "It is empty, or in no format that st-notebook reads."
 
 
 @dataclass(eq=False, frozen=True, slots=True)
@@ -58,7 +58,8 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
             if isinstance(error, UnknownFormatError) and file.suffix.lower() not in _OURS:
                 others.append(file.name)
             else:
-                why = str(error).removeprefix(f"{file.name}: ").partition(": session JSON")[0]
+                is_unknown = isinstance(error, UnknownFormatError)
+                why = _UNKNOWN if is_unknown else str(error).removeprefix(f"{file.name}: ")
                 pile.left_out.append(f"{file} can't be read, and is left out. {why}")
             continue
         pile.left_out += [f"{file} holds no thoughts."] * (not chains)
@@ -67,7 +68,7 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
         for chain, signer in zip(chains, signers, strict=True):
             author = signer or next(filter(None, signers), "")
             # One person's export beside their notebook is the same work again.
-            work = digest(author, *(n.text + n.state for n in nodes_of(chain.tree)))
+            work = author, fingerprint(chain.tree), chain.document.gaps
             if not (author and work in signed):
                 signed.add(work)
                 pile.hand_ins.append(

@@ -57,11 +57,12 @@ class Comparison:
             if old.file != new.file
             else (old.document.heading, new.document.heading)
         )
-        found = changes(self.questions, *sides)
-        return (
-            f"{'What changed' if found else 'Nothing changed'} from {names[0]} to {names[1]}",
-            found,
+        found = changes(*sides)
+        is_sure = not (self.left_out or any(hand_in.document.gaps for hand_in in self.hand_ins))
+        said = (
+            "What changed" if found else "Nothing changed" if is_sure else "Can't tell what changed"
         )
+        return f"{said} from {names[0]} to {names[1]}", found
 
 
 def only_some(question: Question, option: Option) -> str:
@@ -82,7 +83,12 @@ def caveat(hand_in: HandIn) -> str:
     """What must be said before a conclusion."""
     if (conclusion := hand_in.conclusion) is None:
         return "Unfinished"
-    return "In doubt" if doubts_of(conclusion) else "" if hand_in.tree.finished else "Reopened"
+    status = hand_in.document.verdict.status
+    if status == 2:
+        return "Can't be vouched for"
+    if doubts_of(conclusion):
+        return "In doubt"
+    return "Breaks a rule" if status else "" if hand_in.tree.finished else "Reopened"
 
 
 def as_text(comparison: Comparison) -> str:
@@ -146,7 +152,10 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         }
         for hand_in in comparison.hand_ins
     ]
-    return {"questions": questions, "sessions": sessions, "problems": comparison.problems}
+    data: dict[str, Any] = {"questions": questions, "sessions": sessions}
+    if changed := comparison.changes():
+        data["changes"] = [{"about": about, "lines": lines} for about, lines in changed[1]]
+    return data | {"problems": comparison.problems}
 
 
 def as_csv(comparison: Comparison) -> bytes:

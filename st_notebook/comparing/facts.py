@@ -1,0 +1,86 @@
+"""All that a record says of one thought or option, as named lines of text.
+
+Two records are the same just when these are, so anything that a record shows belongs here. Numbers
+of thoughts don't, since one inserted cell shifts them all, and nor do authors.
+"""
+
+from ..engine.likeness import digest
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.text import summary
+from ..engine.tree import Tree
+from ..files.account import picked_earlier
+
+Facts = dict[str, str]
+
+
+def key_of(option: Proposal) -> str:
+    return option.label.casefold()
+
+
+def name_of(node: Node) -> str:
+    return summary(node.label if isinstance(node, Proposal) else node.text, 60)
+
+
+def of_thought(thought: Thought) -> Facts:
+    """But for its wording, its options and its pick."""
+    wording, claim, choice = thought.wording, thought.claim, thought.choice
+    facts = {
+        "Kind": " ".join(filter(None, [wording.action, wording.done_reason])),
+        "Name": thought.name,
+        "Branch": thought.branch,
+        "Strategy": wording.strategy,
+        "Layer": wording.layer,
+        "Confidence": None if thought.confidence is None else repr(float(thought.confidence)),
+        "State": thought.state if thought.state in ("revised", "stale") else None,
+        "Verdict": thought.verdict,
+        "Pick": "outdated" if choice and choice.outdated else None,
+        "Lower is better": ", ".join(
+            [c.name for c in thought.criteria if c.lower] + ["score"][: thought.lower_is_better]
+        ),
+        "Scored by": thought.scored_by,
+        "Picked earlier": choice and picked_earlier(thought),
+    }
+    if claim:
+        seen = "".join(f"; {name} = {value}" for name, value in claim.values)
+        facts["Claim"] = (
+            f"{'holds' if claim.holds else 'fails'}{claim.test and ': '}{claim.test}{seen}"
+        )
+    for item in wording.evidence:
+        if item.kind == "image":
+            shown = f"a figure ({digest(item.text)[:6]})"
+        else:
+            rows = (", ".join(row) for row in (item.columns, *item.rows) if row)
+            size = " by ".join(map(str, item.shape))
+            shown = " | ".join(filter(None, [item.text, size, *rows]))
+        facts[f"Evidence {item.name}"] = shown or "empty"
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def of_option(option: Proposal) -> Facts:
+    numbers = {"score": option.score, **option.values}
+    facts = {
+        "text": option.text if option.text.strip() != option.label else "",
+        **{name: repr(float(value)) for name, value in numbers.items() if value is not None},
+        "evidence": option.evidence or option.error,
+        "verdict": option.verdict,
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def links_of(thought: Thought) -> dict[str, list[Node]]:
+    return {
+        "Follows": thought.parents,
+        "Revises": [thought.revises] if thought.revises else [],
+        "Supports": [node for node, supports in thought.judged if supports],
+        "Refutes": [node for node, supports in thought.judged if not supports],
+    }
+
+
+def fingerprint(tree: Tree) -> str:
+    """The same for two trees only if a reader would find no difference."""
+    said: list[object] = []
+    for thought in tree.thoughts.values():
+        links = {name: [node.ref for node in nodes] for name, nodes in links_of(thought).items()}
+        said += [thought.text, of_thought(thought), links, thought.choice and thought.choice.reason]
+        said += [(p.label, p.state, of_option(p)) for p in thought.proposals]
+    return digest(*map(repr, said))
