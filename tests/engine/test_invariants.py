@@ -12,7 +12,7 @@ from ..support.generated import random_step
 
 
 def exported(session, name="session.json"):
-    session.export(name, force=True, history=True)
+    session.export(name, force=True, history=name.endswith(".json"))
     return Path(name).read_bytes()
 
 
