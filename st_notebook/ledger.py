@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 from .engine import events as ev
 from .engine import steps
@@ -26,6 +27,17 @@ from .storage.store import Diverged, Header, Store
 Plan = Callable[[Tree], Sequence[ev.Event]]
 StorePlan = Callable[[Sequence[ev.Event]], Sequence[ev.Event]]
 Subscriber = Callable[[Sequence[ev.Event]], None]
+_ledgers: WeakSet["Ledger"] = WeakSet()
+
+
+def _after_fork() -> None:
+    """Subscribers, such as widgets, are the parent's, and so is any thread that held a lock."""
+    for ledger in _ledgers:
+        ledger.lock, ledger.subscribers = threading.RLock(), []
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def new_id() -> str:
@@ -54,6 +66,7 @@ class Ledger:
         self.subscribers: list[Subscriber] = []
         self._agreed = 0  # how many of the events have been seen in the store
         self._gaps: tuple[Gap, ...] = ()  # in the file that it was read from
+        _ledgers.add(self)
 
     @classmethod
     def stored(cls, store: Store, prefix: str) -> "Ledger":

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing import parent_process
 
 _PATIENCE = 0.5
 
@@ -15,7 +16,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    shows = console.is_jupyter or sys.stderr.isatty()
+    shows = (console.is_jupyter or sys.stderr.isatty()) and parent_process() is None
     bar = Progress(console=console, transient=True, redirect_stdout=False, disable=not shows)
     task = bar.add_task(title, total=None)
     timer = threading.Timer(_PATIENCE, bar.start)

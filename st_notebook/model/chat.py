@@ -39,7 +39,7 @@ class Chat(Speaker):
         self.name = source.name if isinstance(source, Address) else source.model_name
         self._timeout = timeout
         self._connected: tuple[object, Model] | None = None
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}  # by process: a fork may inherit a held one
         self._model()  # so that a missing key or package is known at once
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,7 +55,7 @@ class Chat(Speaker):
         """Made anew whenever the environment has changed, as when a key has been corrected."""
         if not isinstance(self.source, Address):
             return self.source
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             now = os.getpid(), dict(os.environ)
             if self._connected is None or self._connected[0] != now:
                 self._connected = now, connect(self.source, self._timeout)

@@ -130,11 +130,11 @@ def in_background(job: Callable[[], T]) -> Future[T]:
     return future
 
 
-_starting = threading.Lock()
+_starting: dict[int, threading.Lock] = {}  # by process, since a fork may inherit one that is held
 
 
 def _loop() -> asyncio.AbstractEventLoop:
-    with _starting:
+    with _starting.setdefault(os.getpid(), threading.Lock()):
         return _loop_of(os.getpid())
 
 

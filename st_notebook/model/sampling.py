@@ -1,12 +1,15 @@
 """`Model.ask`: one's own prompt, metered and, in a notebook, remembered."""
 
+import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from ..engine.likeness import digest
 from ..engine.text import mended
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 _ANY_TEXT = Want("thought")
 _AT_ONCE = 16
+T = TypeVar("T")
 
 
 class Slot(NamedTuple):
@@ -37,14 +41,26 @@ class Memory:
     recall: Callable[[str, str], Slot] | None = None
 
 
+class Usage(NamedTuple):
+    """The tokens that a call used, by each model's id, as an executor's worker sends them back."""
+
+    process: bytes
+    tokens: Counter[str]
+
+
 @dataclass(slots=True)
 class Meter:
     """`samples` counts what was asked for, remembered or not."""
 
-    tokens: int = 0
+    by_model: Counter[str] = field(default_factory=Counter)
     samples: int = 0
     is_stopped: bool = False
     _live: set[Requests] = field(default_factory=set)
+
+    @property
+    def tokens(self) -> int:
+        with _counting:
+            return self.by_model.total()
 
     def stop(self) -> None:
         """Ends the samples that are on their way, and refuses any more."""
@@ -54,7 +70,26 @@ class Meter:
 
 
 _meters: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
+_models: "WeakValueDictionary[str, Model]" = WeakValueDictionary()
 _counting = threading.Lock()
+_process = os.urandom(8)  # a pid would not do, since a worker may be on another machine
+
+
+def _after_fork() -> None:
+    """The memory is the parent's, and so is any thread that held the lock."""
+    global _counting, _process
+    Memory.recall, _counting, _process = None, threading.Lock(), os.urandom(8)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+def register(model: "Model") -> str:
+    """An id that the model's copies in other processes share, so their tokens can come back."""
+    id = os.urandom(8).hex()
+    _models[id] = model
+    return id
 
 
 @contextmanager
@@ -71,7 +106,28 @@ def count_tokens(model: "Model", exchange: Exchange) -> None:
     with _counting:
         model.tokens += (tokens := sum(exchange.tokens))
         for meter in _meters.get():
-            meter.tokens += tokens
+            meter.by_model[model._id] += tokens
+
+
+def with_usage(call: Callable[[], T]) -> tuple[T, Usage]:
+    """Runs in a worker, wherever that is. Whoever gets the result passes the usage to `credit`."""
+    meter = Meter()
+    token = _meters.set((meter,))
+    try:
+        return call(), Usage(_process, meter.by_model)
+    finally:
+        _meters.reset(token)
+
+
+def credit(usage: Usage) -> None:
+    """Counts a worker's tokens as if its requests had been made here."""
+    with _counting:
+        for meter in _meters.get():
+            meter.by_model.update(usage.tokens)
+        if usage.process != _process:
+            for id, tokens in usage.tokens.items():
+                if model := _models.get(id):
+                    model.tokens += tokens
 
 
 def samples(

@@ -12,7 +12,7 @@ from ..engine.events import Plan, Window
 from ..engine.text import checked, mended
 from .chat import Chat
 from .providers import Address, address_of
-from .sampling import samples
+from .sampling import register, samples
 from .speaker import Function, Speaker
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Model:
     max_tokens: int | None
     context: Window
     tokens: int
+    _id: str
     _manner: tuple[float, str, float | None]
     _speaker: Speaker
     _chooser: Speaker | Scorer | None
@@ -73,6 +74,7 @@ class Model:
         self._manner = timeout, checked(instructions, "The instructions"), temperature
         self._speaker = self._speaker_for(name, url, key_env, function)
         self._chooser = self._resolve(chooser)
+        self._id = register(self)
 
     @property
     def name(self) -> str:

@@ -15,7 +15,7 @@ from ..page.typed import thought_cell
 from . import completion
 from .cells import ShownError, run_cell
 from .host import execution, loading_cell
-from .state import kernel_state
+from .state import close_kernel_state, kernel_state
 from .verbs import run_line
 
 _QUESTION = re.compile(r"([ \t]*)%think[ \t]+(.*\?)\s*")
@@ -108,5 +108,4 @@ def uninstall(shell: Any) -> None:
     for table in shell.magics_manager.magics.values():
         table.pop("think", None)
     Memory.recall = None
-    kernel_state().close()
-    kernel_state.cache_clear()
+    close_kernel_state()

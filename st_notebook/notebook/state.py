@@ -1,5 +1,6 @@
 """All that one kernel holds: its page, its store, its model and its connections."""
 
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from ..storage.location import default_path
 from ..storage.store import Store
 from ..workbench.controls import Host
 from ..workbench.frames import Data
+from . import forks
 from .dock import Dock
 from .editor import Editor
 from .host import in_notebook
@@ -35,6 +37,7 @@ _PROBLEMS_SHOWN = 3
 
 class KernelState:
     def __init__(self) -> None:
+        self.process = os.getpid()
         self.store = Store(default_path())
         self.editor = Editor(self.store)
         self.editor.on_page, self.editor.on_order = self._follow, self._after_a_move
@@ -83,6 +86,7 @@ class KernelState:
             self._outputs[ledger].show()
 
     def _welcome(self, ledger: PageLedger) -> None:
+        forks.keep_from_children(ledger)
         self._sessions[ledger] = session_of(ledger)
         self._outputs[ledger] = CellOutput(ledger, self._host, self.editor, self._dock)
         known = {thought.wording.cell for thought in ledger.tree.thoughts.values()}
@@ -158,8 +162,20 @@ class KernelState:
 
 
 @cache
-def kernel_state() -> KernelState:
+def _state() -> KernelState:
     return KernelState()
+
+
+def kernel_state() -> KernelState:
+    state = _state()
+    if state.process != os.getpid():
+        raise forks.refusal()
+    return state
+
+
+def close_kernel_state() -> None:
+    kernel_state().close()
+    _state.cache_clear()
 
 
 def current() -> Session:
