@@ -22,14 +22,14 @@ def _costs(rows: Summary) -> list[str]:
 
 def _table(rows: Summary) -> Table:
     costs = [*_costs(rows), "seconds"]
-    errors = ["errors"] * any(row["errors"] for row in rows)
+    errors = ["errors"] if any(row["errors"] for row in rows) else []
     head = ["Solver", "Right", "Rate", "95% interval", *(f"Mean {cost}" for cost in costs)]
     cells = (
         [
             summary(row["solver"], 40),
             f"{row['correct']:,} of {row['problems']:,}",
-            f"{row['rate']:.0%}",
-            f"{row['low']:.0%} to {row['high']:.0%}",
+            f"{row['rate']:.0%}" if row["problems"] else "",
+            f"{row['low']:.0%} to {row['high']:.0%}" if row["problems"] else "",
             *("" if row[cost] is None else figure(float(f"{row[cost]:.3g}")) for cost in costs),
             *(row[name] for name in errors),
         ]
@@ -49,7 +49,7 @@ def as_html(rows: Summary, notes: Sequence[str]) -> str:
 
 def _plot(rows: Summary) -> str:
     """An `img`, since Jupyter strips inline SVG from a notebook that is not trusted."""
-    if not rows:
+    if not (rows := [row for row in rows if row["problems"]]):
         return ""
     cost = next((c for c in _costs(rows) if all(row[c] is not None for row in rows)), "seconds")
     step = _step(max(row[cost] for row in rows))

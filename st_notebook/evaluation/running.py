@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor
 from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from ..engine.errors import MAX_TEXT, ThinkError, quoted
 from ..files.disk import explained
 from ..progress import progress_bar
+from ..strategies.workers import CrashError, Workers
 from . import trials
 from .table import Row, Table
 from .trials import Attempt, Trial
@@ -45,8 +47,7 @@ def evaluate(
     due = [row for row in rows if row.trial is None]
     with progress_bar("Evaluating") as progress, suppress(KeyboardInterrupt):
         progress(len(rows) - len(due), len(rows))
-        attempts = _in_turn(due, named) if executor is None else _spread(due, named, executor)
-        with closing(attempts):
+        with closing(_attempts(due, named, executor)) as attempts:
             for done, (row, made) in enumerate(attempts, len(rows) - len(due) + 1):
                 _record(row, made, correct)
                 progress(done, len(rows))
@@ -81,44 +82,42 @@ def _rows(problems: list[Any], solvers: Iterable[str], folder: Any) -> list[Row]
     return rows
 
 
-def _in_turn(rows: list[Row], solvers: Mapping[str, Solver]) -> Attempts:
-    return ((row, trials.attempt(solvers[row.solver], row.problem)) for row in rows)
-
-
-def _spread(rows: list[Row], solvers: Mapping[str, Solver], executor: Any) -> Attempts:
-    if hasattr(executor, "get_executor"):  # Dask's client, whose own futures are of another kind
-        executor = executor.get_executor(pure=False)
-    futures = {}
-    try:
-        for row in rows:
-            futures[executor.submit(trials.attempt, solvers[row.solver], row.problem)] = row
-        for future in as_completed(list(futures)):
-            row = futures.pop(future)
+def _attempts(rows: list[Row], solvers: Mapping[str, Solver], executor: Any) -> Attempts:
+    calls = [partial(trials.attempt, solvers[row.solver], row.problem) for row in rows]
+    if executor is None:
+        yield from ((row, call()) for row, call in zip(rows, calls, strict=True))
+        return
+    with closing(Workers(executor, fresh=True)) as workers, closing(workers.run(calls)) as finished:
+        for at, result in finished:
             try:
-                made = future.result()
-            except Exception as error:  # a worker died, or something would not pickle
-                made = Attempt(error=trials.in_words(error))
-            yield row, made
-    finally:
-        for future in futures:
-            future.cancel()
+                made = result()
+            except CrashError as error:
+                made = Attempt(error=str(error))
+            except Exception as error:  # the executor's, since `attempt` catches the solver's
+                made = Attempt(error=trials.in_words(error), counts=False)
+            yield rows[at], made
+
+
+def _mark(problem: Any, made: Attempt, correct: Marker | None) -> tuple[bool | None, str]:
+    """Whether it is right, or None if that is not known; and any error."""
+    if made.error:
+        return False if made.counts else None, made.error
+    if correct is None and made.solved is None:
+        return None, "This is a plain answer. Give correct= to mark it."
+    try:
+        return bool(correct(problem, made.answer) if correct else made.solved), ""
+    except Exception as error:  # the user's own code, which may be unable to read a wrong answer
+        return False, f"correct failed with {trials.in_words(error)}"
 
 
 def _record(row: Row, made: Attempt, correct: Marker | None) -> None:
     """A failure is not kept, so the next run tries it again."""
-    is_right, error = bool(made.solved), made.error
-    if correct and not error:
-        try:
-            is_right = bool(correct(row.problem, made.answer))
-        except Exception as fault:  # the user's own code
-            is_right, error = False, f"correct failed with {trials.in_words(fault)}"
-    elif made.solved is None and not error:
-        error = "This is a plain answer. Give correct= to mark it."
+    is_right, error = _mark(row.problem, made, correct)
     trial = Trial(
         solver=row.solver,
         problem=trials.text_of(row.problem, 200),
         answer="" if made.error else trials.text_of(made.answer, MAX_TEXT),
-        correct=is_right and not error,
+        correct=is_right,
         expansions=made.expansions,
         tokens=made.tokens,
         seconds=round(made.seconds, 6),

@@ -30,7 +30,8 @@ class Table:
     """Solvers compared, as `evaluate` returns it.
 
     `records` has a dict for each problem and solver, and `summary` one for each solver. Both suit
-    `pandas.DataFrame`. After an interrupt, `untried` counts the trials that are missing.
+    `pandas.DataFrame`. A record whose `correct` is None could not be marked, and is in no rate.
+    After an interrupt, `untried` counts the trials that are missing.
     """
 
     def __init__(self, rows: Sequence[Row], kept: int = 0) -> None:
@@ -58,7 +59,11 @@ class Table:
         return report.as_html(self.summary, self._notes())
 
     def _notes(self) -> list[str]:
-        notes = [f"Interrupted: {self.untried:,} trials have not run."] * bool(self.untried)
+        notes = []
+        if self.untried:
+            notes.append(f"Interrupted: {self.untried:,} trials have not run.")
+        if unmarked := sum(record["correct"] is None for record in self.records):
+            notes.append(f"{unmarked:,} could not be marked, and count as neither right nor wrong.")
         if self._kept:
             notes.append(f"{self._kept:,} of these came from the folder, and were not run again.")
         errors = {r["solver"]: r["error"] for r in reversed(self.records) if r["error"]}
@@ -88,14 +93,16 @@ def _record(problem: Any, trial: Trial) -> dict[str, Any]:
 
 
 def _summed(solver: str, records: list[dict[str, Any]]) -> dict[str, Any]:
-    right, count = sum(record["correct"] for record in records), len(records)
-    low, high = wilson(right, count)
+    marked = [record for record in records if record["correct"] is not None]
+    right, count = sum(record["correct"] for record in marked), len(marked)
+    rates: dict[str, float | None] = dict.fromkeys(("rate", "low", "high"))
+    if count:
+        rates = dict(zip(rates, (right / count, *wilson(right, count)), strict=True))
     means = {}
     for name in ("expansions", "tokens", "seconds"):
-        known = [record[name] for record in records if record[name] is not None]
+        known = [record[name] for record in marked if record[name] is not None]
         means[name] = fmean(known) if known else None
     errors = sum(bool(record["error"]) for record in records)
-    rates = {"rate": right / count, "low": low, "high": high}
     return {
         "solver": solver,
         "problems": count,

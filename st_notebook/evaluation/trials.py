@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping, Set
+from concurrent.futures import BrokenExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,7 +34,7 @@ class Trial(ev.Record):
     solver: str
     problem: str  # its start, for a person who reads the folder
     answer: str = ""
-    correct: bool = False
+    correct: bool | None = False  # None where it could not be marked
     expansions: int | None = None
     tokens: int = 0
     seconds: float = 0
@@ -51,10 +52,11 @@ class Attempt:
     seconds: float = 0
     error: str = ""
     tree: Found | Session | str | None = field(default=None, repr=False)
+    counts: bool = True  # not if the error was an executor's, which says nothing of the solver
 
     def __reduce__(self) -> tuple[Any, ...]:
-        counts = self.expansions, self.tokens, self.seconds
-        return Attempt, (self.answer, self.solved, *counts, self.error, self.tree_as_json())
+        costs, tree = (self.expansions, self.tokens, self.seconds), self.tree_as_json()
+        return Attempt, (self.answer, self.solved, *costs, self.error, tree, self.counts)
 
     def tree_as_json(self) -> str | None:
         if isinstance(self.tree, str | None):
@@ -70,7 +72,9 @@ def attempt(solver: Callable[[Any], Any], problem: Any) -> Attempt:
     with metered(Meter()) as meter:
         try:
             made = _read(copy_context().run(_solve, solver, problem))
-        except Exception as error:  # the user's own code
+        except BrokenExecutor as error:  # a pool of the solver's, which another may have broken
+            made = Attempt(error=in_words(error), counts=False)
+        except (Exception, SystemExit) as error:  # the user's own code
             made = Attempt(error=in_words(error), tree=getattr(error, "found", None))
     return replace(made, tokens=meter.tokens, seconds=time.monotonic() - began)
 
@@ -90,9 +94,10 @@ def _read(result: Any) -> Attempt:
     if not isinstance(result, Run):
         return Attempt(result, result if isinstance(result, bool) else None)
     session = session_of(work_of(result.wait()).ledger)
-    is_done = result.state == "done"
-    error = result.message * (result.state not in ("done", "blocked"))
-    return Attempt(session.thoughts[-1].text * is_done, is_done, error=error, tree=session)
+    if result.state == "done":
+        return Attempt(session.thoughts[-1].text, True, tree=session)
+    error = "" if result.state == "blocked" else result.message
+    return Attempt("", False, error=error, tree=session)
 
 
 def session_from(tree: Found | Session | str | Path) -> Session:

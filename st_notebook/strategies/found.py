@@ -107,6 +107,8 @@ class Found:
             finally:
                 space.meter.stop()
                 self.tokens += space.meter.tokens
+                if space.workers:
+                    space.workers.close()
                 if recorder:
                     recorder.write(*self._ending)
         return self
@@ -129,8 +131,10 @@ class Found:
             return (
                 f"Nothing is left to try{under}. To resume from a newer pick, use a cell below it."
             )
-        cycles = f" {plural(space.repeats, 'state')} led back to one on the same path."
-        return f"Nothing is left to try{under}." + cycles * bool(space.repeats)
+        why = f"Nothing is left to try{under}."
+        if space.repeats:
+            why += f" {plural(space.repeats, 'state')} led back to one on the same path."
+        return why
 
     def _close(self, why: str) -> None:
         text = self._space.best.text
@@ -143,7 +147,8 @@ class Found:
 
     def _in_words(self) -> str:
         costs = [plural(self.expansions, "expansion"), plural(self.evaluations, "evaluation")]
-        costs += [plural(self.tokens, "token")] * bool(self.tokens)
+        if self.tokens:
+            costs.append(plural(self.tokens, "token"))
         return f"{self.reason} In all, {', '.join(costs)}."
 
     def __repr__(self) -> str:

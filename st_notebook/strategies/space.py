@@ -13,6 +13,7 @@ from ..engine.text import cut, mended
 from ..model.sampling import Meter
 from .calling import Caller
 from .protocol import Node, Path
+from .workers import Workers
 
 MAX_NEXT = 10_000
 PRUNED, REPEATED, DEAD_END = "Pruned", "Already on this path", "Dead end"
@@ -58,8 +59,9 @@ class Space:
         self.evaluations = self.repeats = 0
         self.meter = Meter()
         self.problem, self._tests_all = problem, tests_all
-        self._expand = Caller(partial(_next_states, problem.expand), problem.executor)
-        self._value = Caller(problem.value, problem.executor) if problem.value else None
+        self.workers = Workers(problem.executor) if problem.executor else None
+        self._expand = Caller(partial(_next_states, problem.expand), self.workers)
+        self._value = Caller(problem.value, self.workers) if problem.value else None
 
     def go_to(self, start: Node) -> None:
         """From now on only what lies under `start` counts as the best."""

@@ -149,7 +149,13 @@ def test_runs_and_plain_answers_are_marked_and_metered(chat):
     assert table.session(1).thoughts[-1].confidence == 1
     with pytest.raises(ThinkError, match="no tree"):
         table.session(0)
-    assert "correct=" in evaluate([1], {"plain": str}).records[0]["error"]
+
+
+def test_a_plain_answer_with_no_marker_is_not_called_wrong():
+    table = evaluate([1], {"plain": str})
+    assert "correct=" in table.records[0]["error"] and table.records[0]["correct"] is None
+    assert table.summary[0]["rate"] is None and " 0%" not in repr(table)
+    assert "<img" not in table._repr_html_()
 
 
 def test_problems_are_known_by_their_content():
