@@ -1,6 +1,5 @@
 import json
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -257,11 +256,16 @@ STRANGERS = [
 
 def survives(content):
     Path("log").write_bytes(content)
-    with suppress(ThinkError), warnings.catch_warnings(action="ignore"):
-        for session in load_all("log"):
-            for extension in ("json", "md", "svg", "html", "ipynb", "jsonl"):
-                session.export(f"out.{extension}")
-            assert load("out.json").to_records() == session.to_records()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            sessions = load_all("log")
+    except ThinkError:
+        sessions = []
+    for session in sessions:
+        for extension in ("json", "md", "svg", "html", "ipynb", "jsonl"):
+            Path(f"out.{extension}").unlink(missing_ok=True)
+            session.export(f"out.{extension}")
+        assert load("out.json").to_records() == session.to_records()
     assert main(["stats", "log"]) in (0, 2)
 
 
