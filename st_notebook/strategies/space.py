@@ -1,6 +1,5 @@
 """The states that a search has seen, and the one place where a person's functions are called."""
 
-import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -13,16 +12,12 @@ from ..engine.text import cut, mended
 from ..model.sampling import Meter
 from .calling import Caller
 from .protocol import Node, Path
+from .state_text import LONGEST, text_of
 from .workers import Workers
 
 MAX_NEXT = 10_000
 PRUNED, REPEATED, DEAD_END = "Pruned", "Already on this path", "Dead end"
-_LONGEST = 10_000  # characters of a state that are drawn
 _HUGE = 1e100  # stands for infinity, which can be neither averaged nor saved
-_CONTAINERS = (set, frozenset, tuple, list, dict)
-_IN_ORDER = reprlib.Repr()  # which sorts, and would otherwise cut each part very short
-vars(_IN_ORDER).update({name: _LONGEST for name in vars(_IN_ORDER) if name.startswith("max")})
-_IN_ORDER.maxlevel = 12
 
 
 class Over(Exception):  # noqa: N818 - it is an end, and no error
@@ -39,15 +34,9 @@ class Problem:
 
 
 def node_for(state: Any, parent: Node | None) -> Node:
-    text = mended(cut(_text_of(state), _LONGEST))
+    text = mended(cut(text_of(state), LONGEST))
     text = text if text.strip() else repr(text)
     return Node(state, text, parent, parent.depth + 1 if parent else 0)
-
-
-def _text_of(state: Any) -> str:
-    """Its `str`, with sets in order: theirs changes in each process, and picks go by the text."""
-    text = str(state)
-    return _IN_ORDER.repr(state) if "{" in text and type(state) in _CONTAINERS else text
 
 
 class Space:
@@ -151,7 +140,7 @@ def _next_states(expand: Callable[[Path], Iterable[Any] | None], path: Path) -> 
         raise ThinkError(f"expand must give a list of next states, not {quoted(states)}.")
     listed = list(islice(states, MAX_NEXT + 1))
     # A set's order changes from one process to the next, and the same seed must give the same tree.
-    return sorted(listed, key=_text_of) if isinstance(states, set | frozenset) else listed
+    return sorted(listed, key=text_of) if isinstance(states, set | frozenset) else listed
 
 
 def _equal(a: Any, b: Any) -> bool:

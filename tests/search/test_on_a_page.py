@@ -76,6 +76,52 @@ def test_states_that_hold_sets_read_alike_in_every_process():
     assert "(frozenset({'food', 'rope', 'tent'}),)" in said
 
 
+def test_states_of_ones_own_classes_read_alike_in_every_process():
+    code = """
+from dataclasses import dataclass
+from typing import NamedTuple
+from st_notebook import search
+class Plain:
+    def __init__(self): self.bag, self.me = {"tent", "rope", "map"}, self
+class Slotted:
+    __slots__ = ["n"]
+    def __init__(self): self.n = 1
+@dataclass
+class Data: bag: set
+class Named(NamedTuple): bag: set
+@dataclass
+class Own:
+    def __repr__(self): return "{mine}"
+bag = Plain().bag
+states = [Plain(), (Slotted(), 2), Data(bag), Named(bag), Own(), lambda: 0]
+for option in search(0, lambda path: states, budget=1).session[1].proposals: print(option.text)
+"""
+    bag = "bag={'map', 'rope', 'tent'}"
+    for seed in ({"PYTHONHASHSEED": n} for n in "12"):
+        said = subprocess.check_output([sys.executable, "-c", code], env=os.environ | seed)
+        assert said.decode().splitlines() == [
+            f"Plain({bag}, me=Plain(...))",
+            "(Slotted(n=1), 2)",
+            f"Data({bag})",
+            f"Named({bag})",
+            "{mine}",
+            "<function <lambda>>",
+        ]
+
+
+def test_a_pick_among_plain_objects_outlives_a_restart(page):
+    book = page(
+        "from st_notebook import current, search\n"
+        "class Box:\n    def __init__(self, n): self.n = n",
+        "more = lambda path: [Box(path[-1].n * 2), Box(path[-1].n * 3)]\n"
+        "found = search(Box(1), more, budget=1, session=current())",
+    )
+    book.click("1b")
+    book.add("found.resume()")
+    book.again()
+    assert book.trouble() == {} and book.shell.names["found"].path[1].n == 3
+
+
 def test_options_that_grow_from_their_parent_show_where_they_differ():
     start = ("item4", "item18", "item22")
     grown = search(start, lambda path: [(*path[-1], x) for x in ("item8", "item15")], budget=1)
