@@ -1,6 +1,5 @@
 """`evaluate`."""
 
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, suppress
@@ -11,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.errors import MAX_TEXT, ThinkError, quoted
-from ..files.disk import explained
 from ..progress import progress_bar
 from ..strategies.workers import CrashError, Workers
 from . import trials
+from .folder import keep, opened
 from .table import Row, Table
 from .trials import Attempt, Trial
 
@@ -36,18 +35,29 @@ def evaluate(
 
     A solver takes a problem, and returns a search's result, a model's run or a plain answer.
     `correct(problem, answer)` marks it; by default, a search is right if it is solved. With a
-    `folder`, finished work is never done again. Any `concurrent.futures.Executor` spreads the work.
+    `folder`, finished work is not done again until its code changes. Any
+    `concurrent.futures.Executor` spreads the work.
     """
     if not (isinstance(solvers, Mapping) and solvers and all(map(callable, solvers.values()))):
         raise ThinkError('Give the solvers by name, as in {"greedy": solve_greedily}.')
     if not (correct is None or callable(correct)):
         raise ThinkError(f"correct must be a function, not {quoted(correct)}.")
     named = {str(name): solver for name, solver in solvers.items()}
-    rows = _rows(_listed(problems, MAX_TRIALS // len(named)), named, folder)
+    listed = _listed(problems, MAX_TRIALS // len(named))
+    rows = [Row(problem, solver) for problem in listed for solver in named]
+    if folder is None:
+        return _run(rows, named, correct, executor)
+    with opened(Path(folder).expanduser(), rows, named, correct):
+        return _run(rows, named, correct, executor)
+
+
+def _run(
+    rows: list[Row], solvers: Mapping[str, Solver], correct: Marker | None, executor: Any
+) -> Table:
     due = [row for row in rows if row.trial is None]
     with progress_bar("Evaluating") as progress, suppress(KeyboardInterrupt):
         progress(len(rows) - len(due), len(rows))
-        with closing(_attempts(due, named, executor)) as attempts:
+        with closing(_attempts(due, solvers, executor)) as attempts:
             for done, (row, made) in enumerate(attempts, len(rows) - len(due) + 1):
                 _record(row, made, correct)
                 progress(done, len(rows))
@@ -64,22 +74,6 @@ def _listed(problems: Any, most: int) -> list[Any]:
     if len(listed := list(islice(problems, most + 1))) > most:
         raise ThinkError(f"That makes more than {MAX_TRIALS:,} trials, which is the limit.")
     return listed
-
-
-def _rows(problems: list[Any], solvers: Iterable[str], folder: Any) -> list[Row]:
-    rows = [Row(problem, solver) for problem in problems for solver in solvers]
-    if folder is not None:
-        path = Path(folder).expanduser()
-        with explained("make the folder", path):
-            path.mkdir(parents=True, exist_ok=True)
-        seen: Counter[tuple[str, str]] = Counter()
-        for row in rows:
-            key = trials.key_of(row.problem)
-            seen[key, row.solver] += 1  # a problem that is listed twice is tried twice
-            row.file = trials.file_for(path, row.solver, f"{key}-{seen[key, row.solver]}")
-            row.trial = trials.kept(row.file)
-            row.tree = tree if (tree := trials.tree_beside(row.file)).exists() else None
-    return rows
 
 
 def _attempts(rows: list[Row], solvers: Mapping[str, Solver], executor: Any) -> Attempts:
@@ -125,6 +119,5 @@ def _record(row: Row, made: Attempt, correct: Marker | None) -> None:
     )
     row.tree = made.tree
     if row.file and not error:
-        trials.keep(row.file, trial, tree := made.tree_as_json())
-        row.tree = trials.tree_beside(row.file) if tree else None
+        row.tree = keep(row.file, trial, made.tree_as_json())
     row.trial = trial

@@ -66,6 +66,8 @@ class Table:
             notes.append(f"{unmarked:,} could not be marked, and count as neither right nor wrong.")
         if self._kept:
             notes.append(f"{self._kept:,} of these came from the folder, and were not run again.")
+        if old := sum(row.trial.version == 1 for row in self._rows if row.trial):
+            notes.append(f"{old:,} are from version 0.1, which knew a solver only by its name.")
         errors = {r["solver"]: r["error"] for r in reversed(self.records) if r["error"]}
         return notes + [f"The first error of {solver}: {error}" for solver, error in errors.items()]
 

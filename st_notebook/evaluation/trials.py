@@ -1,9 +1,7 @@
-"""One solver on one problem: what a worker sends back, and how a folder keeps it."""
+"""One solver on one problem: what a worker sends back, and what is kept of it."""
 
-import json
-import re
 import time
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
@@ -11,12 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..engine import events as ev
-from ..engine.errors import ThinkError
-from ..engine.likeness import digest
 from ..engine.text import cut, mended, summary
 from ..files import session_json
-from ..files.codec import parse_json, validated
-from ..files.disk import read_whole, write_atomically
+from ..files.codec import parse_json
+from ..files.disk import read_whole
 from ..ledger import Ledger
 from ..model import Run
 from ..model.run import work_of
@@ -30,7 +26,7 @@ class Trial(ev.Record):
     """This is also the format of its file. Its tree, if it has one, is session JSON beside that."""
 
     format: Literal["st-notebook-trial"] = "st-notebook-trial"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # from 2, the code that its file is named for is what ran
     solver: str
     problem: str  # its start, for a person who reads the folder
     answer: str = ""
@@ -105,58 +101,6 @@ def session_from(tree: Found | Session | str | Path) -> Session:
         data = parse_json(read_whole(tree) if isinstance(tree, Path) else tree.encode())
         return session_of(Ledger.of(session_json.from_data(data)))
     return tree.session if isinstance(tree, Found) else tree
-
-
-# The folder
-
-
-def key_of(problem: Any) -> str:
-    """The same in every process, as long as the problem's content is."""
-    return digest(json.dumps(_plain(problem)))
-
-
-def _plain(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, str | int | float | None) or depth > 20:
-        return value if depth <= 20 else type(value).__name__
-    if isinstance(value, Mapping) or hasattr(value, "to_dict"):
-        pairs = (value if isinstance(value, Mapping) else value.to_dict()).items()
-        return sorted(json.dumps(_plain(pair, depth + 1)) for pair in pairs)
-    if isinstance(value, Set):
-        return sorted(json.dumps(_plain(item, depth + 1)) for item in value)
-    if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
-    if listing := getattr(value, "tolist", None) or getattr(value, "to_list", None):
-        return _plain(listing(), depth + 1)
-    if fields := getattr(value, "__dict__", None):
-        return [type(value).__name__, _plain(fields, depth + 1)]
-    return repr(value)
-
-
-def file_for(folder: Path, solver: str, key: str) -> Path:
-    """The digest keeps apart names that differ only in case or punctuation."""
-    name = re.sub(r"[^A-Za-z0-9]+", "-", solver)[:40].strip("-")
-    return folder / f"{name}-{digest(solver)[:4]}-{key}.json"
-
-
-def tree_beside(file: Path) -> Path:
-    return file.with_suffix(".tree.json")
-
-
-def keep(file: Path, trial: Trial, tree: str | None) -> None:
-    """The tree goes first, so a trial that is there is whole."""
-    if tree:
-        write_atomically(tree_beside(file), tree.encode())
-    data = {"format": trial.format, "version": trial.version} | ev.as_data(trial)
-    write_atomically(file, json.dumps(data, indent=2, ensure_ascii=False).encode() + b"\n")
-
-
-def kept(file: Path) -> Trial | None:
-    if not file.exists():
-        return None
-    try:
-        return validated(Trial, parse_json(read_whole(file)))
-    except ThinkError as error:
-        raise ThinkError(f"{file} is not a trial that can be read. Delete it. {error}") from None
 
 
 def text_of(value: Any, length: int) -> str:

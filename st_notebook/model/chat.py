@@ -51,6 +51,12 @@ class Chat(Speaker):
         url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         return f"{self.name} at {url}" if parts.netloc else self.name
 
+    @property
+    def behaviour(self) -> tuple[object, ...]:
+        self._model()  # since the environment may have changed its address
+        own = None if isinstance(self.source, Address) else self.source
+        return str(self), own, self.instructions, self.temperature
+
     def _model(self) -> "Model":
         """Made anew whenever the environment has changed, as when a key has been corrected."""
         if not isinstance(self.source, Address):

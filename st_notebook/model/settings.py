@@ -136,6 +136,12 @@ def voices(model: Model) -> tuple[Speaker, Speaker | Scorer | None]:
     return model._speaker, model._chooser
 
 
+def behaviour_of(model: Model) -> list[object]:
+    """All that decides its answers. Its count of tokens, its key and its timeout do not."""
+    parts = [voice.behaviour if isinstance(voice, Speaker) else voice for voice in voices(model)]
+    return [*parts, model.keep, model.max_steps, model.max_tokens, model.context]
+
+
 def plan_for(model: Model, asked: Plan) -> Plan:
     """What a cell or a call asked for, with what the model's settings add to it."""
     chooser = model._chooser

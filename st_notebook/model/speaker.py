@@ -20,6 +20,11 @@ class Speaker(ABC):
     temperature: float | None = None
     writes_prose: bool  # or else JSON, under the exchange's schema
 
+    @property
+    @abstractmethod
+    def behaviour(self) -> tuple[object, ...]:
+        """All that decides its answers."""
+
     @abstractmethod
     def answer(self, exchange: Exchange) -> Awaitable[None] | None:
         """Fills in the reply, now or when awaited. Any failure is a `ThinkError`."""
@@ -36,6 +41,10 @@ class Function(Speaker):
 
     def __str__(self) -> str:
         return f"{self.name} (a function)"
+
+    @property
+    def behaviour(self) -> tuple[object, ...]:
+        return self._function, self.instructions
 
     def answer(self, exchange: Exchange) -> Awaitable[None] | None:
         exchange.secrets = secrets_in_environment()

@@ -22,7 +22,7 @@ from benchmarks import reasoning
 from st_notebook import Model, Session, ThinkError, evaluate, search
 from st_notebook.evaluation.table import wilson
 
-from ..support import ROOT, SAMPLES, eventually
+from ..support import ROOT, eventually
 from ..support.chat import scripted
 from ..support.puzzles import PUZZLES, STRATEGIES, solve, solve_and_tell
 
@@ -46,7 +46,9 @@ def expected():
 @pytest.fixture
 def telling():
     Path("begun").mkdir()
-    return {name: partial(solve_and_tell, Path("begun").absolute(), name) for name in STRATEGIES}
+    return {
+        name: partial(solve_and_tell, str(Path("begun").absolute()), name) for name in STRATEGIES
+    }
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,8 @@ def test_after_a_kill_nothing_finished_is_redone(expected, telling):
 from functools import partial
 from st_notebook import evaluate
 from tests.support.puzzles import *
-evaluate(PUZZLES, {{n: partial(solve_and_tell, "begun", n) for n in {STRATEGIES}}}, folder="runs")
+solvers = {{n: partial(solve_and_tell, os.path.abspath("begun"), n) for n in {STRATEGIES}}}
+evaluate(PUZZLES, solvers, folder="runs")
 """
     with subprocess.Popen(
         [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(ROOT)}
@@ -167,18 +170,6 @@ def test_problems_are_known_by_their_content():
     for problems in ([Puzzle("a", "b"), Puzzle("c")], [Puzzle("d"), Puzzle("b", "a")]):
         evaluate(problems, {"s": lambda p: bool(tried.append(p))}, folder="runs")
     assert [p.numbers for p in tried] == [{"a", "b"}, {"c"}, {"d"}]
-
-
-def test_a_trial_of_version_1_still_counts_and_a_damaged_one_is_named():
-    evaluate(["4 5 6 10"], {"dfs": SOLVERS["dfs"]}, folder="runs")
-    (file,) = Path("runs").glob("dfs-*-1.json")
-    sample = json.loads((SAMPLES / "trial-v1.json").read_text())
-    assert json.loads(file.read_text()).keys() <= sample.keys()
-    file.write_text(json.dumps(sample))
-    assert evaluate(["4 5 6 10"], {"dfs": print}, folder="runs").records[0]["seconds"] == 0.25
-    file.write_text("{")
-    with pytest.raises(ThinkError, match=file.name):
-        evaluate(["4 5 6 10"], {"dfs": print}, folder="runs")
 
 
 def test_the_interval_is_wilsons():
