@@ -2,12 +2,13 @@
 
 import os
 import re
+from itertools import filterfalse
 from urllib.parse import urlsplit
 
 from .engine.errors import ThinkError
 
 _SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$")
-_SHORTEST = 8
+_PLACEHOLDER = re.compile(r"[A-Za-z]{,7}|[\d.]{,7}|.{,3}")  # such as EMPTY, true or 1
 
 
 def read_key(variable: str | None, flag: str) -> str:
@@ -23,10 +24,10 @@ def read_key(variable: str | None, flag: str) -> str:
 
 
 def secrets_in_environment(*known: str) -> tuple[str, ...]:
-    """The keys that text must not show, longest first. A short one is taken for a placeholder."""
+    """The keys that text must not show, longest first."""
     named = (os.environ[name] for name in list(os.environ) if _SECRET.search(name))
     keys = {key.strip() for key in (*known, *named)}
-    return tuple(sorted((key for key in keys if len(key) >= _SHORTEST), key=len, reverse=True))
+    return tuple(sorted(filterfalse(_PLACEHOLDER.fullmatch, keys), key=len, reverse=True))
 
 
 def masked(text: str, *keys: str) -> str:

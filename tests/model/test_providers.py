@@ -266,6 +266,12 @@ def test_a_key_quoted_back_is_blanked_however_short_or_escaped(chat, monkeypatch
     assert propose(chat, echo, key_env="MINE")[1] == ["A", "B", "[key]"]
 
 
+def test_a_short_password_is_blanked_and_a_placeholder_is_not(chat, monkeypatch):
+    for variable, value in {"DB_PASSWORD": "hunter2", "MY_KEY": "EMPTY", "USE_TOKEN": "1"}.items():
+        monkeypatch.setenv(variable, value)
+    assert propose(chat, Says("- hunter2\n- EMPTY\n- 1 way"))[1] == ["[key]", "EMPTY", "1 way"]
+
+
 def test_a_chooser_at_the_same_address_uses_the_same_key(monkeypatch):
     for variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(variable, raising=False)
