@@ -1,10 +1,9 @@
 """Whatever we write into a cell reads back as exactly that value, and nothing in it runs."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from st_notebook import Session, ThinkError, current, load
@@ -20,6 +19,7 @@ PIECES = [
 awkward = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), min_size=1, max_size=6).map(
     "".join
 )
+PLAIN = list("tuvwxyzab")
 in_one_shell = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -54,6 +54,7 @@ def test_a_logs_branch_id_is_not_run(shell):
 
 @in_one_shell
 @given(st.lists(awkward, min_size=9, max_size=9))
+@example(PLAIN)
 def test_every_field_of_an_exported_notebook_reads_back(shell, values):
     title, text, first, second, reason, name, line, other, last = values
     session = Session(title, author=line)
@@ -67,8 +68,10 @@ def test_every_field_of_an_exported_notebook_reads_back(shell, values):
         lambda: session.merge(MARKER + last, [line, other]),
         lambda: session.done(second, confidence=1e-7),
     ):
-        with suppress(ThinkError):
+        try:
             step()
+        except ThinkError:
+            assert values != PLAIN
     run_export(shell, session)
     assert fields(current()) == fields(session)
     assert fields(load("out.ipynb")) == fields(session)

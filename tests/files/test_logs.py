@@ -267,6 +267,12 @@ def survives(content):
             session.export(f"out.{extension}")
         assert load("out.json").to_records() == session.to_records()
     assert main(["stats", "log"]) in (0, 2)
+    return sessions
+
+
+@pytest.mark.parametrize("log", LOGS, ids=range(len(LOGS)))
+def test_each_log_makes_the_round_trip(log):
+    assert survives(log.encode())
 
 
 @settings(max_examples=max(300, settings().max_examples))

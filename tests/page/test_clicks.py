@@ -226,7 +226,7 @@ def test_ones_own_option_keeps_its_pick_when_its_line_is_corrected(page):
     book.add(A)
     book.edit(2, book.sources[2].replace("Sandwhich", "Sandwich"))
     book.run(2)
-    assert "sandwhich" not in book.sources[2]
+    assert "sandwhich" not in "".join(book.sources).lower()
     assert (picked(), links()["2"]) == (("Sandwich", "hungry"), ["1d"])
     book.add("%think export copy.ipynb")
     assert load("copy.ipynb").to_records() == current().to_records()

@@ -54,4 +54,5 @@ def random_session(seed, steps=25):
     for _ in range(steps):
         with suppress(ThinkError):
             random_step(session, dice)
+    assert len(session.thoughts) > 1, "Nearly every step was refused, so this would test nothing."
     return session
