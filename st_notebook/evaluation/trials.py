@@ -15,7 +15,8 @@ from ..files.codec import parse_json
 from ..files.disk import read_whole
 from ..ledger import Ledger
 from ..model import Run
-from ..model.run import work_of
+from ..model.exchange import OutageError
+from ..model.run import error_of, work_of
 from ..model.sampling import Meter, metered
 from ..session import Session, ledger_of, session_of
 from ..strategies.found import Found, passes_interrupts
@@ -48,7 +49,7 @@ class Attempt:
     seconds: float = 0
     error: str = ""
     tree: Found | Session | str | None = field(default=None, repr=False)
-    counts: bool = True  # not if the error was an executor's, which says nothing of the solver
+    counts: bool = True  # not if the error was an executor's or a provider's
 
     def __reduce__(self) -> tuple[Any, ...]:
         costs, tree = (self.expansions, self.tokens, self.seconds), self.tree_as_json()
@@ -68,16 +69,20 @@ def attempt(solver: Callable[[Any], Any], problem: Any) -> Attempt:
     with metered(Meter()) as meter:
         try:
             made = _read(copy_context().run(_solve, solver, problem))
-        except BrokenExecutor as error:  # a pool of the solver's, which another may have broken
-            made = Attempt(error=in_words(error), counts=False)
         except (Exception, SystemExit) as error:  # the user's own code
-            made = Attempt(error=in_words(error), tree=getattr(error, "found", None))
+            tree = getattr(error, "found", None)
+            made = Attempt(error=in_words(error), tree=tree, counts=_is_the_solvers(error))
     return replace(made, tokens=meter.tokens, seconds=time.monotonic() - began)
 
 
 def _solve(solver: Callable[[Any], Any], problem: Any) -> Any:
     passes_interrupts.set(True)  # or a search that was cut short would count as finished
     return solver(problem)
+
+
+def _is_the_solvers(error: BaseException | None) -> bool:
+    """A pool that the solver uses may have been broken by another trial."""
+    return not isinstance(error, BrokenExecutor | OutageError)
 
 
 def in_words(error: BaseException) -> str:
@@ -93,7 +98,7 @@ def _read(result: Any) -> Attempt:
     if result.state == "done":
         return Attempt(session.thoughts[-1].text, True, tree=session)
     error = "" if result.state == "blocked" else result.message
-    return Attempt("", False, error=error, tree=session)
+    return Attempt("", False, error=error, tree=session, counts=_is_the_solvers(error_of(result)))
 
 
 def session_from(tree: Found | Session | str | Path) -> Session:

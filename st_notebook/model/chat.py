@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import summary
 from ..keys import masked, read_key, secrets_in_environment
-from .exchange import CutOffError, Exchange
-from .faults import described, may_pass
+from .exchange import CutOffError, Exchange, OutageError
+from .faults import described, is_outage, may_pass
 from .prose import apart_from_reasoning
 from .providers import Address, connect, key_of
 from .speaker import Speaker
@@ -89,7 +89,7 @@ class Chat(Speaker):
                         pause = _FIRST_PAUSE * attempt if asked is None else asked
                         in_time = clock() + pause < (silence.when() or 0)
                         if not (may_pass(error) and attempt < TRIES and in_time):
-                            raise ThinkError(fault) from None
+                            raise (OutageError if is_outage(error) else ThinkError)(fault) from None
                         exchange.text = exchange.reasoning = ""
                         exchange.status = f"{fault} Trying again ({attempt + 1} of {TRIES})."
                         await asyncio.sleep(pause)
@@ -97,7 +97,7 @@ class Chat(Speaker):
                         self._close(response, exchange)
                         return
         except TimeoutError:
-            raise ThinkError(
+            raise OutageError(
                 f"{self} was silent for {self._timeout:g} s. {fault or 'Raise --timeout to wait.'}"
             ) from None
 

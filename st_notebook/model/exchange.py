@@ -52,6 +52,10 @@ class StoppedError(ThinkError):
     """Stop was pressed."""
 
 
+class OutageError(ThinkError):
+    """The provider was down, busy, silent or closed to us, whatever we might have asked."""
+
+
 class CutOffError(ThinkError):
     """The reply reached a limit on its length."""
 

@@ -27,6 +27,14 @@ def may_pass(error: Exception) -> bool:
     return status in (408, 429) or status >= 500 or isinstance(error, passing)
 
 
+def is_outage(error: Exception) -> bool:
+    """Whether any other request would have failed too."""
+    from pydantic_ai.exceptions import ModelQuotaExceededError
+
+    is_closed = isinstance(error, ModelQuotaExceededError) or _is_unreachable(error)
+    return is_closed or may_pass(error) or getattr(error, "status_code", 0) in (401, 402, 403, 404)
+
+
 def described(error: Exception, who: str, secrets: Sequence[str]) -> str:
     from pydantic_ai.exceptions import ModelConnectionError
 

@@ -65,6 +65,7 @@ class Run:
         self._model, self._variables = model, variables
         self._steps = self._tokens_before = self._changed = 0
         self._flights: list[_Flight] = []
+        self._error: BaseException | None = None
         self._cancelled = threading.Event()
         self._at_rest = threading.Event()
         self._at_rest.set()
@@ -193,6 +194,7 @@ class Run:
             known = isinstance(error, ThinkError)
             with self._ledger.lock:
                 if not cancelled.is_set():
+                    self._error = error
                     self._rest("failed", str(error) if known else summary(repr(error), 200))
 
     def _begin(self, cancelled: threading.Event) -> list[_Flight]:
@@ -280,6 +282,10 @@ def drafts_of(ledger: Ledger) -> list[Exchange]:
 
 def wake(run: Run) -> None:
     run._wake()
+
+
+def error_of(run: Run) -> BaseException | None:
+    return run._error if run.state == "failed" else None
 
 
 def work_of(run: Run) -> Work:

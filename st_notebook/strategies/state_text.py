@@ -12,7 +12,8 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 def text_of(state: Any) -> str:
     """Its `str`, unless that is Python's own and would differ in the next run."""
     text = str(state)
-    if type(state).__str__ is object.__str__ and ("{" in text or _ADDRESS.search(text)):
+    kind: Any = type(state)
+    if kind.__str__ is object.__str__ and ("{" in text or _ADDRESS.search(text)):
         return _Steady().repr(state)
     return text
 

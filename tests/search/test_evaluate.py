@@ -23,7 +23,7 @@ from st_notebook import Model, Session, ThinkError, evaluate, search
 from st_notebook.evaluation.table import wilson
 
 from ..support import ROOT, eventually
-from ..support.chat import scripted
+from ..support.chat import Fails, scripted
 from ..support.puzzles import PUZZLES, STRATEGIES, solve, solve_and_tell
 
 SOLVERS = {name: partial(solve, name, budget=16) for name in STRATEGIES}
@@ -152,6 +152,17 @@ def test_runs_and_plain_answers_are_marked_and_metered(chat):
     assert table.session(1).thoughts[-1].confidence == 1
     with pytest.raises(ThinkError, match="no tree"):
         table.session(0)
+
+
+@pytest.mark.parametrize(("status", "mark"), [(429, None), (503, None), (401, None), (400, False)])
+def test_a_providers_outage_is_not_the_solvers_fault(chat, status, mark):
+    model = Model("m", url=chat.url)
+    solvers = {"plain": model.ask, "run": lambda text: Session().auto(text, model, "free")}
+    chat.script = [Fails(status)] * 6
+    table = evaluate(["How many?"], solvers, correct=lambda *_: True, folder="runs")
+    assert [record["correct"] for record in table.records] == [mark, mark]
+    assert all(str(status) in record["error"] for record in table.records)
+    assert not os.listdir("runs")
 
 
 def test_a_plain_answer_with_no_marker_is_not_called_wrong():
