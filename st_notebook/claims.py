@@ -7,14 +7,16 @@ import ast
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from numbers import Integral, Real
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from .engine import events as ev
 from .engine.errors import ThinkError, quoted
-from .engine.text import checked, cut, figures, summary
+from .engine.text import checked, cut, summary
 
 _MOST_VALUES = 12
+_LONGEST_NUMBER = 60
 _NOTE = "__st_notebook_note__"
 
 
@@ -88,15 +90,15 @@ def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Cla
     result = result.item() if hasattr(result, "item") else result
     if not isinstance(result, bool):
         raise ThinkError(f"The claim gives {quoted(result)}, not True or False. Compare it.")
-    numbers = {k: v for k, v in seen.items() if isinstance(v, Real) and not isinstance(v, bool)}
-    values = tuple((cut(name, 120), _shown(value)) for name, value in numbers.items())
+    values = tuple(
+        (cut(name, 120), _exact(value))
+        for name, value in seen.items()
+        if isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    )
     return ev.Claim(holds=result, test=test, values=values[:_MOST_VALUES])
 
 
-def _shown(value: Real) -> str:
-    """Six digits, so that a near miss doesn't read as a hit."""
-    if isinstance(value, Integral) and abs(int(value)) < 10**30:
-        return f"{int(value):,}"
-    with suppress(OverflowError):
-        return figures([float(value)], least=6)[0]
+def _exact(value: Real | Decimal) -> str:
+    with suppress(OverflowError, ValueError):
+        return text if len(text := str(value)) <= _LONGEST_NUMBER else repr(float(value))
     return "a very large number"

@@ -3,22 +3,25 @@
 pandas, polars and matplotlib are known by their methods, and never imported.
 """
 
+import re
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from io import BytesIO
-from numbers import Integral, Real
+from numbers import Rational, Real
 from types import ModuleType
 from typing import Any
 
 from .engine import events as ev
 from .engine.errors import EVIDENCE_COLUMNS, EVIDENCE_ROWS, ThinkError, quoted
 from .engine.likeness import digest
-from .engine.text import cut, figures, mended, summary
+from .engine.text import cut, mended, summary
 from .engine.validity import verify_evidence
 
 _LONGEST_CELL = 300
 _PNG = b"\x89PNG\r\n\x1a\n"
+_ADDRESS = re.compile(r"<.* (?:at 0x[0-9a-fA-F]+.*|object)>")
+_DRAWN = ("artists", "collections", "images", "legends", "lines", "patches", "tables", "texts")
 
 
 def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
@@ -26,16 +29,16 @@ def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
         raise ThinkError('Give the evidence by name, as in {"results": table}.')
     taken = []
     for name, value in values.items():
-        if isinstance(value, ModuleType):
-            raise ThinkError(f"{quoted(name)} is a module. Give a figure or a table that it made.")
         try:
             item = _snapshot(mended(str(name)), value)
+        except ThinkError:
+            raise
         except Exception as error:  # the value's own code
             why = f"{type(error).__name__}: {summary(str(error), 160)}"
             raise ThinkError(f"{quoted(name)} could not be kept as evidence. {why}") from None
         verify_evidence(item)
         cells = (cell for row in item.rows for cell in row)
-        key = digest(item.kind, item.text, str(item.shape), *item.columns, *cells)
+        key = digest(item.kind, item.text, str(item.shape + item.floats), *item.columns, *cells)
         taken.append(replace(item, key=key))
     return tuple(taken)
 
@@ -43,17 +46,40 @@ def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
 def table_of(name: str, value: Any) -> ev.Evidence | None:
     """Its first rows, if it is a DataFrame or a Series."""
     library = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
-    if library & {"pandas", "polars"} and hasattr(value, "head") and hasattr(value, "shape"):
+    if library & {"pandas", "polars"} and hasattr(type(value), "shape") and hasattr(value, "head"):
         return _table(name, value, "pandas" in library)
     return None
 
 
 def _snapshot(name: str, value: Any) -> ev.Evidence:
+    if isinstance(value, ModuleType):
+        raise ThinkError(f"{quoted(name)} is a module. Give a figure or a table that it made.")
     if table := table_of(name, value):
         return table
-    if png := _as_png(value):
+    parts = _parts(value)
+    figures = [figure for part in parts if (figure := _figure_of(part)) is not None]
+    if png := (_drawn(name, figures) if figures and len(figures) == len(parts) else _png(value)):
         return ev.Evidence(name=name, kind="image", text=b64encode(png).decode())
+    if parts and all(map(_shows_only_an_address, parts)):
+        raise ThinkError(
+            f"{quoted(name)} shows only as {summary(str(value), 70)}, which is no evidence. "
+            "Give the DataFrame, figure, numbers or text that it holds."
+        )
     return ev.Evidence(name=name, kind="text", text=mended(str(value)))
+
+
+def _parts(value: Any) -> list[Any]:
+    """What a plain container holds, such as the axes from `subplots`; or else the value itself."""
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, list | tuple | set):
+        return list(value)
+    is_array_of_objects = hasattr(value, "flat") and str(getattr(value, "dtype", "")) == "object"
+    return list(value.flat) if is_array_of_objects else [value]
+
+
+def _shows_only_an_address(value: Any) -> bool:
+    return not isinstance(value, str) and bool(_ADDRESS.fullmatch(str(value)))
 
 
 def _table(name: str, table: Any, has_index: bool) -> ev.Evidence:
@@ -76,15 +102,16 @@ def _table(name: str, table: Any, has_index: bool) -> ev.Evidence:
         name=name,
         kind="table",
         columns=tuple(_cell(title) for title, _ in columns),
-        rows=tuple(zip(*(_cells(values) for _, values in columns), strict=True)),
+        rows=tuple(zip(*(map(_cell, values) for _, values in columns), strict=True)),
         shape=(table.shape[0], width),
+        floats=tuple(at for at, (_, values) in enumerate(columns) if _holds_floats(values)),
     )
 
 
-def _cells(values: Sequence[Any]) -> list[str]:
-    fractions = [v for v in values if isinstance(v, Real) and not isinstance(v, Integral)]
-    shown = dict(zip(map(id, fractions), figures([float(v) for v in fractions]), strict=True))
-    return [shown.get(id(value)) or _cell(value) for value in values]
+def _holds_floats(column: list[Any]) -> bool:
+    """Beside text, a float stays as it is written, or the text "3.9" could not be told from one."""
+    has_floats = any(isinstance(v, Real) and not isinstance(v, Rational) for v in column)
+    return has_floats and not any(isinstance(v, str) for v in column)
 
 
 def _cell(value: Any) -> str:
@@ -92,20 +119,39 @@ def _cell(value: Any) -> str:
     return mended(cut(text, _LONGEST_CELL))
 
 
-def _as_png(value: Any) -> bytes | None:
-    """Of a figure, or of the figure that some axes are in, or of an image."""
-    if isinstance(value, bytes):
-        return value if value.startswith(_PNG) else None
+def _figure_of(value: Any) -> Any:
+    """The figure that it is, or is drawn in."""
     if isinstance(value, type):
         return None
-    if getattr(value, "dtype", None) == "O" and value.size:  # as `subplots` gives its axes
-        value = value.flat[0] if hasattr(value, "flat") else value
-    for each in (value, getattr(value, "figure", None), getattr(value, "figure_", None)):
-        if hasattr(each, "savefig"):
-            out = BytesIO()
-            style = {"dpi": 110, "bbox_inches": "tight", "facecolor": "white"}
-            each.savefig(out, format="png", metadata={"Software": None}, **style)  # type: ignore[union-attr]
-            return out.getvalue()
-    shown = value._repr_png_() if hasattr(value, "_repr_png_") else None
+    around = (getattr(value, "figure", None), getattr(value, "figure_", None), value)
+    return next((each for each in around if hasattr(each, "savefig")), None)
+
+
+def _drawn(name: str, figures: list[Any]) -> bytes:
+    figure = figures[0]
+    if any(other is not figure for other in figures):
+        raise ThinkError(f"{quoted(name)} holds several figures. Give each a name of its own.")
+    if hasattr(figure, "get_axes") and not _has_content(figure):
+        raise ThinkError(
+            f"{quoted(name)} is an empty figure. Name the figure in the cell that draws it, "
+            "as in `fig, ax = plt.subplots()`: in a later cell, `plt.gcf()` is a new one."
+        )
+    out = BytesIO()
+    style = {"dpi": 110, "bbox_inches": "tight", "facecolor": "white"}
+    figure.savefig(out, format="png", metadata={"Software": None}, **style)
+    return out.getvalue()
+
+
+def _has_content(area: Any) -> bool:
+    """Whether anything is drawn in a figure or some axes, or in those inside them."""
+    inside = area.child_axes if hasattr(area, "child_axes") else area.get_axes()
+    return any(getattr(area, kind, None) for kind in _DRAWN) or any(map(_has_content, inside))
+
+
+def _png(value: Any) -> bytes | None:
+    if isinstance(value, bytes):
+        return value if value.startswith(_PNG) else None
+    can_draw = hasattr(value, "_repr_png_") and not isinstance(value, type)
+    shown = value._repr_png_() if can_draw else None
     data = shown[0] if isinstance(shown, tuple) else shown
     return b64decode(data) if isinstance(data, str) else data

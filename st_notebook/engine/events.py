@@ -46,10 +46,10 @@ class Mark(Record):
     """One proposal's score, or why it has none."""
 
     proposal: str
-    score: float | None = None
+    score: int | float | None = None
     evidence: str = ""
     error: str = ""
-    values: tuple[float | None, ...] = ()  # one for each of its event's criteria
+    values: tuple[int | float | None, ...] = ()  # one for each of its event's criteria
     visits: int = 0  # by a search, whose score is then the mean over them
 
 
@@ -87,6 +87,7 @@ class Evidence(Record):
     columns: tuple[str, ...] = ()
     rows: tuple[tuple[str, ...], ...] = ()
     shape: tuple[int, ...] = ()  # of the whole table
+    floats: tuple[int, ...] = ()  # the columns that hold floats, which `rows` has unrounded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

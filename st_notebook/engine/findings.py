@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .errors import ThinkError
 from .events import Action, Breach
 from .nodes import Thought
+from .numerals import shown_values
 from .placement import Spot
 from .tree import Tree
 
@@ -100,7 +101,7 @@ def _overconfident(thought: Thought) -> bool:
 def findings_of(thought: Thought) -> list[Finding]:
     rules = [Finding(b.code, thought.number, b.message, "rule") for b in thought.wording.breaches]
     if thought.state == "failed" and (claim := thought.claim):
-        seen = "".join(f"; {name} = {value}" for name, value in claim.values)
+        seen = "".join(f"; {value}" for value in shown_values(claim))
         message = f"Its claim fails{claim.test and ': '}{claim.test}{seen}. Correct or revise it."
         rules.append(Finding("claim-fails", thought.number, message, "rule"))
     if thought.choice and thought.choice.outdated:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def sight_of(question: Thought) -> Sight:
     numbers = tuple(
-        (option.label, column, value)
+        (option.label, column, float(value))
         for option in question.proposals
         for column, value in (("", option.score), *option.values.items())
         if value is not None

@@ -1,8 +1,6 @@
 """Small operations on people's text."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
 
 from .errors import MAX_TEXT, ThinkError, quoted
 
@@ -78,35 +76,3 @@ def estimate_tokens(text: str) -> int:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def figure(score: float) -> str:
-    """A score as it is shown."""
-    return figures([score])[0]
-
-
-def figures(values: Sequence[float], least: int = 4) -> list[str]:
-    """Numbers that are shown together, with enough digits for different ones to differ."""
-    return list(_figures(tuple(values), least))
-
-
-@lru_cache(maxsize=256)
-def _figures(values: tuple[float, ...], least: int) -> tuple[str, ...]:
-    different = len({repr(value + 0.0) for value in values})
-    for digits in range(least, 18):
-        shown = tuple(_figure(value + 0.0, digits) for value in values)
-        if len(set(shown)) == different and _are_exact(values, shown, digits - least):
-            break
-    return shown
-
-
-def _are_exact(values: Sequence[float], shown: Sequence[str], added: int) -> bool:
-    """Once close numbers have needed more digits, 1299.99 should not read as 1,300.0."""
-    exact = zip(values, shown, strict=True)
-    return added != 1 or all(float(text.replace(",", "")) == v or v != v for v, text in exact)
-
-
-def _figure(value: float, digits: int) -> str:
-    if not 1000 <= abs(value) < 1e12:
-        return f"{value:.{digits}g}"
-    return f"{value:,.{max(digits - 4, 0)}f}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from math import floor, log10
 from typing import Any
 
-from ..engine.text import figure, printable, summary
+from ..engine.text import printable, summary
 from ..render.details import plain
 from ..render.tables import Table, simple_table
 from ..session import Session
@@ -30,7 +30,7 @@ def _table(rows: Summary) -> Table:
             f"{row['correct']:,} of {row['problems']:,}",
             f"{row['rate']:.0%}" if row["problems"] else "",
             f"{row['low']:.0%} to {row['high']:.0%}" if row["problems"] else "",
-            *("" if row[cost] is None else figure(float(f"{row[cost]:.3g}")) for cost in costs),
+            *("" if row[cost] is None else f"{float(f'{row[cost]:.3g}'):,.12g}" for cost in costs),
             *(row[name] for name in errors),
         ]
         for row in rows
@@ -63,7 +63,7 @@ def _plot(rows: Summary) -> str:
 
     parts = [_text((_LEFT + _RIGHT) / 2, _HEIGHT - 6, f"Mean {cost} for a problem", "middle")]
     parts += [
-        _text(x(n * step), _BOTTOM + 18, figure(n * step), "middle") for n in range(ticks + 1)
+        _text(x(n * step), _BOTTOM + 18, f"{n * step:,.12g}", "middle") for n in range(ticks + 1)
     ]
     for rate in (0, 0.25, 0.5, 0.75, 1):
         parts.append(f'<path d="M{_LEFT} {y(rate)}H{_RIGHT}" stroke="{_GREY}" opacity=".3"/>')

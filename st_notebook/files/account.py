@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..engine.doubts import doubts_of
 from ..engine.nodes import Proposal, Thought, path_up
+from ..engine.numerals import percent
 from ..engine.text import summary
 from ..engine.tree import Tree
 from ..engine.verdict import ON_A_CONCLUSION, Gap, verdict_of
@@ -14,7 +15,7 @@ _JARGON = ("delegate", "explore", "claim ")  # and what is said in full further 
 
 
 def ending(last: Thought, emphasis: str = "") -> str:
-    sure = "" if last.confidence is None else f", with {last.confidence:.0%} confidence"
+    sure = "" if last.confidence is None else f", with {percent(last.confidence)} confidence"
     return f"Ended as {emphasis}{last.wording.done_reason}{emphasis}{sure}, by {last.author}."
 
 

@@ -120,7 +120,7 @@ def _choice(options: list[Node], answer: Answer) -> list[ev.Event]:
     ]
     for question, refs in picks.items():
         scored = zip(question.proposals, marks.get(question, ()), strict=False)
-        numbers = tuple((p.label, "", m.score) for p, m in scored if m.score is not None)
+        numbers = tuple((p.label, "", float(m.score)) for p, m in scored if m.score is not None)
         seen = ev.Sight(numbers) if marks else sight_of(question)
         events.append(ev.Picked(proposals=tuple(refs), reason=answer.text, seen=seen, **by))
     return events

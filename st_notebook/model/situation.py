@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from ..engine import events as ev
 from ..engine.context import visible_from
 from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.text import cut, figure, plural
+from ..engine.numerals import figure, shown_rows, shown_values
+from ..engine.text import cut, plural
 from ..engine.tree import Tree
 from ..evidence import table_of
 from .wants import listed
@@ -106,7 +107,7 @@ def _findings(thought: Thought) -> list[str]:
         name = node.label if isinstance(node, Proposal) else node.text
         lines.append(f"It {'supports' if supports else 'refutes'}: {cut(name, 200)}")
     if claim := thought.claim:
-        values = "".join(f"; {name} = {value}" for name, value in claim.values)
+        values = "".join(f"; {value}" for value in shown_values(claim))
         test = cut(f"{claim.test}{values}", _PICK_ROOM)
         lines.append(f"Its claim {'holds' if claim.holds else 'FAILS'}: {test}")
     return lines + [f"Evidence {e.name} = {_evidence(e)}" for e in thought.wording.evidence]
@@ -136,6 +137,6 @@ def _table(table: ev.Evidence, kinds: Sequence[str]) -> str:
     indexes = ["index"] * (width - len(kinds)) if kinds else [""] * width
     pairs = zip(table.columns, [*indexes, *kinds], strict=False)
     lines = [" | ".join(f"{cut(name, 60)} ({kind})" if kind else name for name, kind in pairs)]
-    lines += [" | ".join(cut(cell, 60) for cell in row) for row in table.rows[:_ROWS]]
+    lines += [" | ".join(cut(cell, 60) for cell in row) for row in shown_rows(table)[:_ROWS]]
     size = f"{plural(rows, 'row')} by {plural(width, 'column')}"
     return "\n  ".join([f"{size}. It starts:", *(cut(line, _VARIABLE_ROOM) for line in lines)])

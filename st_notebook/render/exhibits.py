@@ -5,14 +5,15 @@ from base64 import b64decode
 from html import escape
 
 from ..engine import events as ev
+from ..engine.numerals import shown_rows, shown_values
 from ..engine.text import plural, printable
 
-_NUMBER = re.compile(r"[-+]?[\d,.]+(?:e[-+]?\d+)?|nan|inf|None|")
+_NUMBER = re.compile(r"[-+]?[\d,.]+(?:e[-+]?\d+)?|nan|-?inf|None|<NA>|")
 
 
 def claim_words(claim: ev.Claim) -> tuple[str, str]:
     """Its outcome, and the numbers that it saw."""
-    seen = "; ".join(f"{name} = {value}" for name, value in claim.values)
+    seen = "; ".join(shown_values(claim))
     return "The claim holds" if claim.holds else "The claim fails", seen
 
 
@@ -50,7 +51,7 @@ def evidence_html(item: ev.Evidence) -> str:
         ]
         rows = [
             "".join(f"<{tag}{side}>{_text(c)}</{tag}>" for side, c in zip(sides, row, strict=True))
-            for tag, row in (("th", item.columns), *(("td", row) for row in item.rows))
+            for tag, row in (("th", item.columns), *(("td", row) for row in shown_rows(item)))
         ]
         body = f'<div tabindex="0"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
         name += f", {more}" if (more := extent(item)) else ""

@@ -9,7 +9,8 @@ from html import escape
 from typing import NamedTuple
 
 from ..engine.nodes import Proposal, Thought
-from ..engine.text import figures, printable, summary
+from ..engine.numerals import figures
+from ..engine.text import printable, summary
 from .gist import gist, gist_html
 from .look import scale
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
+from ..engine.numerals import figure, figures, percent
 from ..engine.sight import has_changed
-from ..engine.text import figures, plural, summary
+from ..engine.text import plural, summary
 from .view import Fold, Item, View
 
 
@@ -115,7 +116,7 @@ def tags(
     if node.branch != MAIN and wording.via != "search":
         words.append(f"{'branch' if node.starts_line else 'on'} {summary(node.branch, 20)}")
     if node.confidence is not None:
-        words.append(f"{node.confidence:.0%}")
+        words.append(percent(node.confidence))
     return words
 
 
@@ -149,7 +150,7 @@ def score_of(option: Proposal) -> str:
         return ""
     scores = [other.score for other in option.thought.proposals if other.score is not None]
     if option.thought.is_searched:  # near ties are the rule there, and the digits would be noise
-        return figures([option.score], least=3)[0]
+        return figure(option.score)
     return figures(scores)[scores.index(option.score)]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from IPython.display import HTML
 from matplotlib.figure import Figure
 
 from st_notebook import Session, ThinkError, current, load
@@ -54,6 +55,49 @@ def test_a_figure_or_its_axes_is_a_png_and_anything_else_is_text():
         "{'a': 1}",
         "None",
     ]
+
+
+def test_whatever_is_drawn_in_one_figure_keeps_that_figure():
+    figure = Figure(figsize=(2, 1))
+    axes = figure.subplots(1, 2)
+    lines = axes[1].plot([1, 2])
+    assert {kept(value).text for value in (axes, lines, (figure, axes[0]))} == {kept(figure).text}
+    words = Figure(figsize=(2, 1))
+    words.text(0, 0, "Only words")
+    assert kept(words).kind == "image"
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (pd.DataFrame({"a": [1]}).style, "Styler"),
+        (pd.DataFrame({"a": [1]}).groupby("a"), "GroupBy"),
+        (object(), "shows only"),
+        (curve, "function curve"),
+        (map(str, [1]), "shows only"),
+        ({"a": object()}, "shows only"),
+        (HTML("<b>1</b>"), "shows only"),
+        (Figure(), "empty figure"),
+        (Figure().subplots(2), "empty figure"),
+        ([curve(), curve()], "several figures"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_an_address_or_a_blank_is_refused(value, cause):
+    with pytest.raises(ThinkError, match=cause):
+        kept(value)
+
+
+def test_text_and_data_that_mention_an_address_are_kept():
+    assert kept("<Lock at 0x7f>").text == "<Lock at 0x7f>"
+    assert "'rate': 0.1" in kept({"rate": 0.1, "loss": curve}).text
+
+
+def test_a_figure_that_the_notebook_has_closed_is_refused(kernel):
+    kernel.run("import matplotlib.pyplot as plt; plt.plot([1, 2]); plt.show()")
+    kernel.run("late = plt.gcf()")
+    assert "empty figure" in kernel.attempt("%%think --evidence late\nSee.").text
+    assert kernel.value("len(current().thoughts)") == 0
 
 
 def test_too_much_is_refused_and_changes_nothing(shell):

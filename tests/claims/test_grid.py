@@ -6,11 +6,8 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from st_notebook import Session, ThinkError, current, load
-from st_notebook.engine.text import figures
 
 QUESTION = "%%think --delegate --name q\nWhich?\n- A\n- B\n- C"
 SCORES = "scores = {'A': 3, 'B': 2, 'C': 1}"
@@ -53,19 +50,6 @@ def test_a_grid_marks_the_best_and_the_beaten_and_never_a_nan(source):
 def test_a_wrong_column_is_named():
     with pytest.raises(ThinkError, match=r"no column .recal.*recall"):
         asked().score(pd.DataFrame(ROWS), maximize=["recal"])
-
-
-def test_close_numbers_show_enough_digits():
-    session = asked()
-    session.score({"A": 1299.99, "B": 1299.50, "C": 1300.25})
-    session.export("out.md")
-    shown = re.findall(r"1,[\d.]+", Path("out.md").read_text("utf-8"))
-    assert (len(set(shown)), bests(session)) == (3, [shown[2]])
-
-
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=6, unique=True))
-def test_numbers_that_differ_look_different(values):
-    assert len(set(figures(values))) == len(values)
 
 
 @pytest.mark.parametrize("host", ["lab", "vscode"])
