@@ -1,42 +1,87 @@
-"""Typesets TeX as MathML, which a browser draws with no script, font or request."""
+"""Typesets TeX as MathML, which a browser draws with no script, stylesheet or request.
+
+A formula is right, or shown as it was typed. `math-core` refuses what it doesn't know. We also
+refuse what it would drop in silence, or draw outside the formula.
+"""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from html import escape, unescape
-from xml.etree.ElementTree import Element
+from itertools import accumulate
+from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
 _LONGEST = 2000
-_MACRO = re.compile(r"\\(?:def|let|(?:re)?new[a-z]+|Declare)")  # a few can expand without end
-_REFERENCE = re.compile("&#x[0-9A-Fa-f]+;")
-# TeX can ask for links, classes and styles too. Those are dropped.
-_KEPT = re.compile(
-    "accent(under)?|column(align|lines|spacing)|display(style)?|fence|form|largeop|linethickness|"
-    "[lr]space|mathvariant|m(ax|in)size|movablelimits|notation|row(lines|spacing)|scriptlevel|"
-    "separator|stretchy|width"
+_DEEPEST = 50  # the converter recurses in native code, where a full stack ends the process
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|[{}%]", re.S)
+_NESTING = {"{": 1, "}": -1}
+# A comment would hide the rest of "5% of x", and a macro can expand past both limits.
+_REFUSED = re.compile(r"%|\\(?:[egx]?def|(?:future)?let|(?:new|renew|provide)command)")
+_BREAKS = ("\\\\", "\\newline")
+_ENTITY = re.compile(r"&(?!(?:lt|gt|amp|quot);)\w+;")  # those that XML doesn't know
+_TAGS = re.compile("m(?!error)[a-z]+|b|i|code|span")  # so no link to an equation elsewhere
+_BACKSPACE = re.compile(r"margin-left:-(?!0\.\d+em)")
+_FONTS = "'Latin Modern Math','STIX Two Math','Cambria Math','DejaVu Math TeX Gyre',math"
+
+# Chromium draws no `menclose`, so each becomes a row with one of these styles.
+_STRIKE = (
+    "linear-gradient(to top {},#0000 calc(50% - .8px),currentcolor 50%,#0000 calc(50% + .8px))"
 )
+_UP, _DOWN = _STRIKE.format("left"), _STRIKE.format("right")
+_ENCLOSURES = {
+    "box": "border:1px solid",
+    "updiagonalstrike": f"background:{_UP}",
+    "downdiagonalstrike": f"background:{_DOWN}",
+    "updiagonalstrike downdiagonalstrike": f"background:{_UP},{_DOWN}",
+}
 
 
 @lru_cache(maxsize=512)
 def typeset(tex: str, display: bool = False) -> str:
-    """A formula that can't be typeset is shown as it was typed."""
-    from latex2mathml.converter import convert_to_element
-
-    marks = "$" * (1 + display)
-    as_typed = f"<code>{escape(marks + tex + marks)}</code>"
-    if len(tex) > _LONGEST or _MACRO.search(tex):
-        return as_typed
-    try:
-        math = convert_to_element(tex, display="block" if display else "inline")
-        source = f'<annotation encoding="application/x-tex">{escape(tex)}</annotation>'
-        body = f"<semantics>{''.join(map(_markup, math))}{source}</semantics>"
-    except Exception:  # the converter's errors share no base class
-        return as_typed
-    return f'<math display="{math.get("display")}">{body}</math>'
+    with suppress(ParseError, RecursionError, UnicodeError):
+        if (math := _converted(tex, display)) is not None and all(map(_is_kept, math.iter())):
+            return _markup(math, tex)
+    marks = "$$" if display else "$"
+    return f"<code>{escape(marks + tex + marks)}</code>"
 
 
-def _markup(element: Element) -> str:
-    """The converter's own serialiser leaves `<` in a formula's text unescaped."""
-    kept = (f' {k}="{escape(v)}"' for k, v in element.attrib.items() if _KEPT.fullmatch(k))
-    text = _REFERENCE.sub(lambda match: unescape(match[0]), element.text or "")
-    inner = escape(text) + "".join(map(_markup, element))
-    return f"<{element.tag}{''.join(kept)}>{inner}</{element.tag}>"
+def _converted(tex: str, display: bool) -> Element | None:
+    """Parsed, since the converter leaves the odd `<` unescaped."""
+    from math_core import LatexError, LatexToMathML
+
+    tokens = _TOKEN.findall(tex[:_LONGEST])
+    depth = max(accumulate(_NESTING.get(token, 0) for token in tokens), default=0)
+    if len(tex) > _LONGEST or depth > _DEEPEST or any(map(_REFUSED.fullmatch, tokens)):
+        return None
+    converter = LatexToMathML(fancy_error=False)
+    breaks = sum(token in _BREAKS for token in tokens)
+    for source in (tex, rf"\begin{{gathered}}{tex}\end{{gathered}}"):  # only a table keeps breaks
+        try:
+            markup = converter.convert_with_local_state(source, displaystyle=display)
+        except LatexError:
+            return None
+        math = fromstring(_ENTITY.sub(lambda match: unescape(match[0]), markup))
+        if sum(len(table) - 1 for table in math.iter("mtable")) >= breaks:
+            return math
+    return None
+
+
+def _is_kept(element: Element) -> bool:
+    could_cover_text = "voffset" in element.attrib or _BACKSPACE.search(element.get("style", ""))
+    can_be_drawn = element.tag != "menclose" or element.get("notation") in _ENCLOSURES
+    return bool(_TAGS.fullmatch(element.tag)) and can_be_drawn and not could_cover_text
+
+
+def _markup(math: Element, tex: str) -> str:
+    for element in math.iter():
+        element.attrib.pop("id", None)  # a `\label` could take the name of a step in the record
+        if element.tag == "menclose":
+            lines = _ENCLOSURES[element.attrib.pop("notation")]
+            element.tag = "mrow"
+            element.set("style", f"{lines};padding:.25em .15em;print-color-adjust:exact")
+    body = "".join(tostring(part, "unicode", short_empty_elements=False) for part in math)
+    source = f'<annotation encoding="application/x-tex">{escape(tex)}</annotation>'
+    return (
+        f'<math display="{math.get("display", "inline")}" style="font-family:{_FONTS}">'
+        f"<semantics><mrow>{body}</mrow>{source}</semantics></math>"
+    )

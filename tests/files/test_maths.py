@@ -1,12 +1,10 @@
 """Maths is typeset, its characters are never changed, and money is not maths."""
 
 import re
-from html import unescape
+from html import escape, unescape
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from st_notebook import Session
 from st_notebook.engine.grammar.lists import split_last_list
@@ -64,18 +62,63 @@ def test_a_minus_in_a_formula_is_no_option():
     assert split_last_list(body) == ("Which?\n\n$$\na\n- b\n$$", ("One", "Two"))
 
 
-_PIECES = [r"\text{", r"\href{javascript:x}", r"\style{color:red}", r"\class{c}", r"\color{", "}"]
-_PIECES += ["{", "<img src=x>", '"', "&#x3c;", "&", r"\frac", r"\def\a{\a\a}\a", "^", "x", "\\"]
+def rows(tex):
+    """The characters that are drawn, row by row."""
+    drawn = re.sub("<annotation.*", "", markdown(f"$${tex}$$"), flags=re.S)
+    texts = (unescape(re.sub("<[^>]*>", "", row)) for row in drawn.split("</mtr>"))
+    return [text for text in ("".join(re.findall(r"[!-~≠]", text)) for text in texts) if text]
 
 
-@given(st.lists(st.sampled_from(_PIECES), max_size=8).map("".join))
-def test_a_formula_holds_only_maths(tex):
-    html = markdown(f"$$ {tex} $$")
-    assert all(
-        re.fullmatch("m[a-z]+|semantics|annotation|code|div|p", tag)
-        for tag in re.findall(r"</?([^\s>]*)", html)
-    )
-    assert not re.search(r'<m[^>]* (href|style|class|on\w+)="', html)
+@pytest.mark.parametrize(
+    ("tex", "expected"),
+    [
+        (r"\begin{gathered} a = b \\ d = e \end{gathered}", ["a=b", "d=e"]),
+        (r"\begin{aligned} a &= b \\ &= e \end{aligned}", ["a=b", "=e"]),
+        (r"\begin{cases} 1 & x < 0 \\ 2 & \text{<else>} \end{cases}", ["{1x<0", "2<else>"]),
+        (r"a = b \\ d = e", ["a=b", "d=e"]),
+        (r"\arg\max_x f", ["argmaxxf"]),
+        (r"a \not= b", ["a≠b"]),
+        (r"5\% \! x", ["5%x"]),
+    ],
+)
+def test_a_formula_is_right(tex, expected):
+    assert rows(tex) == expected
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"\unheard{<b>}",
+        "5% of x",
+        r"\begin{equation} a \\ b \end{equation}",
+        r"\eqref{elsewhere}",
+        r"\hspace{-90em} x",
+        r"\raisebox{9em}{x}",
+        r"\def\a#1{\a{#1#1}}\a x",
+        r"\operatorname{<}",
+        "{" * 999 + "}" * 999,
+    ],
+    ids=lambda tex: tex[:20],
+)
+def test_or_it_is_shown_as_typed(tex):
+    assert f"<code>$${escape(tex)}$$</code>" in markdown(f"$${tex}$$")
+
+
+_PIECES = [r"\text{%s}", r"\href{javascript:x}{%s}", r"\style{color:red}{%s}", r"\color{%s}x"]
+_PIECES += [r"\operatorname{%s}", r"\begin{align}x\tag{%s}\end{align}", r"\mathrm{%s}", "%s"]
+_PIECES += [r"\begin{align}x\label{%s}\end{align}", r"\eqref{%s}", r"\hspace{%s}"]
+_INSIDE = ["<img src=x>", '" onclick="x', r"\&\#x3c;", "red;position:fixed", "</math>", "n1", "<"]
+
+
+@pytest.mark.parametrize("piece", _PIECES)
+def test_a_formula_holds_only_maths(piece):
+    for inside in _INSIDE:
+        html = markdown(f"$$ {piece % inside} $$")
+        assert all(
+            re.fullmatch("m[a-z]+|semantics|annotation|code|div|p", tag)
+            for tag in re.findall(r"</?([^\s>]*)", html)
+        )
+        assert not re.search(r'<m[^>]*( href=| on\w+=|position:| id="n1")', html)
 
 
 @pytest.mark.parametrize(
