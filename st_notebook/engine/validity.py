@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields
 from functools import cache, lru_cache
-from math import isfinite
+from sys import float_info
 from typing import Any
 
 from . import events as ev
@@ -65,7 +65,7 @@ def _scores(tree: Tree, event: ev.Scored) -> None:
     for mark in event.marks:
         if tree.proposal(mark.proposal).thought is not thought:
             raise ThinkError(f"{mark.proposal} is not under thought {thought.number}.")
-        if not all(isfinite(value or 0) for value in (mark.score, *mark.values)):
+        if not all(abs(value or 0) <= float_info.max for value in (mark.score, *mark.values)):
             raise ThinkError(f"The score of {mark.proposal} is not a finite number.")
         if len(mark.values) not in (0, len(names)):
             raise ThinkError(f"{mark.proposal} needs one value for each criterion.")

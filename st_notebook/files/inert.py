@@ -130,7 +130,8 @@ def _pieces(text: str) -> list[str]:
         span = tuple(token.map) if token.level == 0 and token.map else span
         if any(each.type in MATHS and "\n" in each.content for each in flattened([token])):
             outside[span] = None
-    lines, pieces, done = text.split("\n"), [], 0
+    pieces: list[str] = []
+    lines, done = text.split("\n"), 0
     for start, end in (*outside, (len(lines), len(lines))):
         before, block = ("\n".join(x).strip("\n") for x in (lines[done:start], lines[start:end]))
         could_join_a_list = not pieces and not re.match(r"[^\W\d]|\$", block)

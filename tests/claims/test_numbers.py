@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from st_notebook import Session, load
+from st_notebook import Session, ThinkError, load
 from st_notebook.engine.numerals import figures
 
 DATA = {
@@ -90,6 +90,17 @@ def test_a_claim_keeps_its_numbers_and_shows_a_near_miss(shell, value, shown):
     assert all(f"x = {shown} " in f"{record} " for record in records(session))
     ((_, stored),) = load("out.json")[1].claim.values
     assert (Decimal if isinstance(x, Decimal) else float)(stored) == x
+
+
+def test_a_whole_score_stays_whole_and_one_past_any_float_is_refused():
+    session = Session()
+    session.delegate("Which?", ["A"])
+    session.score({"A": 2**60 + 1})
+    session.export("out.json")
+    assert load("out.json")["1a"].score == 2**60 + 1
+    Path("big.json").write_text(Path("out.json").read_text().replace(str(2**60 + 1), "9" * 400))
+    with pytest.raises(ThinkError, match="finite"):
+        load("big.json")
 
 
 def test_a_confidence_short_of_certain_does_not_read_as_certain():
