@@ -70,8 +70,8 @@ class Ledger:
 
     @classmethod
     def stored(cls, store: Store, prefix: str) -> "Ledger":
-        header = store.find(prefix).header
-        ledger = cls(header, Log(store.events(header.id)), store)
+        found = store.find(prefix)
+        ledger = cls(found.header, store.log(found), store)
         ledger._agreed = len(ledger.log.events)
         return ledger
 
@@ -128,7 +128,7 @@ class Ledger:
     def _store(self, store: Store, plan: StorePlan) -> Sequence[ev.Event] | None:
         """The events that `plan` made, or None if the session must go on in memory for now."""
         try:
-            return store.append(self.header, self.log.events, self._agreed, plan)
+            events = store.append(self.header, self.log.events, self._agreed, plan)
         except Diverged:
             store.warn_once(f"Session {self.header.id} went on elsewhere, so this is now a copy.")
             self.header, self._agreed = replace(self.header, id=new_id()), 0
@@ -139,6 +139,8 @@ class Ledger:
                 raise Unavailable(f"{error} Nothing has changed; try again.") from None
             store.postpone(error, self._try_again)
             return None
+        store.note_written(self._try_again)
+        return events
 
     def _try_again(self) -> None:
         with self.lock, suppress(ThinkError):
@@ -156,7 +158,7 @@ class Ledger:
 
     def _catch_up(self) -> None:
         if self.store and self._agreed == len(self.log.events):
-            with suppress(Unavailable):
+            with suppress(ThinkError):  # the store is unavailable, or this session is damaged
                 self.log.extend(self.store.events(self.header.id, self._agreed))
                 self._agreed = len(self.log.events)
 

@@ -22,6 +22,7 @@ answers, and clicks in a host where we can't write a cell.
     build.py, schedule.py   steps to a tree, and where the journal's clicks fall among them
     cells.py, page.py       the cells and their order, and the one that is running
     ledger.py, keeper.py    one session of the page, and its row in the store
+    earlier.py              how such a session stands to what an earlier kernel stored
     references.py           keeping what "2b" means when the numbers shift
     clicks.py, undo.py      what the workbench's buttons write
     typed.py, saved.py      reading and writing cells' text and outputs

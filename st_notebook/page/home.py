@@ -15,6 +15,7 @@ from ..ledger import new_header
 from ..storage.shelves import FileShelf, StoreShelf
 from ..storage.store import Listed, Store
 from .cells import Cell
+from .earlier import standing
 from .entries import Entry, Seen, Topic
 from .journal import Journal
 from .keeper import Keeper
@@ -89,9 +90,11 @@ class Home:
                 journal.shelf.refill()
 
     def forget(self, title: str) -> None:
-        self._journals.pop(title, None)
+        """Call it once the store has forgotten a session, so that no journal writes it again."""
         self.saved.pop(title, None)
-        self.cells = Journal(self._shelf("cells"))
+        for journal in (self.cells, *self._journals.values()):
+            if isinstance(journal.shelf, StoreShelf):
+                journal.load()
 
     # Cells
 
@@ -117,7 +120,8 @@ class Home:
 
     def new_ledger(self, page: "Page", key: str, begin: Begin, log: Log | None) -> PageLedger:
         def in_use(id: str) -> bool:
-            return any(ledger.header.id == id for ledger in page.sessions())
+            others = (other for other in page.sessions() if other.key != key)
+            return any(other.header.id == id and not other.is_behind for other in others)
 
         where = {"folder": self.folder, "notebook": self.notebook}
         header, row = new_header(begin.title, begin.strict, kind="page", **where), None
@@ -128,7 +132,7 @@ class Home:
             elif self._can_carry_on(row, stored, begin, log):
                 own = row.header.kind != "agent"
                 header = replace(row.header, **(where if own else {}))  # type: ignore[arg-type]
-                log = log if log and len(log.events) >= row.length else stored
+                log = log if log and log.events[: row.length] == stored.events else stored
             else:
                 row = None
         ledger = PageLedger(page, key, header, log)
@@ -136,13 +140,15 @@ class Home:
         if begin.fresh:
             ledger.fresh, ledger.ignored = True, set(ledger.journal.entries)
         if self.store.path:
-            ledger.keeper = Keeper(ledger, self.store, in_use, row)
+            ledger.keeper = Keeper(ledger, self.store, in_use)
+            if row:
+                ledger.keeper.carry_on(row, is_whole=list(begin.base) == standing(ledger.log))
         return ledger
 
     def stored(self, id: str) -> tuple[Listed | None, Log]:
         with suppress(ThinkError):
             for row in self.store.sessions(1, id=id) if self.store.exists() else ():
-                return row, Log(self.store.events(id))
+                return row, self.store.log(row)
         return None, Log()
 
     def _can_carry_on(self, row: Listed, stored: Log, begin: Begin, log: Log | None) -> bool:
@@ -150,4 +156,4 @@ class Home:
         if log and stored.events == log.events[: row.length]:
             return True
         is_ours = bool(self.notebook) and row.header.notebook == self.notebook
-        return is_ours or tuple(event for _, event in stored.standing()) == begin.base
+        return is_ours or standing(stored) == list(begin.base)

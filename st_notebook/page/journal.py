@@ -24,7 +24,11 @@ class Journal:
         self.entries: dict[str, Entry] = {}
         self.clicks: tuple[Click, ...] = ()  # those not undone, oldest first
         self.shelf = shelf
-        for body in shelf.load() if shelf else ():
+        self.load()
+
+    def load(self) -> None:
+        self.entries = {}
+        for body in self.shelf.load() if self.shelf else ():
             with suppress(ThinkError):  # from a later release, which will know what to do with it
                 entry = validated(cast(Any, Entry), body)
                 self.entries[entry.key] = entry

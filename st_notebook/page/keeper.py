@@ -1,8 +1,13 @@
-"""Keeps one session of a page in the store, in one row however often the notebook is run.
+"""Keeps one session of a page in the store. It only ever appends to a stored session.
 
-After a restart the session is built again from nothing. As soon as it is known for the same one as
-an earlier row, it takes that row's place and id. If someone else has written to the row meanwhile,
-it is left to them, and this session goes on as a copy.
+After a restart the session is built again from nothing, while the store may hold the only copy of
+cells that were never saved. So, as to each row that an earlier kernel left:
+
+- While the page holds just the start of that row, it goes by the row's id, and writes nothing.
+- Once the page accounts for all of the row, it appends to that, and gives up any row that it had.
+- Otherwise it leaves the row alone, and writes one of its own.
+
+If someone else writes to its row, that is left to them, and this session goes on as a copy.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,26 +15,39 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..engine import events as ev
-from ..engine.errors import ThinkError
-from ..engine.log import Log
+from ..engine.errors import MAX_EVENTS
 from ..ledger import Ledger, new_id
 from ..storage.database import Unavailable
-from ..storage.store import Diverged, Listed, Store
+from ..storage.store import Damaged, Diverged, Listed, Stamp, Store
+from .earlier import Earlier, Progress, joined
 
 _CANDIDATES = 5
 
 
 class Keeper:
-    """`in_use` says whether another session of this kernel has an id."""
+    """`in_use` says whether another session of this kernel writes to the row with an id."""
 
-    def __init__(
-        self, ledger: Ledger, store: Store, in_use: Callable[[str], bool], row: Listed | None
-    ) -> None:
-        """With a `row`, the ledger's log starts with what that holds."""
+    def __init__(self, ledger: Ledger, store: Store, in_use: Callable[[str], bool]) -> None:
         self._ledger, self._store, self._in_use = ledger, store, in_use
-        self._kept, self._updated = (row.length, row.updated) if row else (0, 0.0)
-        self._rivals: dict[Listed, set[str]] | None = {} if row else None
+        self._events: list[ev.Event] = []  # what its row is to hold
+        self._offset = 0  # how many more those are than the ledger's
+        self._written: Stamp | None = None
+        self._progress = Progress()
+        self._earlier: list[Earlier] | None = None  # the latest first
+        self._opened: list[Listed] = []
+        self.is_behind = False  # the row with its id holds all that it does, and more
         ledger.subscribers.append(self._on_events)
+
+    def carry_on(self, row: Listed, is_whole: bool) -> None:
+        """For a ledger whose log starts with this row's. `is_whole` if the page has all of it."""
+        if is_whole:
+            self._written, self._earlier = row.stamp, []
+        else:
+            self._opened = [row]
+
+    def may_join(self, id: str) -> bool:
+        """Whether it would take over that row, if the page came to account for it."""
+        return any(earlier.row.header.id == id for earlier in self._earlier or ())
 
     def close(self) -> None:
         with suppress(ValueError):
@@ -46,47 +64,83 @@ class Keeper:
             if self._on_events not in ledger.subscribers or not ledger.log.tree.thoughts:
                 return
             try:
-                self._take_over()
-                events = ledger.log.events
-                self._updated = self._store.save(ledger.header, events, self._kept, self._updated)
-                self._kept = len(events)
+                self._write()
+                self._store.note_written(self.save)
             except Diverged:
                 self._store.warn_once(
                     f"Session {ledger.header.id} went on elsewhere, so this one is now a copy."
                 )
-                ledger.header, self._kept = replace(ledger.header, id=new_id()), 0
+                self._start_a_row()
+                self._earlier = []
                 self.save()
             except Unavailable as error:
                 self._store.postpone(error, self.save)
 
-    def _take_over(self) -> None:
-        """A named notebook's row need only share a thought. Any other must lose none by it."""
-        header, fresh = self._ledger.header, self._ledger.log.events[self._kept :]
-        if self._rivals is None:
+    def _write(self) -> None:
+        ledger = self._ledger
+        self._events += ledger.log.events[len(self._events) - self._offset :]
+        if candidates := self._candidates():
+            self._progress.follow(ledger.log)
+        if not self._written and self._stay_behind(candidates):
+            return
+        is_anothers = not self._written and (self.is_behind or self.may_join(ledger.header.id))
+        has_joined = False
+        for earlier in sorted(candidates, key=lambda earlier: earlier.row.length):
+            if earlier.is_accounted_for(self._progress.names):
+                has_joined |= self._join(earlier)
+                candidates.remove(earlier)
+        if not has_joined:
+            if is_anothers:
+                self._start_a_row()
+            self._written = self._store.save(ledger.header, self._events, self._written, None)
+        self.is_behind = False
+
+    def _candidates(self) -> list[Earlier]:
+        """Until it has written, it relies on them, so it reads them again if they have changed."""
+        known = self._earlier
+        if known is None or (not self._written and not all(map(self._is_unchanged, known))):
+            header = self._ledger.header
             where = {"folder": header.folder, "notebook": header.notebook, "title": header.title}
             rows = self._store.sessions(_CANDIDATES, 0, kind="page", **where)
-            self._rivals = {row: self._texts(row) for row in rows}
-        texts = {event.text for event in fresh if isinstance(event, ev.Wording)}
-        texts |= {cell for e in fresh if header.notebook and (cell := getattr(e, "cell", None))}
-        for row, lacking in list(self._rivals.items()):
-            if lacking.isdisjoint(texts):
-                continue
-            if self._in_use(row.header.id):
-                del self._rivals[row]  # to ask again at each step would walk the whole page
-                continue
-            lacking -= texts
-            if header.notebook or not lacking:
-                if self._kept:
-                    self._store.delete(header.id)
-                self._ledger.header = replace(header, id=row.header.id)
-                self._kept, self._updated, self._rivals = 0, row.updated, {}
-                return
+            rows += [now for row in self._opened for now in self._store.sessions(id=row.header.id)]
+            known = []
+            for row in dict.fromkeys(rows):
+                with suppress(Damaged):
+                    if self._in_use(row.header.id):
+                        continue
+                    if (log := self._store.log(row)).tree.thoughts:
+                        known.append(Earlier(row, log))
+            self._earlier = known
+        return known
 
-    def _texts(self, row: Listed) -> set[str]:
-        found = set()
-        with suppress(ThinkError):
-            for thought in Log(self._store.events(row.header.id)).tree.thoughts.values():
-                found.add(thought.text)
-                if row.header.notebook and thought.wording.cell:
-                    found.add(thought.wording.cell)
-        return found
+    def _is_unchanged(self, earlier: Earlier) -> bool:
+        return self._store.stamp(earlier.row.header.id) == earlier.row.stamp
+
+    def _stay_behind(self, candidates: list[Earlier]) -> bool:
+        for earlier in candidates:
+            if earlier.goes_beyond(self._progress.steps):
+                self._ledger.header = replace(self._ledger.header, id=earlier.row.header.id)
+                self.is_behind = True
+                return True
+        return False
+
+    def _join(self, earlier: Earlier) -> bool:
+        """Appends to that row from now on, unless it has changed, been forgotten, or is full."""
+        ledger, row = self._ledger, earlier.row
+        if self._in_use(row.header.id) or not self._is_unchanged(earlier):
+            return False
+        events = joined(earlier.log, self._events, ledger.author)
+        if len(events) > MAX_EVENTS:
+            return False
+        header = replace(ledger.header, id=row.header.id)
+        try:
+            self._written = self._store.save(header, events, row.stamp, self._written)
+        except Diverged:
+            return False
+        ledger.header, self._events = header, events
+        self._offset = len(events) - len(ledger.log.events)
+        return True
+
+    def _start_a_row(self) -> None:
+        self._ledger.header = replace(self._ledger.header, id=new_id(), kind="page")
+        self._written, self.is_behind = None, False

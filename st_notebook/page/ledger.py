@@ -138,6 +138,11 @@ class PageLedger(Ledger):
             self.start_again()
             self.page.settle()
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the stored session with its id has more, which an earlier kernel wrote."""
+        return self.keeper is not None and self.keeper.is_behind
+
     def save(self) -> None:
         if self.keeper:
             self.keeper.save()

@@ -1,22 +1,21 @@
 """The connection to the SQLite file that kernels and servers share.
 
-It runs in write-ahead mode, so a commit survives its process being killed, and readers never wait.
-Any failure becomes `Unavailable`, and the next use tries again. A damaged file is never repaired or
-replaced. One that is deleted is made anew, since SQLite would go on writing to it unseen.
+A commit survives its process being killed. Any failure becomes `Unavailable`, and the next use
+tries again. A damaged file is never repaired or replaced. One that is deleted is made anew, since
+SQLite would go on writing to it unseen. No connection is open while the process forks.
 """
 
 import os
 import sqlite3
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from ..engine.errors import ThinkError
-from ..files.disk import locked
-from .migrations import migrate
+from .connecting import connect
 
 LOCK_SECONDS = 5.0
 RETRY_SECONDS = 2.0
@@ -41,11 +40,15 @@ class Database:
         self._db: sqlite3.Connection | None = None
         self._files = (0, 0)
         self._patient = True  # after one long wait, don't make every step wait too
-        self._waiting: dict[Callable[[], None], None] = {}
+        self._waiting: dict[Callable[[], None], None] = {}  # writes for the next retry, in order
+        self._failed: set[Callable[[], None]] = set()  # those that have not succeeded since
+        with _forking:
+            _databases.add(self)
 
     def close(self) -> None:
         with self.lock:
             self._waiting.clear()
+            self._failed.clear()
             self._disconnect()
 
     def _disconnect(self) -> None:
@@ -70,14 +73,27 @@ class Database:
             "To be sure of it, export it."
         )
         with self.lock:
+            self.retry(write)
+            if write in self._waiting:
+                self._failed.add(write)
+
+    def retry(self, write: Callable[[], None]) -> None:
+        with self.lock:
             if self.path and not self._waiting:
-                timer = threading.Timer(RETRY_SECONDS, self._retry)
+                timer = threading.Timer(RETRY_SECONDS, self.write_waiting)
                 timer.daemon = True
                 timer.start()
             if self.path and len(self._waiting) < _MOST_WAITING:
                 self._waiting[write] = None
 
-    def _retry(self) -> None:
+    def note_written(self, write: Callable[[], None]) -> None:
+        """If `write` had been postponed, that outage is over, and the next one warns again."""
+        with self.lock:
+            if write in self._failed:
+                self._failed.remove(write)
+                self._warned.clear()
+
+    def write_waiting(self) -> None:
         with self.lock:
             writes, self._waiting = self._waiting, {}
         for write in writes:
@@ -118,7 +134,7 @@ class Database:
                 "Each session goes into the new one, whole, with its next step."
             )
         self._disconnect()
-        self._db = _connect(path, LOCK_SECONDS if self._patient else LOCK_SECONDS / 50)
+        self._db = connect(path, LOCK_SECONDS if self._patient else LOCK_SECONDS / 50)
         self._files = _identity(path)
         return self._db
 
@@ -134,41 +150,35 @@ def _inode(path: Path | str) -> int:
     return -1
 
 
-def _connect(path: Path, patience: float) -> sqlite3.Connection:
-    if not path.exists():
-        _create(path)
-    db = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
-    try:
-        migrate(db, path)
-        _write_ahead(db, patience)
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; each checkpoint waits for the disk
-        db.execute("PRAGMA secure_delete = FAST")
-        db.execute("SELECT 1 FROM sqlite_master").fetchall()  # which opens the write-ahead log
-    except BaseException:
-        db.close()
-        raise
-    return db
+_databases: WeakSet[Database] = WeakSet()
+_forking = threading.RLock()
+_held = ExitStack()  # the locks that are held across a fork
 
 
-def _create(path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with locked(path, 0o600):
-        # Never open a file that exists: closing it would drop this process's SQLite locks.
-        if not path.exists():
-            for leftover in ("-wal", "-shm"):  # of a deleted store, which others may still hold
-                Path(f"{path}{leftover}").unlink(missing_ok=True)
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+def _before_fork() -> None:
+    """SQLite forbids a child to use an inherited connection, or even to close it.
+
+    One left open would also make the child's own connections count on locks that it doesn't hold.
+    So the parent closes each, between two transactions, and connects again at its next use.
+    """
+    _held.enter_context(_forking)
+    for database in _databases:
+        _held.enter_context(database.lock)
+        database._disconnect()
 
 
-def _write_ahead(db: sqlite3.Connection, patience: float) -> None:
-    """Changing the journal mode doesn't wait for a lock as other statements do."""
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def _after_fork() -> None:
+    _held.pop_all().close()
+
+
+def _after_fork_in_child() -> None:
+    """The child's copy of a session is not the parent's session, so it is kept nowhere."""
+    for database in _databases:
+        database.path = None
+    _after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child
+    )

@@ -1,11 +1,13 @@
 """Where the store is kept."""
 
 import os
+import re
 import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
 
+from .connecting import remove
 from .database import Database, Unavailable
 
 _NAME = "store.sqlite3"
@@ -38,19 +40,36 @@ def default_path(is_windows: bool = sys.platform == "win32") -> Path | None:
 
 
 def _carry_over(old: Path, new: Path) -> None:
-    """Adds what the new store lacks, since each app may bring an old one. That one is kept."""
-    note = old.with_name("moved.txt")
-    if note.exists() or not old.exists():
+    """Adds what the new store lacks, since each app may bring an old one, and deletes that one.
+
+    The note says when it was copied, so that what was forgotten since is not copied again.
+    """
+    if not old.exists():
         return
+    note = old.with_name("moved.txt")
     try:
-        with closing(Database(new)) as store, store.connection() as db:
-            db.execute("ATTACH ? AS old", (str(old),))
-            tables = {name for (name,) in db.execute("SELECT name FROM old.sqlite_master")}
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                for table in filter(tables.__contains__, _CARRIED):
-                    rows = f"SELECT * FROM old.{table} {_CARRIED[table]}"
-                    db.execute(f"INSERT OR IGNORE INTO main.{table} {rows}")
-        note.write_text(f"The sessions here were copied to {new}\n", "utf-8")
+        written = max(file.stat().st_mtime for file in (old, Path(f"{old}-wal")) if file.exists())
+        if not note.exists() or note.stat().st_mtime < written:
+            _copy(old, new)
+            note.write_text(f"The sessions here were moved to {new}\n", "utf-8")
+        for file in (*backups_of(old), old):
+            remove(file)
     except (Unavailable, sqlite3.Error, OSError) as error:
-        print(f"The old store {old} was not carried over: {error}", file=sys.stderr)
+        print(f"The old store {old} was not moved: {error}", file=sys.stderr)
+
+
+def _copy(old: Path, new: Path) -> None:
+    with closing(Database(new)) as store, store.connection() as db:
+        db.execute("ATTACH ? AS old", (str(old),))
+        tables = {name for (name,) in db.execute("SELECT name FROM old.sqlite_master")}
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for table in filter(tables.__contains__, _CARRIED):
+                rows = f"SELECT * FROM old.{table} {_CARRIED[table]}"
+                db.execute(f"INSERT OR IGNORE INTO main.{table} {rows}")
+
+
+def backups_of(path: Path) -> list[Path]:
+    """The copies that older releases made before they migrated a store, finished or not."""
+    name = re.compile(rf"{re.escape(path.name)}\.v\d+\.(bak|tmp)")
+    return [file for file in path.parent.iterdir() if name.fullmatch(file.name)]

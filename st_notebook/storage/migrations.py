@@ -1,19 +1,10 @@
 """The store's tables, and how an older store gets them.
 
-A server that was started before an upgrade may go on using the file for days. So:
-
-- A migration only adds. It never changes a table, a column or a row that a release knows.
-- `user_version` is what releases check before they use the file, so it names the oldest one that
-  can share it, and stays at 1. The `migrations` table says how far this file has come.
-- The file is copied first, and migrated in one transaction.
+`user_version` is the store's version, and a release refuses one that is later than its own.
 """
 
-import os
 import sqlite3
-from contextlib import closing
-from pathlib import Path
 
-SHARED_WITH = 1
 _APPLICATION = int.from_bytes(b"STNB")
 
 # The statements that lead to each version, from 1.
@@ -34,7 +25,6 @@ MIGRATIONS: list[tuple[str, ...]] = [
         )""",
         "CREATE TABLE watchers (id TEXT PRIMARY KEY, folder TEXT NOT NULL, until REAL NOT NULL)",
         f"PRAGMA application_id = {_APPLICATION}",
-        f"PRAGMA user_version = {SHARED_WITH}",
     ),
     (
         """CREATE TABLE journal (
@@ -48,47 +38,36 @@ MIGRATIONS: list[tuple[str, ...]] = [
             since REAL NOT NULL, until REAL NOT NULL
         ) WITHOUT ROWID""",
     ),
+    ("DROP TABLE IF EXISTS migrations",),
 ]
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
-    """Brings the store at `path`, which may be blank, to the latest version."""
-    if _version(db) >= len(MIGRATIONS):
-        return
+def migrate(db: sqlite3.Connection) -> None:
+    """Brings a store, which may be blank, to the latest version in one transaction."""
     with db:
         db.execute("BEGIN IMMEDIATE")
-        version = _version(db)  # another process may have got here first
-        if 0 < version < len(MIGRATIONS):
-            _copy(path, path.with_name(f"{path.name}.v{version}.bak"))
-        db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)")
-        for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+        for statements in MIGRATIONS[_exact_version(db) :]:
             for statement in statements:
                 db.execute(statement)
-            db.execute("INSERT INTO migrations VALUES (?)", (number,))
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def _version(db: sqlite3.Connection) -> int:
-    application, oldest, tables, counted = db.execute(
-        """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master),
-            (SELECT count(*) FROM sqlite_master WHERE name = 'migrations')
+def version_of(db: sqlite3.Connection) -> int:
+    """0 for a blank file. Raises if it is not a store that this release can use."""
+    application, version, tables = db.execute(
+        """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
         FROM pragma_application_id, pragma_user_version"""
     ).fetchone()
     if tables and application != _APPLICATION:
         raise sqlite3.DatabaseError("it is another program's database")
-    if oldest > SHARED_WITH:
-        raise sqlite3.DatabaseError(f"it is version {oldest}, from a newer st-notebook")
-    if not counted:
-        return 1 if tables else 0
-    return int(db.execute("SELECT max(version) FROM migrations").fetchone()[0])
+    if version > len(MIGRATIONS):
+        raise sqlite3.DatabaseError(f"it is version {version}, from a newer st-notebook")
+    return int(version) if tables else 0
 
 
-def _copy(path: Path, copy: Path) -> None:
-    """The caller holds the write lock, so nothing is added between the copy and the migration."""
-    draft = copy.with_suffix(".tmp")
-    try:
-        os.close(os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
-        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as target:
-            source.backup(target)
-        draft.replace(copy)
-    finally:
-        draft.unlink(missing_ok=True)
+def _exact_version(db: sqlite3.Connection) -> int:
+    """Versions 2 and 3 left `user_version` at 1, and kept theirs in a table."""
+    version = version_of(db)
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchall():
+        (version,) = db.execute("SELECT max(version) FROM migrations").fetchone()
+    return version

@@ -32,10 +32,7 @@ class Shelf(Protocol):
 
 
 class StoreShelf:
-    """`released` names the folder and title under which version 1 kept its answers.
-
-    Those rows are read as they are, and never changed, since an older kernel may still use them.
-    """
+    """`released` names the folder and title under which version 1 kept its answers."""
 
     def __init__(
         self, store: Store, notebook: str, part: str, released: tuple[str, str] | None = None
@@ -53,7 +50,7 @@ class StoreShelf:
                 with suppress(ThinkError):
                     old += answers_v1.entries_of(answer, answers)
         rows = self._rows("journal WHERE notebook = ? AND part = ?", self._scope)
-        self._all = {body["key"]: body for body in rows if "key" in body} | self._unsaved
+        self._all = {body["key"]: body for body in rows if _has_key(body)} | self._unsaved
         return [*old, *self._all.values()]
 
     def _rows(self, source: str, scope: tuple[str, str]) -> list[Body]:
@@ -76,6 +73,7 @@ class StoreShelf:
                     rows = [(*self._scope, key, json.dumps(body)) for key, body in unsaved.items()]
                     db.executemany("REPLACE INTO journal VALUES (?, ?, ?, ?)", rows)
                 self._unsaved, self._generation = {}, self._store.generation
+                self._store.note_written(self.save)
         except Unavailable as error:
             self._store.postpone(error, self.save)
 

@@ -11,10 +11,22 @@ from ..engine.events import Event
 from ..engine.log import Log
 from ..engine.text import summary
 from ..files.codec import decode_event, encode_event, with_repeats, without_repeats
-from .database import Database
+from .database import Database, Unavailable
 
 LIST_COLUMNS = ("Id", "Updated", "From", "Thoughts", "About")
-_COLUMNS = "id, title, strict, kind, folder, notebook"
+# A column can hold any type, so a damaged row is read as the right ones.
+_COLUMNS = """CAST(id AS TEXT), CAST(title AS TEXT), strict, CAST(kind AS TEXT),
+    CAST(folder AS TEXT), CAST(notebook AS TEXT), CAST(updated AS REAL), CAST(length AS INTEGER)"""
+
+
+class Damaged(Unavailable):
+    """One session can't be read. The others can."""
+
+    def __init__(self, session: str, cause: object) -> None:
+        super().__init__(
+            f"The stored session {session} is damaged. {cause} "
+            f"To delete it: %think forget {session}"
+        )
 
 
 class Diverged(Exception):  # noqa: N818 - reads as a state
@@ -28,9 +40,18 @@ class Header:
     id: str
     title: str = ""
     strict: bool = False
-    kind: str = "notebook"  # "agent"; or "page", which its notebook writes afresh after a restart
+    kind: str = "notebook"  # "agent"; or "page", which its notebook builds again after a restart
     folder: str = ""
     notebook: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """Differs after each write to a session."""
+
+    id: str
+    updated: float
+    length: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +60,10 @@ class Listed:
     updated: float
     length: int
     opening: str
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(self.header.id, self.updated, self.length)
 
 
 class Store(Database):
@@ -65,18 +90,26 @@ class Store(Database):
                 self._insert(db, header, stored, [*unstored, *events])
             return events
 
-    def save(self, header: Header, events: Sequence[Event], kept: int, updated: float) -> float:
-        """Makes the stored session just these events, of which it has the first `kept`.
+    def save(
+        self, header: Header, events: Sequence[Event], known: Stamp | None, merged: Stamp | None
+    ) -> Stamp:
+        """Adds those of `events` that lie beyond `known`, the session as the caller last saw it.
 
-        `updated` is when the caller last saw it change, and the result is that for next time.
+        `merged` is another session that `events` take in. It goes, unless it has changed since.
         """
         with self.transaction() as db:
-            row = db.execute("SELECT updated FROM sessions WHERE id = ?", (header.id,)).fetchone()
-            if row and row[0] != updated:
+            stored = _stamp(db, header.id)
+            if stored and stored != known:
                 raise Diverged
-            start = kept if row else 0
-            db.execute("DELETE FROM events WHERE session = ? AND position >= ?", (header.id, start))
-            return self._insert(db, header, start, without_repeats(events, start))
+            if merged and merged == _stamp(db, merged.id):
+                delete_session(db, merged.id)
+            start = stored.length if stored else 0
+            updated = self._insert(db, header, start, without_repeats(events, start))
+            return Stamp(header.id, updated, len(events))
+
+    def stamp(self, id: str) -> Stamp | None:
+        with self.connection() as db:
+            return _stamp(db, id)
 
     @staticmethod
     def _insert(db: sqlite3.Connection, h: Header, start: int, events: Sequence[Event]) -> float:
@@ -93,15 +126,28 @@ class Store(Database):
         with self.connection() as db:
             return self._events(db, session, start, most)
 
+    def log(self, listed: Listed) -> Log:
+        """The session as it was when it was listed."""
+        id = listed.header.id
+        events = self.events(id, 0, listed.length)
+        if not events or len(events) != listed.length:
+            raise Damaged(id, "Some of its events are missing.")
+        try:
+            return Log(events)
+        except ThinkError as error:
+            raise Damaged(id, error) from None
+
     @staticmethod
     def _events(db: sqlite3.Connection, session: str, start: int, most: int = -1) -> list[Event]:
-        query = """SELECT body FROM events WHERE session = ? AND position >= ?
+        query = """SELECT CAST(body AS BLOB) FROM events WHERE session = ? AND position >= ?
             ORDER BY position LIMIT ?"""
+        rows = db.execute(query, (session, start, most)).fetchall()
         try:
-            rows = db.execute(query, (session, start, most))
-            return with_repeats([decode_event(body) for (body,) in rows])
+            return with_repeats([decode_event(body.decode()) for (body,) in rows])
         except ThinkError as error:
-            raise sqlite3.DatabaseError(f"session {session} is damaged ({error})") from None
+            raise Damaged(session, error) from None
+        except UnicodeDecodeError:
+            raise Damaged(session, "It is not UTF-8 text.") from None
 
     def find(self, name: str) -> Listed:
         """The session whose id is, or alone starts with, `name`; or the latest with that title."""
@@ -115,55 +161,49 @@ class Store(Database):
             raise ThinkError(f"Several ids start with {quoted(name)}. Give more of it.")
         return (titled or self.sessions(1, id=ids[0]))[0]
 
-    def row(self, listed: Listed) -> tuple[str, str, str, int, str]:
+    def row(self, listed: Listed) -> tuple[str, str, str, int | str, str]:
         """A session's cells under `LIST_COLUMNS`."""
         header = listed.header
-        query = """SELECT total(type = 'thought'), total(type IN ('undo', 'replace'))
-            FROM (SELECT json_extract(body, '$.type') AS type FROM events WHERE session = ?)"""
-        with self.connection() as db:
-            thoughts, taken_back = db.execute(query, (header.id,)).fetchone()
-        about = listed.opening
-        if taken_back:
-            tree = Log(self.events(header.id)).tree
-            thoughts, about = len(tree.thoughts), tree.root.text if tree.root else ""
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listed.updated))
         source = "agent" if header.kind == "agent" else Path(header.notebook).name or "notebook"
-        return header.id, when, source, int(thoughts), summary(header.title or about, 60)
+        try:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listed.updated))
+            thoughts, opening = self._size(listed)
+        except (Unavailable, OverflowError, OSError, ValueError):
+            return header.id, "", source, "damaged", summary(header.title or listed.opening, 60)
+        return header.id, when, source, thoughts, summary(header.title or opening, 60)
+
+    def _size(self, listed: Listed) -> tuple[int, str]:
+        """How many thoughts stand, and the first. Only where it must does it build the tree."""
+        query = """SELECT count(type), total(type = 'thought'), total(type IN ('undo', 'replace'))
+            FROM (
+                SELECT CASE WHEN json_valid(body) THEN json_extract(body, '$.type') END AS type
+                FROM events WHERE session = ? AND position < ?
+            )"""
+        with self.connection() as db:
+            counts = db.execute(query, (listed.header.id, listed.length)).fetchone()
+        readable, thoughts, taken_back = counts
+        if readable and readable == listed.length and not taken_back:
+            return int(thoughts), listed.opening
+        tree = self.log(listed).tree
+        return len(tree.thoughts), tree.root.text if tree.root else ""
 
     def sessions(self, most: int = -1, since: float = 0, **where: str) -> list[Listed]:
         """Sessions, newest first. `where` names header fields that must match."""
+        with self.connection() as db:
+            return self.sessions_in(db, most, since, **where)
+
+    @staticmethod
+    def sessions_in(
+        db: sqlite3.Connection, most: int = -1, since: float = 0, **where: str
+    ) -> list[Listed]:
         tests = "".join(f" AND {column} = ?" for column in where)
         query = f"""
-            SELECT {_COLUMNS}, updated, length, (
+            SELECT {_COLUMNS}, (
                 SELECT substr(json_extract(body, '$.text'), 1, 300) FROM events
-                WHERE session = id AND position = 0
+                WHERE session = id AND position = 0 AND json_valid(body)
             ) FROM sessions WHERE updated >= ?{tests} ORDER BY updated DESC LIMIT ?"""
-        with self.connection() as db:
-            rows = db.execute(query, (since, *where.values(), most)).fetchall()
+        rows = db.execute(query, (since, *where.values(), most)).fetchall()
         return [Listed(_header(row), row[6], row[7], row[8] or "") for row in rows]
-
-    def delete(self, id: str) -> None:
-        with self.transaction() as db:
-            db.execute("DELETE FROM events WHERE session = ?", (id,))
-            db.execute("DELETE FROM sessions WHERE id = ?", (id,))
-            db.execute("DELETE FROM presence WHERE session = ?", (id,))
-
-    def forget(self, header: Header) -> None:
-        """Deletes a session and, with the last of its title in its place, their journal."""
-        self.delete(header.id)
-        folder, title = header.folder, header.title
-        others = [s.header for s in self.sessions(folder=folder) if s.header.kind != "agent"]
-        beside = [other for other in others if other.notebook == header.notebook]
-        with self.transaction() as db:
-            if not any(other.title == title for other in others):
-                db.execute("DELETE FROM answers WHERE folder = ? AND title = ?", (folder, title))
-            if not beside:
-                db.execute("DELETE FROM journal WHERE notebook = ?", (header.notebook or folder,))
-            elif not any(other.title == title for other in beside):
-                db.execute(
-                    "DELETE FROM journal WHERE notebook = ? AND part = ?",
-                    (header.notebook or folder, f"session {title}"),
-                )
 
     def changes(self) -> int:
         """A number that differs whenever another connection has committed."""
@@ -181,6 +221,17 @@ class Store(Database):
         with self.connection() as db:
             rows = db.execute("SELECT folder FROM watchers WHERE until > ?", (time.time(),))
             return any(covers(watching, folder) for (watching,) in rows.fetchall())
+
+
+def delete_session(db: sqlite3.Connection, id: str) -> None:
+    db.execute("DELETE FROM events WHERE session = ?", (id,))
+    db.execute("DELETE FROM sessions WHERE id = ?", (id,))
+    db.execute("DELETE FROM presence WHERE session = ?", (id,))
+
+
+def _stamp(db: sqlite3.Connection, id: str) -> Stamp | None:
+    row = db.execute("SELECT updated, length FROM sessions WHERE id = ?", (id,)).fetchone()
+    return Stamp(id, *row) if row else None
 
 
 def covers(watching: str, folder: str) -> bool:

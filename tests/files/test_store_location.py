@@ -8,6 +8,7 @@ import platformdirs
 
 from st_notebook.engine.steps import Write
 from st_notebook.ledger import Ledger, new_header
+from st_notebook.storage.forgetting import forget
 from st_notebook.storage.location import default_path
 from st_notebook.storage.store import Store
 
@@ -35,5 +36,19 @@ def test_each_apps_old_store_is_carried_over_once(monkeypatch, tmp_path):
     assert old and ids_seen_from(usual) == old
     assert ids_seen_from(private) == old | {ledger.header.id}
     with closing(Store(default_path(is_windows=True))) as store:
-        store.delete(ledger.header.id)
-    assert ids_seen_from(private) == old and (private / "store.sqlite3").exists()
+        forget(store, ledger.header)
+    assert ids_seen_from(private) == old
+    assert [*usual.glob("store.*"), *private.glob("store.*")] == []
+
+
+def test_an_old_store_that_was_copied_earlier_is_deleted_and_not_copied_again(
+    monkeypatch, tmp_path
+):
+    monkeypatch.delenv("ST_NOTEBOOK_STORE")
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path)
+    with closing(Store(tmp_path / "store.sqlite3")) as store:
+        Ledger(new_header(), store=store).take(Write(text="Forgotten since."))
+    (tmp_path / "moved.txt").write_text("The sessions here were copied.")
+    with closing(Store(default_path(is_windows=True))) as store:
+        assert (store.sessions(), list(tmp_path.glob("store.*"))) == ([], [])

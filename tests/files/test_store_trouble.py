@@ -1,11 +1,9 @@
-"""The store is deleted, locked or migrated while it is in use."""
+"""The store is deleted, locked, damaged or migrated while it is in use."""
 
 import json
 import multiprocessing
 import shutil
 import sqlite3
-import stat
-import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -18,12 +16,10 @@ from st_notebook.ledger import Ledger
 from st_notebook.storage import migrations
 from st_notebook.storage.store import Header, Store
 
-from ..support import ROOT, SAMPLES, eventually, require
+from ..support import SAMPLES, command, eventually
 from ..support.peers import DELEGATION, ours
 from ..support.shell import Shell
 from .test_store import stored_texts
-
-RELEASE = "eb95a87"
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +60,70 @@ def test_steps_taken_under_a_lock_are_stored_once_it_ends(shell, store):
         output = shell.run("%%think\nDuring.") + shell.run("%%think\nStill.")
     assert output.count("database is locked") == 1
     eventually(lambda: stored_texts(store, current().id) == ["Before.", "During.", "Still."])
+
+
+def test_each_outage_warns_once(shell, store):
+    shell.run("%%think\nBefore.")
+    for outage in range(3):
+        with held(store):
+            output = shell.run(f"%%think\nDuring {outage}.") + shell.run(f"%%think\nIn {outage}.")
+        assert output.count("database is locked") == 1
+        assert "locked" not in shell.run(f"%%think\nAfter {outage}.")
+
+
+def test_each_outage_warns_a_server_once(store):
+    warnings = []
+    ledger = Ledger(Header("s"), store=Store(store, warnings.append))
+    for outage in range(3):
+        ledger.take(Write(text="Before."))
+        with held(store):
+            ledger.take(Write(text="During."))
+            ledger.take(Write(text="Still."))
+        assert len(warnings) == outage + 1
+    ledger.store.close()
+
+
+DAMAGE = {
+    "not JSON": 'UPDATE events SET body = \'{"type": "tho\' WHERE session = :id',
+    "not UTF-8": "UPDATE events SET body = CAST(x'7b2274657874223a22ff227d' AS TEXT) "
+    "WHERE session = :id",
+    "bytes": "UPDATE events SET body = x'00ff' WHERE session = :id AND position = 1",
+    "no event": "UPDATE events SET body = '{\"text\": 7}' WHERE session = :id",
+    "no tree": "UPDATE events SET body = json_object('type', 'undo', 'author', 'a', 'events', "
+    "json_array(9)) WHERE session = :id AND position = 1",
+    "a gap": "DELETE FROM events WHERE session = :id AND position = 1",
+    "its header": "UPDATE sessions SET title = x'ff', notebook = x'ff', updated = 1e300, "
+    "length = 'x' WHERE id = :id",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_session_troubles_no_other_and_can_be_forgotten(shell, store, damage):
+    with closing(Store(store)) as kept:
+        for id in ("bad", "good"):
+            ledger = Ledger(Header(id, kind="agent", folder=str(Path.cwd())), store=kept)
+            ledger.take(Write(text=f"A {id} start."))
+            ledger.take(Write(text="An end."))
+        with kept.transaction() as db:
+            db.execute(DAMAGE[damage], {"id": "bad"})
+    for listing in (command("list").stdout, shell.run("%think list")):
+        assert "A good start." in listing and listing.count("damaged") == 1
+    assert "bad is damaged" in shell.refused("%think open bad")
+    assert "A good start." in shell.run("%think watch")
+    assert "Forgot session bad" in shell.run("%think forget bad")
+    assert "damaged" not in shell.run("%think list")
+    assert stored_texts(store, "good") == ["A good start.", "An end."]
+
+
+def test_a_notebook_whose_rows_are_damaged_is_stored_anew(shell, store):
+    cells = ["%think new Lunch", "%%think\nSoup."]
+    shell.run_all(cells)
+    shell.restart()
+    with closing(sqlite3.connect(store)) as db, db:
+        db.execute("UPDATE events SET body = '{'")
+        db.execute("UPDATE journal SET body = '{\"key\": []}'")
+    assert "store" not in shell.run_all(cells)
+    assert stored_texts(store, "Lunch") == ["Soup."]
 
 
 def test_two_histories_of_one_session_are_both_kept(store):
@@ -138,38 +198,24 @@ def test_clicks_made_during_a_git_conflict_join_the_file_after_it(shell, monkeyp
 # Migrations
 
 
-@pytest.fixture
-def released(tmp_path):
-    """The environment in which `python -m st_notebook` is the first release."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    require(archive.returncode == 0, "This needs the repository's history.")
-    (tmp_path / "released").mkdir()
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path / "released", check=True)
-    return {"PYTHONPATH": str(tmp_path / "released")}
-
-
 def _tables(path):
     with closing(sqlite3.connect(path)) as db:
         return {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
 
 
-def test_a_released_server_works_on_through_a_migration(shell, store, released, monkeypatch):
-    later = [*migrations.MIGRATIONS, ("CREATE TABLE later (x)",)]
-    monkeypatch.setattr(migrations, "MIGRATIONS", later)
-    with ours("--wait", "0", env=released) as busy, ours(env=released) as idle:
-        id = busy.call({"thought": "Before."})["sessionId"]
-        assert "migrations" not in _tables(store)
-        shell.run("%think watch")
-        assert "later" in _tables(store)
-        assert busy.call(DELEGATION)["decision"]["status"] == "pending"
-        shell.run("%think pick 2b")
-        assert busy.call({"sessionId": id}, "await_decision")["decision"]["picks"] == ["2b"]
-        other = idle.call({"thought": "Its first call."})["sessionId"]
-    assert stored_texts(store, id) == ["Before.", "Which store?"]
-    assert stored_texts(store, other) == ["Its first call."]
-    copy = store.with_name("store.sqlite3.v1.bak")
-    assert ("later" in _tables(copy), stat.S_IMODE(copy.stat().st_mode)) == (False, 0o600)
-    assert stored_texts(copy, id) == ["Before."]
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_older_store_becomes_version_4_and_leaves_no_copy(store, version):
+    store.parent.mkdir()
+    with closing(sqlite3.connect(store)) as db:
+        db.executescript((SAMPLES / f"store-v{version}.sql").read_text("utf-8"))
+        events = db.execute("SELECT * FROM events").fetchall()
+    assert command("list").returncode == 0
+    with closing(sqlite3.connect(store)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (4,)
+        assert db.execute("SELECT * FROM events").fetchall() == events
+    with closing(Store(new := store.parent.with_name("new.sqlite3"))) as made:
+        made.sessions()
+    assert (_tables(store), list(store.parent.iterdir())) == (_tables(new), [store])
 
 
 def test_a_migration_that_fails_changes_nothing(store, monkeypatch):

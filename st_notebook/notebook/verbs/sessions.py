@@ -13,10 +13,14 @@ from ...files.session_json import Document
 from ...ledger import Ledger
 from ...model.situation import picks_seen
 from ...page import typed
+from ...page.cells import Cell
+from ...page.ledger import PageLedger
+from ...page.page import Page
 from ...page.steps import Begin
 from ...render.tables import Table, simple_table, stats_table
 from ...session import session_of
 from ...sources import choose_chain, read_chains
+from ...storage.forgetting import erase, forget
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
 from ..output import say, tabulate
@@ -61,6 +65,20 @@ def _carrying_on(request: Request, document: Document, log: Log | None = None) -
     )
 
 
+def _session_to_return_to(page: Page, cell: Cell, id: str) -> PageLedger | None:
+    """The session above that is the stored one. If it has only part of that, the store is read.
+
+    But a cell that returned last time is being run on the way to the rest, and returns again.
+    """
+    has_returned = cell.last_time is not None and cell.text.opened is None
+    for ledger in page.sessions():
+        is_it = ledger.header.id == id and not ledger.is_behind
+        will_be = has_returned and ledger.keeper is not None and ledger.keeper.may_join(id)
+        if (is_it or will_be) and page.session_above(cell, ledger.header.id) is ledger:
+            return ledger
+    return None
+
+
 def _open(request: Request) -> None:
     state, page = request.state, request.state.page
     cell, name = page.touch(), request.required_text()
@@ -71,7 +89,7 @@ def _open(request: Request) -> None:
             raise
         page.begin(page.home.saved_bases[cell.text.digest])
     else:
-        if above := page.session_above(cell, header.id):
+        if above := _session_to_return_to(page, cell, header.id):
             author = typed.author_of(request.given)
             page.begin(Begin(returns=above.key, author=author, strict=header.strict))
         else:
@@ -90,13 +108,23 @@ def _open(request: Request) -> None:
 
 def _forget(request: Request) -> None:
     state, page = request.state, request.state.page
-    header = state.store.find(request.required_text()).header
+    state.store.write_waiting()  # or it might put some of the session back
+    found = state.store.find(request.required_text())
+    header = found.header
     with page.lock:
+        forget(state.store, header)
         for ledger in [ledger for ledger in page.ledgers.values() if ledger.header.id == header.id]:
             page.drop(ledger)
-        state.store.forget(header)
         page.home.forget(header.title)
+        erase(state.store)
     say(f"Forgot session {header.id}.")
+    alike = {"title": header.title} if header.title else {"title": "", "folder": header.folder}
+    others = state.store.sessions(-1, 0, **alike)
+    if ids := [
+        other.header.id for other in others if header.title or other.opening == found.opening
+    ]:
+        what = "title" if header.title else "first thought"
+        say(f"Still stored, with the same {what}: {', '.join(ids)}. Forget each by its id.")
 
 
 def _subject(state: KernelState) -> Ledger:
