@@ -151,9 +151,10 @@ class Inbox:
             recent = self._store.sessions(500, time.time() - _RECENT_SECONDS, kind="agent")
             ours = [found for found in recent if covers(self._folder, found.header.folder)]
             self.agents = {
-                found.header.id: self._open(found)
+                found.header.id: agent
                 for at, found in enumerate(ours)
                 if at < _LISTED or self._must_stay(found)
+                if (agent := self._open(found)).log.events  # a damaged session gives none
             }
             now = [(id, a.state, a.since, a.updated) for id, a in self.agents.items()]
             if now != self._seen:

@@ -14,6 +14,7 @@ from ..files.codec import decode_event, encode_event, with_repeats, without_repe
 from .database import Database, Unavailable
 
 LIST_COLUMNS = ("Id", "Updated", "From", "Thoughts", "About")
+_MISSING = "Some of its events are missing."
 # A column can hold any type, so a damaged row is read as the right ones.
 _COLUMNS = """CAST(id AS TEXT), CAST(title AS TEXT), strict, CAST(kind AS TEXT),
     CAST(folder AS TEXT), CAST(notebook AS TEXT), CAST(updated AS REAL), CAST(length AS INTEGER)"""
@@ -131,7 +132,7 @@ class Store(Database):
         id = listed.header.id
         events = self.events(id, 0, listed.length)
         if not events or len(events) != listed.length:
-            raise Damaged(id, "Some of its events are missing.")
+            raise Damaged(id, _MISSING)
         try:
             return Log(events)
         except ThinkError as error:
@@ -139,11 +140,13 @@ class Store(Database):
 
     @staticmethod
     def _events(db: sqlite3.Connection, session: str, start: int, most: int = -1) -> list[Event]:
-        query = """SELECT CAST(body AS BLOB) FROM events WHERE session = ? AND position >= ?
-            ORDER BY position LIMIT ?"""
+        query = """SELECT position, CAST(body AS BLOB) FROM events
+            WHERE session = ? AND position >= ? ORDER BY position LIMIT ?"""
         rows = db.execute(query, (session, start, most)).fetchall()
+        if rows and rows[-1][0] != start + len(rows) - 1:
+            raise Damaged(session, _MISSING)
         try:
-            return with_repeats([decode_event(body.decode()) for (body,) in rows])
+            return with_repeats([decode_event(body.decode()) for _, body in rows])
         except ThinkError as error:
             raise Damaged(session, error) from None
         except UnicodeDecodeError:

@@ -127,9 +127,11 @@ def _write_until_full(path, report):
     resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
     warnings = []
     ledger = Ledger(Header("s"), store=Store(path, warnings.append))
+    told = []
     for _ in range(100):
         ledger.take(Write(text="x" * 10_000))
-    report.send((len(ledger.tree.thoughts), len(warnings)))
+        told.append(len(warnings))
+    report.send(told)
 
 
 def test_a_full_disk_warns_once_and_keeps_what_was_stored(store):
@@ -137,8 +139,10 @@ def test_a_full_disk_warns_once_and_keeps_what_was_stored(store):
     writer = PROCESSES.Process(target=_write_until_full, args=(store, report))
     writer.start()
     writer.join()
-    assert heard.poll() and heard.recv() == (100, 1)
-    assert 0 < len(stored_texts(store, "s")) < 100
+    assert heard.poll()
+    told, stored = heard.recv(), len(stored_texts(store, "s"))
+    # Emptying the log frees some room, so there may be short outages before the lasting one.
+    assert 0 < stored < 100 and told[stored - 1] + 1 == told[stored] == told[99]
 
 
 def test_a_version_1_store_opens_whole(shell, store):

@@ -65,7 +65,11 @@ def test_journals_left_under_an_old_title_or_file_name_go(page, store):
     book.edit(2, "%think new Renamed")
     book.run(2)
     book.path = book.path.with_name("moved.ipynb")
-    book.add("%%think\nZebra again.", "%think forget Renamed")
+    book.add("%%think\nZebra again.")
+    with closing(sqlite3.connect(store)) as db:
+        left = "SELECT DISTINCT notebook FROM journal WHERE part = 'session Zebra title'"
+        assert len(db.execute(left).fetchall()) == 2
+    book.add("%think forget Renamed")
     assert holding(store) == holding(store, "scripted ") == []
     book.path = book.path.with_name("moved again.ipynb")
     book.add("%%think\nSomething else.")

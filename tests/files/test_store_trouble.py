@@ -91,7 +91,7 @@ DAMAGE = {
     "no event": "UPDATE events SET body = '{\"text\": 7}' WHERE session = :id",
     "no tree": "UPDATE events SET body = json_object('type', 'undo', 'author', 'a', 'events', "
     "json_array(9)) WHERE session = :id AND position = 1",
-    "a gap": "DELETE FROM events WHERE session = :id AND position = 1",
+    "a gap": "DELETE FROM events WHERE session = :id AND position = 0",
     "its header": "UPDATE sessions SET title = x'ff', notebook = x'ff', updated = 1e300, "
     "length = 'x' WHERE id = :id",
 }
@@ -100,7 +100,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_session_troubles_no_other_and_can_be_forgotten(shell, store, damage):
     with closing(Store(store)) as kept:
-        for id in ("bad", "good"):
+        for id in ("good", "bad"):
             ledger = Ledger(Header(id, kind="agent", folder=str(Path.cwd())), store=kept)
             ledger.take(Write(text=f"A {id} start."))
             ledger.take(Write(text="An end."))
