@@ -25,6 +25,8 @@ _MOST_WAITING = 256
 class Unavailable(ThinkError):  # noqa: N818 - reads as a state
     """The store can't be used just now."""
 
+    code = "store"
+
 
 def _to_stderr(message: str) -> None:
     print(message, file=sys.stderr)
