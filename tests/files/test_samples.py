@@ -53,7 +53,8 @@ def test_what_a_pick_saw_before_release_0_2(name):
 
 
 @pytest.mark.parametrize(
-    "kept_in", ["store-v2.sql", "store-v3.sql", "store-v4.sql", "answers-v2.json", "answers-v3.json"]
+    "kept_in",
+    ["store-v2.sql", "store-v3.sql", "store-v4.sql", "answers-v2.json", "answers-v3.json"],
 )
 def test_a_journal(page, store, kept_in):
     first = "%think new Latency"
