@@ -15,7 +15,7 @@ from tools.generate import generated
 from .support import COMMAND, ROOT, command
 from .support.peers import spawned
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAM = "/path/to/st-notebook"
 
 
