@@ -20,7 +20,7 @@ from ..engine.tool.replies import decision_of, feedback_of, proposals_of
 from ..engine.tree import Tree
 from ..ledger import Ledger, new_header
 from ..storage.database import Unavailable
-from ..storage.presence import Server
+from ..storage.presence import Server, presence_of
 from ..storage.store import Store
 from .callers import AMBIGUOUS, Caller, Chain, Chains, Form
 from .forms import event_for, form_for
@@ -55,12 +55,13 @@ class Agents:
                 raise ThinkError(AMBIGUOUS.message)
             header = new_header("", self._strict, kind="agent", folder=self._folder)
             chain = Chain(Ledger(header, store=self._store))
+        self._claim(chain)
         reply = chain.ledger.call(call, caller.name)
-        is_new = self._chains.keep(chain, caller)
+        self._chains.keep(chain, caller)
         if "decision" in reply:
             self._drop_question(chain)  # untold, or a watcher would see it wait, stop and wait
             return await self._decision(chain, caller, reply)
-        if is_new or chain.asked[0]:
+        if chain.asked[0]:
             self._stop_waiting(chain)
         return reply
 
@@ -89,6 +90,14 @@ class Agents:
             f"No session has the sessionId {quoted(id)}. Send one from an earlier reply, "
             "or leave it out to start a session."
         )
+
+    def _claim(self, chain: Chain) -> None:
+        """Before a thought is stored, since watchers take a session with no server to have gone."""
+        id = chain.ledger.header.id
+        with suppress(Unavailable):
+            presence = presence_of(self._store, id)
+            if presence is None or presence.server != self._server.id:
+                self._server.tell(id)
 
     @staticmethod
     def _drop_question(chain: Chain) -> None:

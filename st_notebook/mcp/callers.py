@@ -74,14 +74,11 @@ class Chains:
             call.warnings.append(AMBIGUOUS)
         return fitting[0] if len(fitting) == 1 else None
 
-    def keep(self, chain: Chain, caller: Caller) -> bool:
-        """Whether it is new here."""
+    def keep(self, chain: Chain, caller: Caller) -> None:
         chains, id = self.by_id, chain.ledger.header.id
-        is_new = id not in chains
         chain.key, chain.connection, chain.used = caller.key, caller.connection, time.monotonic()
         chains[id] = chain
         chains.move_to_end(id)
         if len(chains) > _IN_MEMORY:
             finished = (id for id in islice(chains, _IN_MEMORY // 2) if chains[id].tree.finished)
             del chains[next(finished, None) or next(iter(chains))]
-        return is_new

@@ -41,7 +41,7 @@ class Agent(Ledger):
             self.sync()
             self.updated = found.updated
         self._presence = presence = presence_of(self.store, self.header.id)
-        self.has_gone = presence is not None and not is_alive(self.store, presence.server)
+        self.has_gone = presence is None or not is_alive(self.store, presence.server)
 
     @property
     def who(self) -> str:
@@ -59,13 +59,10 @@ class Agent(Ledger):
 
     @property
     def question(self) -> Thought | None:
-        """The one that it waits on. For a server that doesn't say, its newest, for a while."""
-        tree, presence = self.tree, self._presence
-        if presence is None:
-            asks = tree.newest and tree.newest.wording.action == "delegate"
-            number = tree.newest.question.number if tree.newest and asks else 0
-            presence = Presence("", number, until=self.updated + _PATIENCE_SECONDS)
-        question = tree.thoughts.get(presence.question)
+        """The one that it waits on."""
+        if (presence := self._presence) is None:
+            return None
+        question = self.tree.thoughts.get(presence.question)
         is_open = question and question.is_open and not question.waived
         return question if is_open and time.time() < presence.until and not self.has_gone else None
 

@@ -48,7 +48,7 @@ class Server:
 
 
 def presence_of(store: Database, session: str) -> Presence | None:
-    """None for a session of release 0.1.0's server, which tells nothing."""
+    """None for a session that no server holds."""
     query = "SELECT server, question, since, until FROM presence WHERE session = ?"
     with store.connection() as db:
         row = db.execute(query, (session,)).fetchone()

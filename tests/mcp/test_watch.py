@@ -104,7 +104,35 @@ def test_a_question_is_never_shown_as_dropped_just_after_it_is_asked(shell, stor
     with ours("--wait", "0") as agent:
         agent.call(DELEGATION)
         with closing(sqlite3.connect(store)) as db:
-            assert db.execute("SELECT DISTINCT question FROM told").fetchall() == [(1,)]
+            told = [question for (question,) in db.execute("SELECT question FROM told")]
+    assert set(told[told.index(1) :]) == {1}
+
+
+def test_a_session_has_its_server_before_a_watcher_can_see_it(shell, store):
+    shell.run("%think watch")
+    with closing(sqlite3.connect(store)) as db:
+        db.execute("CREATE TABLE seen (servers)")
+        db.execute(
+            "CREATE TRIGGER noted AFTER INSERT ON sessions "
+            "BEGIN INSERT INTO seen SELECT count(*) FROM presence; END"
+        )
+    with ours() as agent, closing(sqlite3.connect(store)) as db:
+        agent.call({"thought": "Starting."})
+        assert db.execute("SELECT servers FROM seen").fetchall() == [(1,)]
+
+
+def test_a_session_that_no_server_holds_is_listed_and_waits_for_nothing(shell, store):
+    shell.run("%think watch")
+    with ours("--wait", "0") as agent:
+        id = agent.call(DELEGATION)["sessionId"]
+        with closing(sqlite3.connect(store)) as db, db:
+            db.execute("DELETE FROM presence")
+        waiting(0)
+        assert kernel_state().watcher.inbox.agents[id].state == "gone"
+        assert command("pick", id, "1b").returncode == 2
+        assert id in command("list").stdout and "Which store?" in command("show", id).stdout
+        agent.call({"thought": "Back."})
+        assert command("say", id, "Welcome.").returncode == 0
 
 
 def test_an_agent_that_has_gone_gets_nothing_and_hides_nobody(shell):
