@@ -1,6 +1,10 @@
-"""Whose call this is, and so which chain it may join."""
+"""Whose call this is, and so which chain it may join.
 
-import time
+Where the protocol has no session, copies of one client share a key. A call then joins a chain only
+on evidence that the chain is its own: it comes by the chain's connection, or it states a number
+that no other chain expects.
+"""
+
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
@@ -14,11 +18,10 @@ from ..engine.tree import Tree
 from ..ledger import Ledger
 
 _IN_MEMORY = 256  # older sessions are read back from the store when they are named
-_ABANDONED_SECONDS = 600
 AMBIGUOUS = ev.Breach(
     "ambiguous-chain",
-    "This call could continue several chains, of other callers too, so it joins none of them. "
-    "Send the sessionId of your earlier replies with every call.",
+    "An open chain may be another caller's, so this call joins none. To go on with yours, send "
+    "its sessionId with every call. To start one, send thoughtNumber 1.",
 )
 Form = dict[str, Any]
 
@@ -33,7 +36,7 @@ class Caller:
 
     name: str = "agent"
     key: Hashable = None
-    connection: Hashable = None  # given only where the key may be shared
+    connection: object = None  # given only where the key may be shared; compared by identity
     has_left: Callable[[], Awaitable[bool]] = _never
     ask: Callable[[Form], Awaitable[dict[str, Any] | None]] | None = None  # in its own app
     form_outlives_the_call: bool = False
@@ -43,8 +46,7 @@ class Caller:
 class Chain:
     ledger: Ledger
     key: Hashable = None
-    connection: Hashable = None
-    used: float = 0
+    connection: object = None
     asked: tuple[int, float] = (0, 0)  # its open question, and since when
     form: Any = field(default=None, repr=False)  # the task that waits for the person's answer
 
@@ -62,21 +64,22 @@ class Chains:
         own = (chain for chain in reversed(self.by_id.values()) if chain.key == caller.key)
         if caller.connection is None:
             return chain_for(call, own)
-        chains, lately = list(own), time.monotonic() - _ABANDONED_SECONDS
+        chains = [chain for chain in own if not chain.tree.finished]
+        here = [chain for chain in chains if chain.connection is caller.connection]
+        if chain := next(continued_by(call, here), None):
+            return chain
         fitting = list(continued_by(call, chains))
-        if not fitting:  # its number is out of step, or it has none and every chain is over
-            rivals = [chain for chain in chains if chain.used > lately]
-            fitting = rivals if chain_for(call, chains) else []
-        fitting = [chain for chain in fitting if chain.used > lately] or fitting
-        if same := [chain for chain in fitting if chain.connection == caller.connection]:
-            return same[0]
-        if len(fitting) > 1:
+        if len(fitting) == 1 and not here and call.given.get("thoughtNumber") is not None:
+            return fitting[0]
+        if not fitting and (chain := chain_for(call, here)):  # its number is out of step
+            return chain
+        if chain_for(call, chains):
             call.warnings.append(AMBIGUOUS)
-        return fitting[0] if len(fitting) == 1 else None
+        return None
 
     def keep(self, chain: Chain, caller: Caller) -> None:
         chains, id = self.by_id, chain.ledger.header.id
-        chain.key, chain.connection, chain.used = caller.key, caller.connection, time.monotonic()
+        chain.key, chain.connection = caller.key, caller.connection
         chains[id] = chain
         chains.move_to_end(id)
         if len(chains) > _IN_MEMORY:

@@ -23,7 +23,7 @@ Stop once the answer suffices.
 A delegation's reply has a decision. picked: go on from the pick, which you can't override. \
 pending: call await_decision. unattended: choose with selectProposal.
 feedback comes from the person, once; act on it. warnings and hints say how to mend your next call.
-When several tasks or agents share this server, send back the sessionId.
+Send back the sessionId with each later call on the same task.
 """
 
 _WIDE = """\

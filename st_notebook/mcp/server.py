@@ -72,7 +72,8 @@ def _caller_of(context: Context, may_ask: bool) -> Caller:
     if request is not None:
         id = request.headers.get("mcp-session-id", "")
         caller.key, caller.has_left = (id, name, thread), request.is_disconnected
-        caller.connection = None if id or thread else request.client
+        # One object for each connection, where an address would come round again.
+        caller.connection = None if id or thread else request.scope["client"]
     forms = offers.elicitation if offers and may_ask else None
     if forms is not None and (forms.form is not None or forms.url is None):
         if context.protocol_version >= _FORMS_ARE_REPLIES:

@@ -10,6 +10,7 @@ from mcp import types
 
 from st_notebook.storage.store import Store
 
+from ..support import command
 from ..support.peers import DELEGATION, ours, over_http, through
 
 MODES = ["auto", "legacy"]
@@ -32,6 +33,34 @@ def test_no_reply_holds_another_clients_thought(mode, names, keeps):
             assert warned or reply["thoughtHistoryLength"] == numbers[who]
     can_be_told_apart = mode == "legacy" or names == "ab" or keeps
     assert bool(warned) != can_be_told_apart
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+@pytest.mark.parametrize("number", [None, 7])
+def test_a_newcomer_never_joins_the_only_open_chain(keeps, number, store):
+    with over_http() as server, through(*server, keeps) as first, through(*server, keeps) as second:
+        id = first.call({"thought": "Private."})["sessionId"]
+        assert command("say", id, "For the first.").returncode == 0
+        reply = second.call({"thought": "New here.", "thoughtNumber": number})
+        assert [item["text"] for item in reply["context"]] == ["New here."]
+        assert "feedback" not in reply and "ambiguous-chain" in str(reply["warnings"])
+        reply = first.call({"thought": "More."} | ({} if keeps else {"sessionId": id}))
+        assert (reply["sessionId"], reply["feedback"][0]["message"]) == (id, "For the first.")
+
+
+def test_a_numbered_chain_goes_on_over_new_connections():
+    with over_http() as server, through(*server, keeps_connections=False) as agent:
+        replies = [agent.call({"thought": "A step.", "thoughtNumber": n}) for n in (1, 2, 3)]
+    assert replies[-1]["thoughtHistoryLength"] == 3 and "warnings" not in replies[-1]
+
+
+def test_a_number_out_of_step_never_leads_into_another_callers_chain():
+    with over_http() as server, through(*server) as one, through(*server) as other:
+        id = one.call({"thought": "Mine.", "thoughtNumber": 1})["sessionId"]
+        one.call({"thought": "Mine.", "thoughtNumber": 2})
+        other.call({"thought": "Not mine.", "thoughtNumber": 1})
+        assert one.call({"thought": "Skipped.", "thoughtNumber": 5})["sessionId"] == id
+        assert "Not mine." not in str(one.call({"thought": "Once more.", "thoughtNumber": 2}))
 
 
 def test_conversations_that_share_a_connection_are_kept_apart():
