@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 import anyio
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, MCPError, types
+from mcp import Client, MCPError, SessionNotFoundError, types
 
 from ..engine import events as ev
 from ..engine.errors import MAX_TEXT, ThinkError
@@ -49,7 +49,7 @@ class Remote:
     ) -> None:
         self.name = "The server"
         self.alive = True
-        self._timeout = timeout or CALL_SECONDS
+        self._target, self._timeout = target, timeout or CALL_SECONDS
         self._chains: dict[str, _Chain] = {}
         self._queue: SimpleQueue[tuple[Ledger, int, Future[None]] | None] = SimpleQueue()
         self._last: Future[None] | None = None
@@ -61,23 +61,27 @@ class Remote:
         self._token = token_for(target, token_env) if web else ""
         with ExitStack() as stack:
             self._errors = stack.enter_context(TemporaryFile("w+", errors="replace"))
-            transport = over_http(target, self._token) if web else over_stdio(target, self._errors)
             self._portal = stack.enter_context(start_blocking_portal())
-            ready: Future[tuple[Client, Sequence[types.Tool]]] = Future()
-            self._holder = self._portal.start_task_soon(_hold, transport, ready)
-            stack.callback(self._holder.cancel)
-            either: list[Future[Any]] = [ready, self._holder]
-            wait(either, timeout or CONNECT_SECONDS, "FIRST_COMPLETED")
-            if not ready.done():
-                failure = self._holder.exception() if self._holder.done() else TimeoutError()
-                where = urlsplit(target).netloc.rpartition("@")[2] if web else "the server"
-                raise ThinkError(f"Can't connect to {where}: {self._why(failure)}.")
-            self._client, tools = ready.result()
-            self._tool = _thinking_tool(tools)
+            stack.callback(self._portal.call, self._portal.stop, True)  # cancels what it runs
+            self._connect(timeout or CONNECT_SECONDS)
             self._stack = stack.pop_all()
         info = self._client.server_info
         self.name = summary(info.name, 60) if info and info.name.strip() else "The server"
         threading.Thread(target=self._send_all, daemon=True).start()
+
+    def _connect(self, seconds: float) -> None:
+        target, web = self._target, is_url(self._target)
+        transport = over_http(target, self._token) if web else over_stdio(target, self._errors)
+        ready: Future[tuple[Client, Sequence[types.Tool]]] = Future()
+        self._holder = self._portal.start_task_soon(_hold, transport, ready)
+        either: list[Future[Any]] = [ready, self._holder]
+        wait(either, seconds, "FIRST_COMPLETED")
+        if not ready.done():
+            failure = self._holder.exception() if self._holder.done() else TimeoutError()
+            where = urlsplit(target).netloc.rpartition("@")[2] if web else "the server"
+            raise ThinkError(f"Can't connect to {where}: {self._why(failure)}.")
+        self._client, tools = ready.result()
+        self._tool = _thinking_tool(tools)
 
     def close(self) -> None:
         self.alive = False
@@ -119,9 +123,7 @@ class Remote:
             chain.numbers[number] = len(chain.numbers) + 1
             call = call_for(ledger.tree, thought, chain.numbers) | {"sessionId": chain.session_id}
         try:
-            arguments = _in_its_terms(call, self._tool)
-            self._in_flight = self._portal.start_task_soon(self._call, arguments)
-            result = self._in_flight.result()
+            result = self._deliver(call)
         except CancelledError:
             text = "Interrupted before the reply came."
         except Exception as error:  # anything can come out of another program
@@ -143,6 +145,19 @@ class Remote:
                 chain.session_id = reply.get("sessionId")
         echo = checked(cut(text, MAX_TEXT), "The reply")
         ledger.add(ev.Echoed(thought=number, text=echo, author=self.name, via="tool"))
+
+    def _deliver(self, call: dict[str, Any]) -> types.CallToolResult:
+        """A server that has ended our session has not taken the call, so it goes in a new one."""
+        try:
+            return self._result_of(call)
+        except SessionNotFoundError:
+            self._holder.cancel()
+            self._connect(self._timeout)
+            return self._result_of(call)
+
+    def _result_of(self, call: dict[str, Any]) -> types.CallToolResult:
+        self._in_flight = self._portal.start_task_soon(self._call, _in_its_terms(call, self._tool))
+        return self._in_flight.result()
 
     async def _call(self, arguments: dict[str, Any]) -> types.CallToolResult:
         with anyio.fail_after(self._timeout):

@@ -5,8 +5,11 @@ import shlex
 import socket
 import sys
 import threading
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE, Popen
 
+import httpx2
 import psutil
 import pytest
 
@@ -62,6 +65,28 @@ def test_http_needs_the_right_token_and_never_shows_it(shell, monkeypatch):
     assert token not in shown + Path("session.json").read_text("utf-8")
     assert "The thought is kept" in shell.run("%%think\nIs anyone there?")
     assert len(current().thoughts) == 3
+
+
+def test_a_session_that_the_server_has_ended_is_renewed(shell, monkeypatch):
+    monkeypatch.setenv("FAULTY_HTTP", "1")
+    with ExitStack() as stack:
+        server = stack.enter_context(Popen(shlex.split(FAULTY), stdout=PIPE, text=True))
+        stack.callback(server.kill)
+        http = stack.enter_context(httpx2.Client(trust_env=False))
+        url = server.stdout.readline().strip()
+        shell.run(f"%think connect {url}")
+        for text in ("One.", "Two.", "Three."):
+            assert "failed" not in shell.run(f"%%think\n{text}")
+            echo = said_by_server(shell)[-1]
+            session = {"mcp-session-id": json.loads(echo)["session"]}
+            assert [http.delete(url, headers=session).status_code for _ in "12"] == [200, 404]
+        heard = [json.loads(text) for text in said_by_server(shell)]
+        assert shell.run("%think disconnect") == "Disconnected.\n"
+    assert [(call["thought_number"], call["thought"]) for call in heard] == [
+        (1, "One."),
+        (2, "Two."),
+        (3, "Three."),
+    ]
 
 
 def test_only_listed_arguments_are_sent_in_the_servers_spelling(shell):
