@@ -68,7 +68,7 @@ export class Inbox {
     const isRead = Date.now() < this.habits.touched + UNTOUCHED || this.host.matches(":hover");
     if (isTyped || isRead) return;
     this.known.next = null;
-    void this.kernel.ask("switch", { id: next.id, pin: false });
+    void this.kernel.ask("switch", { id: next.id, unasked: true });
   }
 }
 

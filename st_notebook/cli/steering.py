@@ -49,6 +49,8 @@ def _print_new_questions(inbox: Inbox, printed: set[tuple[str, float]]) -> None:
 
 def _agent(id: str) -> Agent:
     store = Store(default_path())
+    if not id:  # as from an unset variable; the store would take it for any untitled session
+        raise ThinkError("The id is empty. st-notebook list gives the ids.")
     if (found := store.find(id)).header.kind != "agent":
         raise ThinkError(f"Session {found.header.id} is a notebook's, so no agent would hear that.")
     return Agent(found, store)

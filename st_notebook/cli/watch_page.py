@@ -18,7 +18,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..mcp.inbox import Inbox
 from ..workbench.assets import all_styles, static
-from ..workbench.controls import Host
 from ..workbench.painter import Painter
 from ..workbench.watching import AgentView
 
@@ -40,7 +39,7 @@ class Tab:
     def __init__(self, inbox: Inbox) -> None:
         self._loop, self.queue = asyncio.get_running_loop(), asyncio.Queue[str]()
         self._view = view = AgentView(inbox)
-        self._painter = Painter(view.ledger, Host(view.panel, switch=view.switch), self.send)
+        self._painter = Painter(view.ledger, view.host, self.send)
         view.on_move, view.on_news = self._painter.attach, self._painter.request
         self._painter.attach(view.ledger)
 

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..engine import events as ev
-from ..engine.errors import ThinkError
+from ..engine.errors import ThinkError, quoted
 from ..engine.nodes import Thought
+from ..engine.refs import option
 from ..engine.steps import Pick
 from ..engine.text import summary
-from ..engine.tree import Tree
+from ..engine.tree import PLAIN_REF, Tree
 from ..ledger import Ledger, Plan
 from ..storage.presence import Presence, is_alive, presence_of
 from ..storage.store import Listed, Store, covers
@@ -88,6 +89,9 @@ class Agent(Ledger):
 
     def pick(self, step: Pick) -> str:
         with self.lock:
+            self.sync()
+            for ref in step.refs:
+                _refuse_if_ambiguous(self.tree, ref)
             number = self.take(step).number or 0
             return self.picked(self.tree.thought(number))
 
@@ -98,6 +102,17 @@ class Agent(Ledger):
     def note(self, text: str) -> str:
         self.say(text)
         return f"The note goes with the next reply to {self.named}."
+
+
+def _refuse_if_ambiguous(tree: Tree, ref: str) -> None:
+    """A bare label or letter means the latest that fits, which the person may not have read yet."""
+    fitting = []
+    for question in (thought for thought in tree.thoughts.values() if thought.proposals):
+        with suppress(ThinkError):
+            fitting.append(option(question, ref))
+    if len(fitting) > 1 and not PLAIN_REF.fullmatch(ref):
+        ways = ", or ".join(f"{p.ref} for “{summary(p.thought.text, 40)}”" for p in fitting[-3:])
+        raise ThinkError(f"{quoted(ref)} fits several of its questions. Write {ways}.")
 
 
 class Inbox:

@@ -1,11 +1,16 @@
-"""Agents in a notebook: their workbench, and which of them a typed pick or note is for."""
+"""Agents in a notebook: their workbench, and which of them a typed pick or note is for.
+
+What names no agent goes to the one on show, or nowhere. It is refused if the person could have had
+another in mind, whether or not that one can still hear.
+"""
 
 from contextlib import suppress
 
 from ..engine.errors import ThinkError, quoted
+from ..engine.nodes import Proposal
 from ..engine.refs import find_proposal
+from ..ledger import Ledger
 from ..mcp.inbox import Agent, Inbox
-from ..workbench.controls import Host
 from ..workbench.watching import AgentView
 from .editor import Editor
 from .output import CellOutput
@@ -14,8 +19,8 @@ from .output import CellOutput
 class Watcher:
     def __init__(self, inbox: Inbox, editor: Editor) -> None:
         self.inbox, self._view = inbox, AgentView(inbox)
-        host = Host(panel=self._view.panel, switch=self._view.switch)
-        self.output = CellOutput(self._view.ledger, host, editor)
+        self._over_at_the_start = {id for id, agent in inbox.agents.items() if agent.is_over}
+        self.output = CellOutput(self._view.ledger, self._view.host, editor)
         self._view.on_move, self._view.on_news = self.output.attach, self._repaint
         self.output.attach(self._view.ledger)  # in case one came just then
 
@@ -39,28 +44,31 @@ class Watcher:
             )
         return found[0]
 
-    def to_tell(self) -> Agent:
-        """The one in view, or else the only one at work."""
+    def addressee(self, ref: str | None = None) -> Agent:
+        """For a note or, with `ref`, a pick of that option."""
         if (shown := self.in_view()) is None:
             raise ThinkError("No agent has started thinking yet.")
-        at_work = [agent for agent in self.inbox.agents.values() if not agent.is_over]
-        if self.output.painter and not shown.is_over:
-            return shown
-        return _the_one(at_work, "are at work") if at_work else shown
+        seen = self._view.left if self.output.painter else self.inbox.agents.values()
+        others = [a for a in seen if not (a.is_over and a.header.id in self._over_at_the_start)]
+        if ref is not None:
+            others = [a for a in (*others, *self.inbox.waiting()) if proposal_in(a, ref)]
+        meant = list(dict.fromkeys([shown, *others]))
+        if len(meant) > 1 and (at_work := [agent for agent in meant if not agent.is_over]):
+            ways = ", or ".join(f"--agent {a.header.id[:6]} for {a.named}" for a in at_work[:5])
+            raise ThinkError(f"Several agents could be meant, so nothing was sent. Add {ways}.")
+        return shown
 
-    def asking_for(self, ref: str) -> Agent | None:
-        """The one that waits on a question with this option."""
+    def waiting_with(self, ref: str) -> list[Agent]:
+        """Those that wait on a question with this option."""
         self.inbox.refresh()
-        found = []
-        for agent in self.inbox.waiting():
-            with agent.lock, suppress(ThinkError):
-                if find_proposal(agent.tree, ref).thought is agent.question:
-                    found.append(agent)
-        return _the_one(found, f"wait with an option {ref}") if found else None
+        return [
+            agent
+            for agent in self.inbox.waiting()
+            if (proposal := proposal_in(agent, ref)) and proposal.thought is agent.question
+        ]
 
 
-def _the_one(agents: list[Agent], doing: str) -> Agent:
-    if len(agents) > 1:
-        ways = ", or ".join(f"--agent {a.header.id[:6]} for {a.named}" for a in agents[:5])
-        raise ThinkError(f"Several agents {doing}. Add {ways}.")
-    return agents[0]
+def proposal_in(ledger: Ledger, ref: str) -> Proposal | None:
+    with ledger.lock, suppress(ThinkError):
+        return find_proposal(ledger.tree, ref)
+    return None

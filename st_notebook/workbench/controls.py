@@ -34,7 +34,8 @@ class Host:
     panel: Callable[[], Data] = dict
     send: Callable[[Ledger, Errand], object] | None = None
     resume: Callable[[Ledger], object] | None = None
-    switch: Callable[[str, bool], object] | None = None
+    switch: Callable[..., object] | None = None
+    clicked: Callable[[], object] | None = None  # a person has used the session on show
     painted: Callable[[], object] | None = None
 
 
@@ -57,9 +58,11 @@ class Controls:
         """The result, and edits for the companion, which gave us the page's `sources`."""
         ledger = self.ledger
         if command == "switch" and self._host.switch:
-            return self._host.switch(arguments["id"], arguments["pin"]), []
+            return self._host.switch(**arguments), []
         if session != view_key(ledger):
             raise ThinkError("The view moved to another session just then. Look again.")
+        if self._host.clicked:
+            self._host.clicked()
         with ledger.lock:
             self._sources, self._edits = None, []
             if isinstance(ledger, PageLedger):

@@ -12,6 +12,7 @@ from ..engine.text import summary
 from ..engine.tool.replies import feedback_of
 from ..ledger import Ledger, new_header
 from ..mcp.inbox import Agent, Inbox
+from .controls import Host
 from .frames import Data
 
 _READING_SECONDS = 20  # that a conclusion stays, before the view may go on
@@ -23,11 +24,16 @@ class AgentView:
         self.ledger: Ledger = self._best() or Ledger(new_header(kind="agent"))
         self.on_move: Callable[[Ledger], object] = lambda ledger: None
         self.on_news: Callable[[], object] = lambda: None
+        self.left: list[Agent] = []  # those that it went on from by itself, since the last click
         self._is_pinned = False
         inbox.listeners.append(self._on_change)
 
     def close(self) -> None:
         self.inbox.listeners.remove(self._on_change)
+
+    @property
+    def host(self) -> Host:
+        return Host(panel=self.panel, switch=self.switch, clicked=self.left.clear)
 
     def _best(self) -> Agent | None:
         agents = self.inbox.agents.values()
@@ -40,11 +46,15 @@ class AgentView:
             self.switch("")
         self.on_news()
 
-    def switch(self, id: str, pin: bool = False) -> None:
+    def switch(self, id: str, pin: bool = False, unasked: bool = False) -> None:
         """With no `id`, to whichever most needs a person."""
         if (agent := self.inbox.agents.get(id) if id else self._best()) is None:
             raise ThinkError("That session is no longer listed.")
         self._is_pinned = pin
+        if not unasked:
+            self.left.clear()
+        elif isinstance(self.ledger, Agent):
+            self.left.append(self.ledger)
         if agent is not self.ledger:
             self.ledger = agent
             self.on_move(agent)

@@ -144,7 +144,8 @@ def test_an_agent_that_has_gone_gets_nothing_and_hides_nobody(shell):
     with ours() as second:
         asked = second.begin(DELEGATION)
         assert [agent.question.text for agent in waiting(1)] == ["Which store?"]
-        assert "Which store?" in shell.run("%think say Keep it small.")
+        live = waiting(1)[0].header.id
+        assert "Which store?" in shell.run(f"%think say --agent {live} Keep it small.")
         assert asked.result(60)["feedback"][0]["message"] == "Keep it small."
         for line in (f"pick 1b --agent {dead}", f"say --agent {dead[:6]} Hello"):
             assert "has gone, so nothing has changed" in shell.refused(f"%think {line}")

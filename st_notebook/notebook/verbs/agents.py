@@ -1,6 +1,7 @@
 """Verbs that watch agents, and connect to other MCP servers."""
 
 import re
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _CONNECT_FLAGS = (
     Flag("token-env", "one", "VAR", "The environment variable that holds a bearer token"),
     Flag("timeout", "one", "SECONDS", "How long to wait for the server"),
 )
-_TO = re.compile(r"^--agent[= ]+(\w+)|\s--agent[= ]+(\w+)$")
+_TO = re.compile(r"(?:^|\s)--agent(?:[=\s]+|$)(\S*)")
 
 
 def _watch(request: Request) -> None:
@@ -45,13 +46,17 @@ def has_told_an_agent(state: KernelState) -> bool:
     return told
 
 
-def refuse_if_tried(state: KernelState, agent: Agent) -> None:
-    """A pick that failed, or was for one's own question, was not written for this one."""
-    if state.page.touch().last_time and state.editor.can_rerun:
+def tell_once(state: KernelState, agent: Agent, send: Callable[[], str]) -> None:
+    """A cell that failed, or picked for one's own question, was not written for this moment."""
+    cell = state.page.touch()
+    if cell.last_time and state.editor.can_rerun:
         raise ThinkError(
-            f"This cell has run before, so it may not be meant for what {agent.named} asks now. "
+            f"This cell has run before, so it may not be meant for {agent.named} now. "
             "Edit it to send it."
         )
+    said = send()
+    cell.text.told_agent = True
+    say(said)
 
 
 def watcher_for(state: KernelState, what: str) -> Watcher:
@@ -64,13 +69,12 @@ def _say(request: Request) -> None:
     if has_told_an_agent(request.state):
         return
     watcher, text = watcher_for(request.state, "A note"), request.required_text()
-    if to := _TO.search(text):
-        agent, text = watcher.named(to[1] or to[2]), prose(_TO.sub("", text))
-    else:
-        agent = watcher.to_tell()
-    said = agent.note(text)
-    request.state.page.touch().text.told_agent = True
-    say(said)
+    ids = _TO.findall(text)
+    if len(ids) > 1 or "" in ids:
+        raise ThinkError("A note goes to one agent. Write: %think say --agent ID TEXT")
+    agent = watcher.named(ids[0]) if ids else watcher.addressee()
+    note = prose(_TO.sub("", text)) if ids else text
+    tell_once(request.state, agent, lambda: agent.note(note))
 
 
 def _connect(request: Request) -> None:

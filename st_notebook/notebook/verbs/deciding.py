@@ -3,7 +3,7 @@
 from ... import scoring
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag, Parsed, written
-from ...engine.refs import find_proposal, listing, spelling
+from ...engine.refs import listing, spelling
 from ...engine.steps import Add, Confirm, Undo
 from ...engine.text import summary
 from ...engine.verdict import verdict_of
@@ -17,26 +17,20 @@ from ...render.tables import scores_table
 from ..cells import attend, show, variable
 from ..output import say, tabulate
 from ..state import KernelState
-from .agents import has_told_an_agent, refuse_if_tried, watcher_for
+from ..watch import proposal_in
+from .agents import has_told_an_agent, tell_once, watcher_for
 from .verb import Request, Verb
 
 
 def _agent_for(state: KernelState, ref: str, id: str | None) -> Agent | None:
     """An option of the notebook's own comes first, unless the pick names an agent."""
-    if id:
+    if id is not None:
         return watcher_for(state, "That pick").named(id)
-    if state.watcher is None or _is_proposal(state.ledger, ref):
+    if state.watcher is None or proposal_in(state.ledger, ref):
         return None
-    waiting = state.watcher.asking_for(ref)
-    return waiting or (None if state.ledger.tree.thoughts else state.watcher.to_tell())
-
-
-def _is_proposal(ledger: Ledger, ref: str) -> bool:
-    try:
-        find_proposal(ledger.tree, ref)
-    except ThinkError:
-        return False
-    return True
+    if state.ledger.tree.thoughts and not state.watcher.waiting_with(ref):
+        return None
+    return state.watcher.addressee(ref)
 
 
 def _pick(request: Request) -> None:
@@ -44,24 +38,21 @@ def _pick(request: Request) -> None:
     if has_told_an_agent(state):
         return
     if step.refs and (agent := _agent_for(state, step.refs[0], request.given.get("agent"))):
-        refuse_if_tried(state, agent)
-        said = agent.pick(step)
-        state.page.touch().text.told_agent = True
-        say(said)
+        tell_once(state, agent, lambda: agent.pick(step))
         return
     ledger = state.ledger
     with ledger.lock:
         try:
             outcome = ledger.take(step)
         except ThinkError as error:
-            found = [_is_proposal(ledger, ref) for ref in step.refs]
+            found = [proposal_in(ledger, ref) for ref in step.refs]
             runs_into_prose = not step.reason and not all(found) and found[0]
             raise ThinkError(
                 f"{error}{' A reason goes after --reason.' * runs_into_prose}", error.code
             ) from None
         runs, notes = state.runs.going(ledger), outcome.notes
         for other in state.watcher.inbox.waiting() if state.watcher else ():
-            if _is_proposal(other, step.refs[0]):
+            if proposal_in(other, step.refs[0]):
                 id = other.header.id[:6]
                 notes.append(f"That is your own question. For {other.named}, add --agent {id}.")
         if not runs and state.runs.unfinished(ledger):
