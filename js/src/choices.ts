@@ -119,7 +119,6 @@ export class Ballot {
       score && h("em", {}, ` ${score}`),
     );
     element.onclick = (event) => {
-      if (event.detail > 1) return; // the first click of the two may have brought this button here
       const { picks } = this.question;
       const others = picks.filter((pick) => pick !== ref);
       const toggled = others.length && picks.includes(ref) ? others : [...others, ref];
@@ -128,7 +127,6 @@ export class Ballot {
     return element;
   }
 
-  /** The reason leaves its box at once, so that it can't go with a second click too. */
   async pick(refs: string[], reason = this.reason.input.value): Promise<boolean> {
     const options = refs.map((ref) => this.question.options.find((option) => option.ref === ref));
     const restore = this.reason.take();
@@ -144,9 +142,11 @@ export class Ballot {
 
   private async offer(): Promise<void> {
     const [text, reason] = [this.own.input.value, this.reason.input.value];
-    if (!(await this.kernel.decide("offer", { ref: this.question.ref, text, reason }))) return;
-    this.own.clear();
-    this.reason.clear();
+    const taken = [this.own.take(), this.reason.take()];
+    if (!(await this.kernel.decide("offer", { ref: this.question.ref, text, reason }))) {
+      for (const restore of taken) restore();
+      return;
+    }
     this.reason.input.focus({ preventScroll: true });
     this.ownRow.hidden = true;
   }

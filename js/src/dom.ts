@@ -80,20 +80,17 @@ export function draft(habits: Habits, key: string, label: string, onEnter: () =>
   input.onkeydown = (event) => {
     if (event.key === "Enter" && !event.isComposing) onEnter();
   };
-  const clear = () => {
-    input.value = "";
-    habits.drafts.delete(key);
-  };
-  /** Clears it, and gives a way to put the text back. */
+  /** Clears it at once, so that its text is sent only once, and gives a way to put that back. */
   const take = () => {
     const text = input.value;
-    clear();
+    input.value = "";
+    habits.drafts.delete(key);
     return () => {
       input.value ||= text;
       habits.drafts.set(key, input.value);
     };
   };
-  return { input, clear, take };
+  return { input, take };
 }
 
 /** Calls `draw` only when its data differs from last time, so focus and scrolling are left alone. */

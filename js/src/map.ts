@@ -30,18 +30,9 @@ export class TreeMap {
     private room: () => number,
     activate: (ref: string) => void,
   ) {
-    // Selecting a row moves the rows, and may bring an option to where the pointer rests.
-    let selectedAt = "";
-    const spot = (event: MouseEvent) => `${event.clientX} ${event.clientY}`;
-    const guard = (event: MouseEvent) => {
-      const isOption = (event.target as Element).closest(".stn-option");
-      if (isOption && event.detail && spot(event) === selectedAt) event.stopPropagation();
-    };
-    this.el.addEventListener("click", guard, true);
     this.el.onclick = (event) => {
       const target = event.target as Element;
       if (!target.isConnected || target.closest(".stn-slot")) return;
-      selectedAt = spot(event);
       activate(target.closest<HTMLElement>("[data-ref]")?.dataset.ref ?? "");
     };
   }

@@ -4,13 +4,6 @@ import { button, draft, fill, h, whenChanged } from "./dom";
 import type { Habits, Kernel, Words } from "./model";
 import type { Stage } from "./stage";
 
-/** The first click of two may have put another button under the pointer. */
-function once(label: string, act: () => unknown): HTMLButtonElement {
-  const element = button(label, act);
-  element.onclick = (event) => event.detail < 2 && act();
-  return element;
-}
-
 class Draft {
   private about = h("b");
   private aside = h("p", { class: "stn-aside", dir: "auto" });
@@ -31,7 +24,7 @@ export class RunBar {
   private message = h("span", { class: "stn-grow", role: "status" });
   private spent = h("small");
   private advice = h("small", {}, "To stop, interrupt the cell.");
-  private action = once("", () => {
+  private action = button("", () => {
     if (this.kernel.panel.run?.state === "running") this.kernel.stop();
     else void this.kernel.ask("resume");
   });
@@ -99,7 +92,7 @@ export class ErrandBar {
       kernel.tell("Now press what to ask for. The hint goes with it."),
     );
     for (const [act, label, title] of ERRANDS) {
-      const element = once(label, () => this.send(act));
+      const element = button(label, () => this.send(act));
       this.buttons.set(act, Object.assign(element, { title }));
     }
     const parts = [this.about, ...this.buttons.values(), this.hint.input];

@@ -1,5 +1,6 @@
 /** The title, search, zoom, undo and downloads. */
 
+import { repeating } from "./clicks";
 import { button, fill, glyph, h, icon } from "./dom";
 import type { Kernel } from "./model";
 import type { Stage } from "./stage";
@@ -42,15 +43,17 @@ export class Toolbar {
       clearTimeout(timer);
       void this.next(event.shiftKey ? -1 : 1);
     };
+    const zoomOut = icon("minus", "Zoom out", () => stage.shown.zoom(0.8));
+    const zoomIn = icon("plus", "Zoom in", () => stage.shown.zoom(1.25));
     const tools = h(
       "span",
       { class: "stn-tools" },
-      icon("minus", "Zoom out", () => stage.shown.zoom(0.8)),
-      icon("plus", "Zoom in", () => stage.shown.zoom(1.25)),
+      repeating(zoomOut, 2),
+      repeating(zoomIn, 2),
       icon("fit", "Fit", () => stage.shown.fit()),
       this.cards,
-      this.undo,
-      this.redo,
+      repeating(this.undo, 3),
+      repeating(this.redo, 3),
       h("span", { class: "stn-menu", title: "Download" }, glyph("save"), this.menu()),
       this.dock,
     );

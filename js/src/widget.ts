@@ -3,6 +3,7 @@
 import type { RenderProps } from "@anywidget/types";
 import { ProblemBar, UndoBar } from "./activity";
 import { AgentBar, Inbox } from "./agents";
+import { guardAgainstDoubleClicks } from "./clicks";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
 import { Habits, Kernel, type Model } from "./model";
@@ -101,5 +102,6 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
 
 export default () => {
   const habits = new Habits();
+  guardAgainstDoubleClicks();
   return { render: ({ model, el }: RenderProps) => render(model as unknown as Model, el, habits) };
 };

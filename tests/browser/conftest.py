@@ -2,6 +2,9 @@ import pytest
 
 from ..support import require
 from ..support.lab import Notebook, Server, chromium, chromium_path
+from ..support.peers import ours
+from ..support.stories import LOAD
+from ..support.watching import agent_for, watch_page
 
 
 @pytest.fixture(scope="package")
@@ -34,3 +37,19 @@ def notebook(browser, server):
     for book in books:
         assert book.foreign_requests == []
         assert [error for error in book.script_errors if "blob:" in error] == []
+
+
+@pytest.fixture(params=["notebook", "page"])
+def view(request, browser, tmp_path):
+    """The workbench that watches, and a way to start an agent for it."""
+    if request.param == "notebook":
+        book = request.getfixturevalue("notebook")([LOAD, "%think watch ."])
+        book.run_all()
+        yield book.bench, lambda name: agent_for(book, name=name)
+        return
+    with watch_page() as (url, _), browser.new_context() as context:
+        page, requests = context.new_page(), []
+        page.on("request", lambda sent: requests.append(sent.url))
+        page.goto(url)
+        yield page.get_by_role("region", name="Thought workbench"), lambda name: ours(name=name)
+        assert all(sent.startswith((url.partition("?")[0], "blob:", "data:")) for sent in requests)

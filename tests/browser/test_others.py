@@ -4,18 +4,11 @@ import re
 from contextlib import ExitStack
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
-from ..support.peers import DELEGATION, ours
+from ..support.peers import DELEGATION
 from ..support.stories import LOAD
-from ..support.watching import watch_page
-
-
-def agent_for(book, *flags, **options):
-    return ours(
-        *flags, env={"ST_NOTEBOOK_STORE": str(book.server.store)}, cwd=book.folder, **options
-    )
+from ..support.watching import agent_for
 
 
 def test_a_click_comes_back_as_the_agents_decision(notebook):
@@ -62,22 +55,6 @@ def test_pending_then_a_kernel_restart_then_await_decision(notebook):
         assert agent.call(again, "await_decision")["decision"]["status"] == "pending"
         book.pick("SQLite")
         assert agent.call(again, "await_decision")["decision"]["picks"] == ["1b"]
-
-
-@pytest.fixture(params=["notebook", "page"])
-def view(request, browser, tmp_path):
-    """The workbench that watches, and a way to start an agent for it."""
-    if request.param == "notebook":
-        book = request.getfixturevalue("notebook")([LOAD, "%think watch ."])
-        book.run_all()
-        yield book.bench, lambda name: agent_for(book, name=name)
-        return
-    with watch_page() as (url, _), browser.new_context() as context:
-        page, requests = context.new_page(), []
-        page.on("request", lambda sent: requests.append(sent.url))
-        page.goto(url)
-        yield page.get_by_role("region", name="Thought workbench"), lambda name: ours(name=name)
-        assert all(sent.startswith((url.partition("?")[0], "blob:", "data:")) for sent in requests)
 
 
 def test_three_agents_at_once_and_one_is_killed(view):
@@ -144,3 +121,21 @@ def test_an_untouched_view_leaves_an_agent_that_has_gone(view):
         with bench.page.expect_download() as download:
             bench.get_by_label("Download").select_option("md")
         assert "Still here." in download.value.path().read_text()
+
+
+def test_a_typed_note_does_not_follow_a_view_that_moved_by_itself(notebook):
+    book = notebook([LOAD, "%think watch ."])
+    book.run_all()
+    with agent_for(book, name="first") as agent:
+        agent.call({"thought": "Soon gone."})
+        expect(book.bench).to_contain_text("Soon gone.")
+    with agent_for(book, name="second") as agent:
+        agent.call({"thought": "Still here."})
+        expect(book.node("1")).to_contain_text("Still here.")
+        book.add("%think say Drop the old table")
+        assert "--agent" in book.trouble()[2]
+        book.select("1")
+        book.add("%think say For you")
+        assert [item["message"] for item in agent.call({"thought": "So."})["feedback"]] == [
+            "For you"
+        ]

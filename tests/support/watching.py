@@ -1,10 +1,17 @@
-"""`st-notebook watch`, in a process of its own."""
+"""`st-notebook watch` in a process of its own, and an agent for a notebook to watch."""
 
 import os
 import subprocess
 from contextlib import contextmanager
 
 from . import COMMAND
+from .peers import ours
+
+
+def agent_for(book, *flags, **options):
+    return ours(
+        *flags, env={"ST_NOTEBOOK_STORE": str(book.server.store)}, cwd=book.folder, **options
+    )
 
 
 @contextmanager
