@@ -97,3 +97,9 @@ def test_an_empty_id_names_no_agent(store):
         id = agent.call(DELEGATION)["sessionId"]
         assert command("say", "", "Hello").returncode == command("pick", "", "1a").returncode == 2
     assert from_people(store, id) == []
+
+
+def test_a_reason_with_no_flag_is_refused_with_advice(shell):
+    shell.run("%%think --delegate\nMine?\n- Yes\n- No")
+    assert "A reason goes after --reason" in shell.refused("%think pick 1a it is small")
+    assert "--reason" not in shell.refused("%think pick 1z")

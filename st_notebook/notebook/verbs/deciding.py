@@ -45,7 +45,7 @@ def _pick(request: Request) -> None:
         try:
             outcome = ledger.take(step)
         except ThinkError as error:
-            found = [proposal_in(ledger, ref) for ref in step.refs]
+            found = [bool(proposal_in(ledger, ref)) for ref in step.refs]
             runs_into_prose = not step.reason and not all(found) and found[0]
             raise ThinkError(
                 f"{error}{' A reason goes after --reason.' * runs_into_prose}", error.code
