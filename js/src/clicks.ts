@@ -5,8 +5,15 @@
  * second is dropped wherever on the page it lands, if either half is on one of our controls.
  */
 
-const CONTROLS = ".stn button, .stn-view";
+const TREE = ".stn-view";
+const CONTROLS = `.stn button, ${TREE}`;
 const GUARDED = Symbol.for("st-notebook clicks"); // each widget loads its own copy of this file
+
+interface Click {
+  control: HTMLElement | null;
+  spot: string;
+  nth: number; // in its run, as the browser counts; 0 for a key
+}
 
 /** For a control that people press in quick runs: in a run, clicks count again from the `nth`. */
 export function repeating<E extends HTMLElement>(element: E, nth: number): E {
@@ -19,15 +26,24 @@ function controlAt(event: Event): HTMLElement | null {
   return target instanceof Element && !target.matches("input") ? target.closest(CONTROLS) : null;
 }
 
+function isStray({ control, spot, nth }: Click, first: Click): boolean {
+  if (control === first.control)
+    return control !== null && nth > 1 && nth < Number(control.dataset.repeats ?? Infinity);
+  // Selecting moves the tree's rows, so a button that slides under the pointer was not aimed at.
+  return nth > 1 || (spot === first.spot && Boolean(control && first.control?.matches(TREE)));
+}
+
 export function guardAgainstDoubleClicks(): void {
   if (GUARDED in window) return;
   Object.assign(window, { [GUARDED]: true });
-  let first: HTMLElement | null = null;
+  let first: Click | undefined;
   const guard = (event: MouseEvent) => {
-    const control = controlAt(event);
-    if (event.detail === 1 && event.type === "mousedown") first = control;
-    if (event.detail < 2 || !(first || control)) return;
-    if (control === first && event.detail >= Number(control?.dataset.repeats ?? Infinity)) return;
+    const { detail: nth, clientX, clientY } = event;
+    const click = { control: controlAt(event), spot: `${clientX} ${clientY}`, nth };
+    if (!(nth && first && isStray(click, first))) {
+      if (nth === 1 && event.type === "mousedown") first = click;
+      return;
+    }
     event.preventDefault(); // of a mousedown, so that the focus stays where the first click put it
     event.stopImmediatePropagation();
   };
