@@ -94,6 +94,9 @@ class Ledger:
     def gaps(self) -> tuple[Gap, ...]:
         return self._gaps
 
+    def gaps_on_show(self) -> tuple[Gap, ...]:
+        return self._gaps
+
     @property
     def heading(self) -> str:
         root = self.tree.root

@@ -9,6 +9,7 @@ from .events import Action, Breach
 from .nodes import Thought
 from .numerals import shown_values
 from .placement import Spot
+from .sight import has_changed
 from .tree import Tree
 
 DEFAULT_COUNT = 3
@@ -98,13 +99,13 @@ def _overconfident(thought: Thought) -> bool:
     return (wording.confidence or 0) >= 0.9 and wording.action != "done"
 
 
-def findings_of(thought: Thought) -> list[Finding]:
+def findings_of(thought: Thought, so_far: bool = False) -> list[Finding]:
     rules = [Finding(b.code, thought.number, b.message, "rule") for b in thought.wording.breaches]
     if thought.state == "failed" and (claim := thought.claim):
         seen = "".join(f"; {value}" for value in shown_values(claim))
         message = f"Its claim fails{claim.test and ': '}{claim.test}{seen}. Correct or revise it."
         rules.append(Finding("claim-fails", thought.number, message, "rule"))
-    if thought.choice and thought.choice.outdated:
+    if thought.choice and has_changed(thought.choice.seen, thought, so_far):
         message = f"What its pick saw has changed. Pick again, or confirm {thought.ref}."
         rules.append(Finding("outdated", thought.number, message, "rule"))
     return rules + [Finding(code, thought.number, text, "hint") for code, text in hints(thought)]

@@ -49,10 +49,10 @@ def has_changed(seen: Sight, question: Thought, so_far: bool = False) -> bool:
     now, called = sight_of(question), labels_now(seen, question)
     numbers = {(called.get(label, label), column, value) for label, column, value in seen.numbers}
     verdicts = {(called.get(label, label), verdict) for label, verdict in seen.verdicts}
-    lost_numbers, lost_verdicts = numbers - set(now.numbers), verdicts - set(now.verdicts)
+    lost = verdicts - set(now.verdicts)
     if so_far:
-        scored, judged = {entry[:2] for entry in now.numbers}, dict(now.verdicts)
-        return any(entry[:2] in scored for entry in lost_numbers) or any(
-            label in judged for label, _ in lost_verdicts
-        )
-    return bool(lost_verdicts) or numbers != set(now.numbers) or seen.lower != now.lower
+        judged = dict(now.verdicts)
+        lost = {(label, was) for label, was in lost if label in judged and was != "disputed"}
+    if so_far and not now.numbers:
+        return bool(lost)
+    return bool(lost) or numbers != set(now.numbers) or seen.lower != now.lower

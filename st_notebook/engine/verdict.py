@@ -52,8 +52,9 @@ class Verdict:
         return 2 if "unverified" in kinds else 1 if "rule" in kinds else 0
 
 
-def verdict_of(tree: Tree, gaps: Sequence[Gap] = ()) -> Verdict:
-    found = [finding for thought in tree.thoughts.values() for finding in findings_of(thought)]
+def verdict_of(tree: Tree, gaps: Sequence[Gap] = (), so_far: bool = False) -> Verdict:
+    """With `so_far`, the tree is the top of a page, and what a pick saw may be further down."""
+    found = [f for thought in tree.thoughts.values() for f in findings_of(thought, so_far)]
     found += _on_conclusions(tree)
     found.sort(key=lambda finding: finding.thought or 0)
     return Verdict((*(gap.finding for gap in gaps), *found))

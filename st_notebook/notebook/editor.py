@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..engine.errors import ThinkError
 from ..engine.text import summary
+from ..engine.verdict import Gap
 from ..page import reading, saved, typed
 from ..page.cells import Cell
 from ..page.changes import changes
@@ -38,6 +39,7 @@ class Editor:
         self._sent_as = ""  # the running cell's source, before any rewriting
         self._ended = 0.0
         self._problems: dict[Cell, str] = {}
+        self._gaps: tuple[Gap, ...] = ()
         self._unreadable: set[str] = set()  # the ids of cells whose saved steps were ignored
 
     @property
@@ -114,7 +116,16 @@ class Editor:
                     print(note, file=sys.stderr)
                 if cell and in_notebook():
                     self.carriers.close(cell, failed)
+                if failed or self._gaps:
+                    self._repaint_for_gaps()
         self._ended = time.monotonic()
+
+    def _repaint_for_gaps(self) -> None:
+        """They come and go with no event, and put a conclusion in doubt."""
+        sessions, before = self.page.sessions(), self._gaps
+        self._gaps = sessions[0].gaps_on_show() if sessions else ()
+        for ledger in sessions if before != self._gaps else ():
+            ledger.announce([])
 
     def flush(self, just_ran: Cell | None = None) -> list[str]:
         """Tells the host what has changed. Returns notes on cells that can't be marked."""
@@ -195,6 +206,7 @@ class Editor:
                 saved.adopt(page, restored)
             if page.running is None:
                 self.flush()
+                self._repaint_for_gaps()
             if marks or message.get("hello"):
                 known = {cell.key: text for cell, text in self._problems.items() if cell.listed}
                 self.companion.send(marks=known | marks)

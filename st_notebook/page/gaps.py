@@ -1,8 +1,7 @@
 """Where a page's tree may not be what its cells say. A live page and a saved one share these."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
 
 from ..engine.grammar.flags import written
 from ..engine.likeness import digest
@@ -81,10 +80,5 @@ def _is_unanswered(builder: Builder, item: Item) -> bool:
     return False
 
 
-def not_run(
-    order: Mapping[str, int], texts: Mapping[str, str], ran: Mapping[str, str], stop: str
-) -> Iterator[Gap]:
-    """The cells above `stop` that would add to the tree, and never have."""
-    for id in takewhile(lambda id: id != stop, order):
-        if (text := texts.get(id, "")) != ran.get(id) and typed.would_add(text):
-            yield named([_NOT_RUN], text)
+def in_new_cells(sources: Iterable[str]) -> list[Gap]:
+    return [named([_NOT_RUN], source) for source in sources if typed.would_add(source)]

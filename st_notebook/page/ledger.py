@@ -10,6 +10,7 @@ builder is *rewound* to the steps above that cell, and takes those below it when
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ..engine import events as ev
@@ -25,7 +26,7 @@ from ..engine.verdict import Gap
 from ..files.session_json import Document
 from ..ledger import Ledger
 from ..storage.store import Header
-from . import references
+from . import gaps, references
 from .build import Builder, Result
 from .cells import Item
 from .entries import Answered, Click, Entry
@@ -60,8 +61,28 @@ class PageLedger(Ledger):
         return replace(super().document, gaps=self.gaps(below=True))
 
     def gaps(self, below: bool = False) -> tuple[Gap, ...]:
-        """Any cell of the page counts, since one that has changed may be in any session."""
-        return (*self.loaded_gaps, *self.page.gaps(below))
+        """Any cell of the page counts, since one that has changed may be in any session.
+
+        Those under the running cell count only with `below`, and only if they have run.
+        """
+        page = self.page
+        ids = takewhile(lambda id: id != page.running_id, page.order or ())
+        new = (id for id in ids if not page.knows(id) and page.texts.get(id) != page.ran.get(id))
+        unrun = gaps.in_new_cells(page.texts[id] for id in new)
+        return (*self._gaps_in_what_ran(below), *unrun)
+
+    def gaps_on_show(self) -> tuple[Gap, ...]:
+        """A cell that is still being typed puts nothing in doubt."""
+        return self._gaps_in_what_ran(below=True)
+
+    def _gaps_in_what_ran(self, below: bool) -> tuple[Gap, ...]:
+        page, found = self.page, list(self.loaded_gaps)
+        builders = [ledger.builder for ledger in page.ledgers.values()]
+        for cell in takewhile(lambda cell: below or cell is not page.running, page.cells):
+            text = page.texts.get(cell.key, cell.source)
+            if cell is not page.running and (its := gaps.in_cell(cell, text, builders)):
+                found.append(gaps.named(its, text))
+        return tuple(found)
 
     @property
     def loaded_gaps(self) -> tuple[Gap, ...]:

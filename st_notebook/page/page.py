@@ -21,8 +21,7 @@ from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.refs import find_question
-from ..engine.verdict import Gap
-from . import gaps, references, room, sights
+from . import references, room, sights
 from .cells import NAMELESS, Cell, Item, Text
 from .dealing import FIRST, begins, deal, walk
 from .entries import Version
@@ -41,6 +40,7 @@ class Page:
         self.ledgers: dict[str, PageLedger] = {}  # by the key of the step that began each
         self.order: dict[str, int] | None = None  # from the companion
         self.texts: dict[str, str] = {}  # how each cell reads now, also from the companion
+        self.ran: dict[str, str] = {}  # and as it last ran, by the same ids
         self.running: Cell | None = None
         self.latest = FIRST  # the key of the session that was used last
         self.touched: set[Cell] = set()  # those whose outputs may be out of date
@@ -52,7 +52,6 @@ class Page:
         self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
         self.draw_live: Callable[[PageLedger], AbstractContextManager[object]] = nullcontext
         self._known: dict[str, Cell] = {}  # by the host's id, deleted ones too
-        self._ran: dict[str, str] = {}  # the source of each listed cell as it last ran
         self._starting: tuple[str | None, str, bool] | None = None
         self._begun: Cell | None = None  # the cell that began a session most recently
         self._at_cell: set[PageLedger] = set()  # those whose builder stands at the running cell
@@ -125,12 +124,16 @@ class Page:
             self._starting, self.running, self._session = (id, source, listed), None, None
             self._at_cell.clear()
             if id and listed:
-                self.texts[id] = self._ran[id] = source
+                self.texts[id] = self.ran[id] = source
             if id in self._known:
                 cell = self.touch()
                 for key, (above, ahead) in deal(self.cells, cell).items():
                     if any(item.cell is cell for item in ahead):
                         self._rewind(self._ledger(key), above, ahead)
+
+    @property
+    def running_id(self) -> str | None:
+        return self._starting[0] if self._starting else None
 
     def touch(self) -> Cell:
         """The running cell, which from now on has a place. Between cells, one at the very end."""
@@ -390,17 +393,3 @@ class Page:
     def sessions(self) -> list[PageLedger]:
         """Those that are on the page now, in order."""
         return [self.ledgers[key] for key in deal(self.cells, None) if key in self.ledgers]
-
-    def gaps(self, below: bool) -> list[Gap]:
-        """In the cells above the running one and, with `below`, in those under it that have run."""
-        builders = [ledger.builder for ledger in self.ledgers.values()]
-        found = []
-        for cell in self.cells:
-            if cell is self.running and not below:
-                break
-            text = self.texts.get(cell.key, cell.source)
-            if cell is not self.running and (its := gaps.in_cell(cell, text, builders)):
-                found.append(gaps.named(its, text))
-        unknown = {id: text for id, text in self.texts.items() if id not in self._known}
-        running = self._starting and self._starting[0]
-        return [*found, *gaps.not_run(self.order or {}, unknown, self._ran, running or "")]

@@ -54,7 +54,11 @@ class View:
 
     def warned(self, warning: Sequence[str]) -> "View":
         """Under a warning, no conclusion is drawn as sound."""
-        doubts = {item: its for item, its in self.doubts.items() if its or not warning}
+        doubts: dict[Item, list[Doubt]] = {
+            item: its or [Doubt("unverified", item, line) for line in warning[:1]]
+            for item, its in self.doubts.items()
+            if isinstance(item, Thought)
+        }
         return replace(self, warning=warning, doubts=doubts)
 
     @property

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from ..engine.errors import ThinkError
 from ..engine.text import summary
+from ..files.account import gap_lines
 from ..ledger import Ledger
 from ..model.run import shown_run
 from ..render.svg import Sketch
@@ -15,6 +16,7 @@ from .partner import words_of
 from .rows import map_of
 
 _PAUSE = 0.04  # seconds for a burst of events to gather into one frame
+_GAPS_SHOWN = 2
 _MOST_CARDS_UNASKED = 24  # more would not fit any screen
 
 
@@ -98,10 +100,14 @@ class Painter:
             with ledger.lock:
                 self._dirty = False
                 view = looking.view()
+                if view.doubts and looking.step is None:  # a conclusion is on show
+                    view = view.warned(gap_lines(ledger.gaps_on_show(), _GAPS_SHOWN))
                 may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED
                 sketch = Sketch(view) if looking.cards or may_fit else None
                 tree = map_of(view)
                 panel = panel_of(ledger, looking) | self.controls.panel() | self._host.panel()
+                if view.warning:
+                    panel["problems"] = view.warning
             if sketch:
                 drawing = sketch.draw()
                 tree |= {"svg": drawing.markup(), "anchor": drawing.anchor}

@@ -48,14 +48,18 @@ def test_new_data_shows_in_the_dock_and_a_pick_is_confirmed_with_a_new_reason(no
 
 def test_an_edited_claim_stops_require_and_heads_the_record(notebook):
     small = '%%think --holds "x < 5"\nx is small.'
-    book = notebook([LOAD, "x = 1", small, "%think export out.md", "%think require"])
+    book = notebook([f"{LOAD}\nx = 1", CELLS[-1], small, "%think export out.md", "%think require"])
     book.run_all()
+    book.dock()
     assert book.trouble() == {}
     book.edit(2, small.replace("<", ">"))
     book.run(3, 4)
     for at in (3, 4):
         expect(book.cell(at)).to_contain_text("Edited since it ran")
+    expect(book.bench.locator(".stn-flag")).to_have_text(["In doubt"])
+    expect(book.bench).to_contain_text("Edited since it ran")
     book.edit(2, small)
     book.run(3, 4)
     assert book.trouble() == {}
     expect(book.cell(3)).not_to_contain_text("vouched for")
+    expect(book.bench.locator(".stn-flag")).to_have_count(0)

@@ -200,6 +200,15 @@ def test_require_and_check_agree_on_a_conclusion(page, check, cells, faults):
     assert bool(book.trouble()) == bool(faults)
 
 
+def test_require_does_not_miss_what_a_click_saw_further_down(page):
+    scores = "n = {'Threshold': 1, 'Imbalance': 2}\n%think score 1 n"
+    judges = ["%%think --from 1 --supports 1b\nYes.", "%think require", "%%think --refutes 1b\nNo."]
+    book = page(ASK, *judges, scores)
+    book.click("1a")
+    book.again()
+    assert book.sources[2].startswith("%think pick") and book.trouble() == {}
+
+
 def test_an_earlier_conclusion_that_still_stands_is_judged_too():
     session = Session()
     session.delegate("Which?", ["A", "B"])

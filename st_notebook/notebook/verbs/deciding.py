@@ -88,7 +88,7 @@ def _require(request: Request) -> None:
 def _require_all(ledger: Ledger) -> None:
     problems = [
         f"Thought {fault.thought}: {fault.message}" if fault.thought else fault.message
-        for fault in verdict_of(ledger.tree, ledger.gaps()).faults
+        for fault in verdict_of(ledger.tree, ledger.gaps(), so_far=True).faults
     ]
     problems += [
         f"Thought {thought.ref} awaits your pick: {listing(thought)}."
