@@ -150,4 +150,4 @@ def _code(text: str) -> str:
 
 def _literal(text: str) -> str:
     """Data is not Markdown."""
-    return re.sub(r"[][\\`*_~$&:@]", r"\\\g<0>", text)
+    return re.sub(r"[][\\`*_~$&@]|:(?! )", r"\\\g<0>", text)

@@ -16,7 +16,7 @@ from .steps import More, Require
 
 RAISED = Gap("raised", "It stopped with an error. Mend it, and run it again.")
 CONFLICT = Gap("conflict", "It holds merge conflict markers. Keep one side, and run it.")
-_EDITED = Gap("edited", "Edited since it ran, and read as it ran. Run it again.")
+_EDITED = Gap("edited", "Edited since it ran, so the tree has its old form. Run it again.")
 _NOT_RUN = Gap("needs-run", "It has not run. Run it, or delete it.")
 _MARKERS = (re.compile(r"^<{7}(?!\S)", re.M), re.compile(r"^>{7}(?!\S)", re.M))
 
@@ -28,7 +28,8 @@ def holds_a_conflict(text: str) -> bool:
 def named(gaps: Sequence[Gap], source: str, number: int | None = None) -> Gap:
     """One cell's gaps as one. An export carries it, so it quotes no code and no flag."""
     if thought := typed.thought_cell(source):
-        name = f"“{summary(thought[1], 40)}”" if thought[1].strip() else "%%think"
+        opening = thought[1].strip().partition("\n")[0]
+        name = f"“{summary(opening, 40)}”" if opening else "%%think"
     else:
         name = summary(next(iter(typed.magics_in(source)), ""), 40)
     cell = f"cell {number}" if number else "A cell"
