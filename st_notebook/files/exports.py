@@ -93,7 +93,7 @@ def export(document: Document, path: Path, insist: str | None = None, history: b
                     f"{file} has been worked on. To replace it, add {insist}.", "would-replace"
                 )
     for file, png in pictures.items():
-        with explained("write", file):
+        with explained("write", path):
             folder.mkdir(exist_ok=True)
         write_atomically(file, png)
     stamps.write(path, content, _source(document))

@@ -192,7 +192,7 @@ class Editor:
         with page.lock:
             for id, source in message.get("sources", ()):
                 page.texts[id] = self.companion.as_rewritten(id, source, message)
-            for id, source, data in message.get("outputs", ()):
+            for id, source, data, words in message.get("outputs", ()):
                 try:
                     found = saved.from_output(data)
                 except ThinkError as error:
@@ -202,6 +202,7 @@ class Editor:
                 if not page.knows(id):
                     saved.restore(page, id, source, found, listed=True)
                     restored.append(found)
+                    self.redrawer.saved_words[id] = words
             if restored:
                 saved.adopt(page, restored)
             if page.running is None:

@@ -19,6 +19,7 @@ class Redrawer:
     def __init__(self, send: Callable[[Cell, Bundle], None]) -> None:
         self._send = send
         self._shown: dict[Cell, tuple[PageLedger, str]] = {}
+        self.saved_words: dict[str, str] = {}  # of each restored cell's figure, by its key
         self._stale: set[Cell] = set()
         self._timer: threading.Timer | None = None
 
@@ -58,7 +59,9 @@ class Redrawer:
             if (figure := figure_of(ledger, cell)) and figure.words != was:
                 self.note(cell, ledger, figure)
                 self._send(cell, figure.bundle())
-        elif not cell.has_run:  # it came back from its saved output, which is right so far
+        elif not cell.has_run:  # it came back from its saved output, and the page may have changed
             for ledger in sessions:
                 if figure := figure_of(ledger, cell):
                     self.note(cell, ledger, figure)
+                    if self.saved_words.pop(cell.key, figure.words) != figure.words:
+                        self._send(cell, figure.bundle())

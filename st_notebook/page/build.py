@@ -72,6 +72,12 @@ class Builder:
     def tree(self) -> Tree:
         return self.log.tree
 
+    @property
+    def last_item(self) -> Item:
+        """What a new step follows, at the end. A `require` there must stay below what it guards."""
+        adding = (item for item in reversed(self.results) if not isinstance(item.step, Require))
+        return next(adding, None) or next(reversed(self.results))
+
     def log_at(self, end: int) -> Log:
         """As it was when it had this many events. Going forward from the last call is cheap."""
         if end == len(self.log.events):

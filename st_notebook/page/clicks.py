@@ -96,7 +96,7 @@ def errand(
     ledger: PageLedger, node: Node, act: Act, hint: str, sources: Sources | None
 ) -> list[Edit]:
     """More options go under their question. A new thought goes last, so that no number shifts."""
-    question, anchor = node.thought, [*ledger.builder.results][-1]
+    question, anchor = node.thought, ledger.builder.last_item
     if act == "more":
         anchor = _anchor(ledger, question, question.proposals, past_thoughts=False)
     if sources is not None and can_write_after(ledger, anchor):
@@ -107,11 +107,14 @@ def errand(
 
 
 def confirm(ledger: PageLedger, thought: Thought, sources: Sources | None) -> list[Edit]:
-    """It goes last, below all that it vouches for."""
-    line, last = typed.text_line("confirm", spelling(thought), ""), [*ledger.builder.results][-1]
-    if sources is not None and can_write_after(ledger, last):
-        return [insert(ledger, last, line)]
-    if thought.stale or not (thought.choice and thought.choice.outdated):
+    """For a pick it goes under that pick, so that all below sees it. Otherwise it goes last."""
+    line, anchor = typed.text_line("confirm", spelling(thought), ""), ledger.builder.last_item
+    is_for_a_pick = thought.choice and thought.choice.outdated and not thought.stale
+    if is_for_a_pick:
+        anchor = _anchor(ledger, thought, thought.picks, past_thoughts=False)
+    if sources is not None and can_write_after(ledger, anchor):
+        return [insert(ledger, anchor, line)]
+    if not is_for_a_pick:
         raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
     return pick(ledger, thought, thought.picks, "", None)
 

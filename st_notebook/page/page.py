@@ -290,6 +290,9 @@ class Page:
             for cell, item, key in list(walk(self.cells, earlier=False)):
                 if item and key == ledger.key:
                     cell.items.remove(item)
+                    if cell.listed and not cell.items:  # it is on the page, as if it had not run
+                        self.ran.pop(cell.key, None)
+                        self.cells.remove(self._known.pop(cell.key))
             if ledger.keeper:
                 ledger.keeper.close()
             del self.ledgers[ledger.key]

@@ -7,12 +7,14 @@ differ from what Run All would give is a gap.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..engine.errors import ThinkError
+from ..engine.events import Sight
 from ..engine.grammar.cells import read_cell
+from ..engine.sight import sight_of
 from ..engine.steps import Append
 from ..engine.verdict import Gap
 from ..files.codec import parse_json, validated
@@ -20,7 +22,9 @@ from ..files.disk import read_whole
 from ..files.ipynb import GAPS, appended_by
 from ..files.logs.reader import Reader
 from ..files.session_json import Document
-from . import gaps, typed
+from . import gaps, sights, typed
+from .build import Builder
+from .cells import Cell
 from .entries import Seen
 from .home import Home
 from .page import Page
@@ -128,9 +132,21 @@ def read_notebook(notebook: Any) -> tuple[Page, list[Gap]]:
     for found, key, own in read:
         if not own and key:
             own = gaps.in_cell(restored[key], found.source, builders)
+        if not own and key and some_carry and not found.carried:
+            own = _lost_sights(restored[key], builders)
         if own:
             named.append(gaps.named(own, found.source, found.number))
     return page, named
+
+
+def _lost_sights(cell: Cell, builders: list[Builder]) -> list[Gap]:
+    """Read from its text, a pick would see today's scores and verdicts, and so approve them."""
+    taken = (
+        (builder, item) for item in cell.items for builder in builders if item in builder.results
+    )
+    questions = filter(None, (sights.question_of(builder.tree, item) for builder, item in taken))
+    is_lost = any(sight_of(question) != Sight() for question in questions)
+    return [_needs_a_run("since what its pick saw is not saved")] if is_lost else []
 
 
 def _inherited(found: _Found) -> tuple[Gap, ...]:
@@ -142,20 +158,23 @@ def _inherited(found: _Found) -> tuple[Gap, ...]:
 
 
 def _steps_of(found: _Found, others_carry: bool) -> tuple[Saved | None, list[Gap]]:
-    own = []
-    if found.carried or typed.magics_in(found.source):
+    own, magics = [], typed.magics_in(found.source)
+    if found.carried or magics:
         if gaps.holds_a_conflict(found.source) or any(map(_FIRST_SIDE.match, found.errors)):
             own.append(gaps.CONFLICT)
-        elif found.raised:
+        elif found.raised and typed.would_add(found.source):
             own.append(gaps.RAISED)
+    is_unread, has_a_require = bool(own), "%think require" in magics
     for data in found.carried[-1:]:
         try:
-            return from_output(data), own
+            saved = from_output(data)
         except ThinkError as error:
-            ignored = Gap("damaged", f"The saved steps {error}, and are ignored.")
-    if own:
+            own.append(Gap("damaged", f"The saved steps {error}, and are ignored."))
+        else:
+            saved = replace(saved, raised=saved.raised or found.raised)
+            return saved, own or ([gaps.RAISED] if saved.raised and has_a_require else [])
+    if is_unread:
         return None, own
-    own += [ignored] if found.carried else []
     has_told_all = found.has_run and others_carry and not found.carried
     steps: list[Placed] = []
     if event := appended_by(found.source):

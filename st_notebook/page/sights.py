@@ -18,7 +18,7 @@ from .ledger import PageLedger
 from .steps import refs_of
 
 
-def _question(tree: Tree, item: Item) -> Thought | None:
+def question_of(tree: Tree, item: Item) -> Thought | None:
     """The one that this step picks from, or confirms."""
     step = item.step
     if not (isinstance(step, steps.Pick | steps.Confirm) or getattr(step, "pick", None)):
@@ -34,13 +34,13 @@ def _key(question: Thought) -> str:
 def settle(ledger: PageLedger, item: Item) -> None:
     """For a step that is about to be taken. A new one sees what is on screen, cells below too."""
     references.follow(ledger.builder.tree, item)
-    question = _question(ledger.builder.tree, item)
+    question = question_of(ledger.builder.tree, item)
     if question is None or not isinstance(item.step, steps.Pick | steps.Confirm | steps.Write):
         return
     cell, key = item.cell, _key(question)
     kept = cell.last_time.saw if cell.last_time and not cell.is_for_a_click else cell.text.saw
     before = [sight for its, sight in kept if its == key]
-    above = sum(_question(ledger.builder.tree, other) is question for other in cell.items)
+    above = sum(question_of(ledger.builder.tree, other) is question for other in cell.items)
     # After a line above it in this very cell, the screen is behind.
     shown = None if cell.items else ledger.log.tree.cells.get(question.wording.cell or "")
     seen = next(iter(before[above:]), None) or sight_of(shown or question)

@@ -40,7 +40,7 @@ def new_cell(ledger: PageLedger, node: Node | None, way: str, anywhere: bool) ->
     results = ledger.builder.results
     if node is None or not results:
         return f"%%think {_FLAGS[way]}".rstrip(), next((i.cell.key for i in reversed(results)), "")
-    last = next(reversed(results))
+    last = ledger.builder.last_item
     ref = written(spelling(node))
     fixed = {"branch": f"--from {ref}", "revise": f"--revise {ref}", "merge": "--merge"}
     if way in fixed:

@@ -12,8 +12,10 @@ from st_notebook import Session, current, load
 from st_notebook.cli import main
 from st_notebook.engine.doubts import doubts_of
 from st_notebook.files.exports import EXTENSIONS
+from st_notebook.notebook.state import kernel_state
 from st_notebook.notebook.verbs import VERBS
 from st_notebook.page import typed
+from st_notebook.page.writing import new_cell
 
 from ..support import SAMPLES
 from ..support.generated import random_session
@@ -207,6 +209,46 @@ def test_require_does_not_miss_what_a_click_saw_further_down(page):
     book.click("1a")
     book.again()
     assert book.sources[2].startswith("%think pick") and book.trouble() == {}
+
+
+SCORE = "n = {'Threshold': 2, 'Imbalance': 1}\n%think score 1 n"
+
+
+def test_confirming_unblocks_run_all_and_clears_the_conclusions_output(page, check):
+    book = page(ASK, SCORE, "%think pick 1a", "%think require", DONE, "%think require")
+    book.edit(2, SCORE.replace("2", "3"))
+    book.run_all()
+    assert sorted(book.trouble()) == [4, 6]
+    book.press("confirm", ref="1")
+    book.again()
+    assert (book.trouble(), check(book.save())) == ({}, (0, []))
+    assert "doubt" not in book.shown(6) and book.sources[4] == "%think confirm cause"
+    book.edit(2, SCORE.replace("2", "0"))
+    book.run_all()
+    for cell in book.cells[4:]:  # as when Run All stops above them
+        cell.outputs.clear()
+    assert check(book.save()) == (2, [("needs-run", "cell 5 (%think confirm)")])
+
+
+def test_a_new_conclusion_goes_above_a_closing_require(page):
+    book = page(ASK, "%think pick 1a", DONE, "%think require")
+    book.click("1b")
+    _, after = new_cell(kernel_state().ledger, current()["1b"], "conclude", anywhere=True)
+    assert book.sources[book.index(after) + 1] == "%think require"
+
+
+def test_forgetting_a_session_does_not_pass_its_cells(page):
+    book = page("%think new Gone", "x = 9", SMALL)
+    assert "no longer count" in book.add("%think forget Gone")
+    assert "has not run" in book.add("%think require")
+
+
+def test_a_refused_export_is_no_gap_and_a_stop_at_require_is(page, check):
+    Path("mine.md").write_text("Mine.")
+    book = page(ASK, "%think export mine.md")
+    assert list(book.trouble()) == [2] and check(book.save()) == (0, [])
+    book.add("%think require")
+    assert check(book.save()) == (2, [("raised", "cell 4 (%think require)")])
 
 
 def test_an_earlier_conclusion_that_still_stands_is_judged_too():

@@ -86,7 +86,7 @@ def test_a_session_with_the_same_title_is_named_and_keeps_its_own(page, store):
     book.again()
     book.add("%%think\nAnother way.")
     second = current().id
-    assert f"same title: {second}." in book.python(f"%think forget {first}")
+    assert f"same title: {second} (notebook.ipynb)." in book.python(f"%think forget {first}")
     assert holding(store) == []
     book.again()
     assert (current().id, current()[1].choice.reason) == (second, "it is quick")

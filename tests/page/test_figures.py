@@ -83,3 +83,20 @@ def test_a_layer_is_marked_only_where_it_begins():
     session.think("Down a layer.")
     session.think("The same layer.")
     assert [corner(thought) for thought in session.thoughts] == ["", "L2", ""]
+
+
+def test_a_cell_deleted_with_no_kernel_leaves_the_figures_below(page):
+    book = page("%%think\nA start.", "%%think\nPRIVATE.", "%%think --done\nThe end.")
+    assert "PRIVATE" in book.shown(3)
+    book.restart()
+    book.delete(2)
+    book.run(0)
+    assert "The end" in book.shown(2) and "PRIVATE" not in book.save().read_text()
+
+
+def test_a_table_of_scores_holds_nothing_from_the_cells_below(page):
+    score = "n = {'A': 1, 'B': 2}\n%think score 1 n"
+    book = page("%%think --delegate\nWhich?\n- A\n- B", score, "%%think --supports 1a\nYes.")
+    book.offer("1", "PRIVATE")
+    book.run_all()
+    assert "PRIVATE" not in book.shown(2) and "Supported" not in book.shown(2)

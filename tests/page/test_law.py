@@ -51,7 +51,7 @@ def machine(host, acts):
     return Machine
 
 
-@pytest.mark.filterwarnings("ignore:.*Left out")
+@pytest.mark.filterwarnings("ignore:.*ipynb. cell ")
 @pytest.mark.parametrize(
     ("host", "acts"),
     [("lab", WITH_THE_COMPANION), ("vscode", ANYWHERE)],

@@ -161,12 +161,12 @@ class SimulatedPage:
     def _send(self, **more):
         if self._comm:
             outputs = [
-                [cell.id, cell.source, data[MIME]]
+                [cell.id, cell.source, data[MIME], data["text/plain"]]
                 for cell in self.cells
                 for _, data in cell.outputs
                 if MIME in data and cell.id not in self._told
             ]
-            self._told.update(id for id, _, _ in outputs)
+            self._told.update(id for id, *_ in outputs)
             sources = [[c.id, c.source] for c in self.cells if self._sent.get(c.id) != c.source]
             self._sent.update(sources)
             news = {"outputs": outputs, "sources": sources}

@@ -5,6 +5,7 @@ import re
 from itertools import count
 
 from st_notebook import ThinkError, load_all
+from st_notebook.sources import read_chains
 
 # A scripted model. It never says the same thing twice, so an answer that was asked for again shows.
 SETUP = """\
@@ -184,7 +185,8 @@ class Person:
     def check_the_law(self):
         self.catch_up()
         live = live_trees(self.page)
-        assert saved_trees(self.page.save()) == live
+        assert saved_trees(path := self.page.save()) == live
+        assert self.page.trouble() or not read_chains(path)[1].problems()
         self.page.restart()
         self.page.run_all()
         assert live_trees(self.page) == live

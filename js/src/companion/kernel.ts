@@ -178,7 +178,9 @@ export class Link {
     for (const cell of codeCells(this.context.model)) {
       const at = this.told.has(cell.id) ? -1 : outputOf(cell, STEPS);
       if (at < 0) continue;
-      add("outputs", [cell.id, cell.sharedModel.getSource(), cell.outputs.get(at).data[STEPS]]);
+      const { data } = cell.outputs.get(at);
+      const words = [data["text/plain"] ?? ""].flat().join("");
+      add("outputs", [cell.id, cell.sharedModel.getSource(), data[STEPS], words]);
       this.told.add(cell.id);
     }
     for (const cell of this.edited()) {

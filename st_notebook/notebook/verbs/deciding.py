@@ -134,9 +134,9 @@ def _score(request: Request) -> None:
             given.get("by"), "lower" in given, _columns(given, "max"), _columns(given, "min")
         )
         question = scoring.score(state.ledger, source, ref, terms, progress=progress)
+    tabulate(scores_table(question))  # with nothing from the cells below, since it is never redrawn
     state.ledger.make_whole()
     question = state.ledger.tree.thoughts.get(question.number, question)
-    tabulate(scores_table(question))
     outdated = question.choice is not None and question.choice.outdated
     advice = f"The pick is outdated. Pick again, or %think confirm {written(spelling(question))}."
     show(state, question.number, [advice] * outdated)

@@ -113,18 +113,23 @@ def _forget(request: Request) -> None:
     header = found.header
     with page.lock:
         forget(state.store, header)
-        for ledger in [ledger for ledger in page.ledgers.values() if ledger.header.id == header.id]:
+        here = [ledger for ledger in page.ledgers.values() if ledger.header.id == header.id]
+        for ledger in here:
             page.drop(ledger)
         page.home.forget(header.title)
         erase(state.store)
     say(f"Forgot session {header.id}.")
+    if here:
+        say("Its cells no longer count. Delete them, or they write it again when they run.")
     alike = {"title": header.title} if header.title else {"title": "", "folder": header.folder}
     others = state.store.sessions(-1, 0, **alike)
     if ids := [
-        other.header.id for other in others if header.title or other.opening == found.opening
+        f"{other.header.id} ({Path(other.header.notebook or other.header.folder).name})"
+        for other in others
+        if header.title or other.opening == found.opening
     ]:
         what = "title" if header.title else "first thought"
-        say(f"Still stored, with the same {what}: {', '.join(ids)}. Forget each by its id.")
+        say(f"Still stored, with the same {what}: {', '.join(ids)}.")
 
 
 def _subject(state: KernelState) -> Ledger:
