@@ -68,8 +68,8 @@ class _Sessions:
         self._pairs = _paired(
             list(old.tree.thoughts.values()),
             list(new.tree.thoughts.values()),
-            lambda t: t in (old.conclusion, new.conclusion) or None,
             lambda t: (t.text, frozenset(map(facts.key_of, t.proposals))),
+            lambda t: t in (old.conclusion, new.conclusion) or None,
             lambda t: t.text,
             lambda t: t.name,
             lambda t: frozenset(map(facts.key_of, t.proposals)) or None,
@@ -82,10 +82,16 @@ class _Sessions:
     def sections(self) -> Iterator[Section]:
         old, new = self._old, self._new
         yield "Title", _was_and_now("", old.document.title, new.document.title)
+        ending = f"Conclusion of {old.document.heading}"
+        if old.conclusion and self._pairs.get(old.conclusion) is not new.conclusion:
+            texts = old.conclusion.text, new.conclusion.text if new.conclusion else ""
+            yield summary(ending, 160), _was_and_now("", *texts)
         for was, now in self._pairs.items():
             is_conclusion = was is old.conclusion and now is new.conclusion
-            heading = f"Conclusion of {old.document.heading}" if is_conclusion else was.text
-            yield summary(heading, 160), list(self._in_thought(was, now))
+            yield (
+                summary(ending if is_conclusion else was.text, 160),
+                list(self._in_thought(was, now)),
+            )
         gone, added = (
             [t for t in side.tree.thoughts.values() if t not in self._counterpart]
             for side in (old, new)
@@ -117,33 +123,50 @@ class _Sessions:
         yield from _in_facts(before, after)
         links, now_links = facts.links_of(was), facts.links_of(now)
         for name, nodes in links.items():
-            places = ([self._place(n, name) for n in each] for each in (nodes, now_links[name]))
-            if next(places) != next(places):
+            if not self._are_same(nodes, now_links[name], name == "Follows"):
                 names = (
                     ", ".join(f"{n.ref} ({facts.name_of(n)})" for n in each) or "nothing"
                     for each in (nodes, now_links[name])
                 )
                 yield f"{name} {next(names)} before, and now {next(names)}"
 
-    def _place(self, node: Node, link: str) -> Hashable:
+    def _are_same(self, old: list[Node], new: list[Node], are_parents: bool) -> bool:
         """A thought that follows a changed pick, or an inserted thought, has not itself moved."""
-        is_parent = link == "Follows"
-        for above in path_up(node) if is_parent else [node]:
-            if known := self._counterpart.get(above.thought):
-                is_named = isinstance(above, Proposal) and not (
-                    is_parent and above.state == "picked"
+        if len(old) != len(new):
+            return False
+        for pair in zip(old, new, strict=True):
+            was, now = (self._known_above(node) if are_parents else node for node in pair)
+            if was is None or now is None:
+                is_same = was is now
+            elif self._pairs.get(was.thought) is not now.thought:
+                is_same = False
+            else:
+                is_same = _key(was) == _key(now) or (
+                    are_parents and _follows(was) and _follows(now)
                 )
-                return known, facts.key_of(above) if is_named and isinstance(
-                    above, Proposal
-                ) else None
-        return None if is_parent else node
+            if not is_same:
+                return False
+        return True
+
+    def _known_above(self, node: Node) -> Node | None:
+        return next((above for above in path_up(node) if above.thought in self._counterpart), None)
+
+
+def _follows(parent: Node) -> bool:
+    """Whether a thought here would move with the pick."""
+    return isinstance(parent, Thought) or parent.state == "picked"
+
+
+def _key(node: Node) -> str | None:
+    return facts.key_of(node) if isinstance(node, Proposal) else None
 
 
 def _picks(question: Thought, spelt_as: dict[Proposal, Proposal]) -> str:
     if not (choice := question.choice):
         return "no pick"
     labels = ", ".join(spelt_as.get(pick, pick).label for pick in choice.proposals)
-    return f"{labels} ({choice.reason})" if choice.reason else labels
+    said = f"{labels} ({choice.reason})" if choice.reason else labels
+    return f"{said}, which is outdated" if choice.outdated else said
 
 
 def _in_facts(before: facts.Facts, after: facts.Facts, prefix: str = "") -> Iterator[str]:

@@ -33,7 +33,6 @@ def of_thought(thought: Thought) -> Facts:
         "Confidence": None if thought.confidence is None else repr(float(thought.confidence)),
         "State": thought.state if thought.state in ("revised", "stale") else None,
         "Verdict": thought.verdict,
-        "Pick": "outdated" if choice and choice.outdated else None,
         "Lower is better": ", ".join(
             [c.name for c in thought.criteria if c.lower] + ["score"][: thought.lower_is_better]
         ),
@@ -46,13 +45,14 @@ def of_thought(thought: Thought) -> Facts:
             f"{'holds' if claim.holds else 'fails'}{claim.test and ': '}{claim.test}{seen}"
         )
     for item in wording.evidence:
+        name = f"Evidence {item.name}"
         if item.kind == "image":
-            shown = f"a figure ({digest(item.text)[:6]})"
+            facts[name] = f"a figure ({digest(item.text)[:6]})"
+        elif item.kind == "text":
+            facts[name] = item.text or "empty"
         else:
-            rows = (", ".join(row) for row in (item.columns, *item.rows) if row)
-            size = " by ".join(map(str, item.shape))
-            shown = " | ".join(filter(None, [item.text, size, *rows]))
-        facts[f"Evidence {item.name}"] = shown or "empty"
+            facts[name] = f"{' by '.join(map(str, item.shape))}: {', '.join(item.columns)}"
+            facts |= {f"{name}, row {at}": ", ".join(row) for at, row in enumerate(item.rows, 1)}
     return {name: str(value) for name, value in facts.items() if value}
 
 
@@ -81,6 +81,11 @@ def fingerprint(tree: Tree) -> str:
     said: list[object] = []
     for thought in tree.thoughts.values():
         links = {name: [node.ref for node in nodes] for name, nodes in links_of(thought).items()}
-        said += [thought.text, of_thought(thought), links, thought.choice and thought.choice.reason]
+        said += [
+            thought.text,
+            of_thought(thought),
+            links,
+            (choice := thought.choice) and (choice.reason, choice.outdated),
+        ]
         said += [(p.label, p.state, of_option(p)) for p in thought.proposals]
     return digest(*map(repr, said))

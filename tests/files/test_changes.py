@@ -66,9 +66,8 @@ def test_each_kind_of_change_is_told(capsys, change, said, author):
 
 @pytest.mark.parametrize("seed", range(80))
 def test_any_step_that_changes_the_tree_is_told(capsys, seed):
-    session, dice = random_session(seed, 15), random.Random(-seed)
-    session.think("So that it is not empty,")
-    session.think("even after an undo.")
+    session, dice = random_session(seed), random.Random(-seed)
+    session.think("So that an undo can't empty it.")
     session.export("old.json")
     session.export("new.json")
     assert compared(capsys).startswith("Nothing changed")
@@ -96,3 +95,17 @@ def test_an_edited_cell_is_not_taken_for_no_change(capsys, page):
     assert main(["compare", "old.ipynb", str(book.save())]) == 0
     out, errors = capsys.readouterr()
     assert out.startswith("Can't tell what changed") and "cell 3" in errors
+
+
+def test_a_change_of_mind_reads_as_one(capsys):
+    session = Session()
+    session.delegate("Which?", ["A", "B"])
+    session.pick("1a")
+    session.done("A it is.")
+    session.export("old.json")
+    session.pick("1b")
+    session.done("B it is.")
+    session.export("new.json")
+    text = compared(capsys)
+    assert "Was: A it is.\n  Now: B it is." in text and "Follows" not in text
+    assert text.endswith("New thoughts\n  B it is.\n")
