@@ -10,17 +10,16 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import (
-    FIRST_COMPLETED,
     BrokenExecutor,
     Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
-    as_completed,
-    wait,
 )
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from multiprocessing.reduction import ForkingPickler
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from ..engine.errors import ThinkError
@@ -63,14 +62,17 @@ class Workers:
         """Returns the calls that a broken process pool lost."""
         in_threads = isinstance(self._executor, ThreadPoolExecutor)
         futures: dict[Future[Any], int] = {}
+        ended: SimpleQueue[Future[Any]] = SimpleQueue()
         lost = []
         try:
             for at, call in enumerate(calls):
                 # In a thread the caller's own meters count, so its stop reaches the requests.
                 sent = partial(copy_context().run if in_threads else with_usage, call)
                 futures[_submitted(self._executor.submit, sent)] = at
-            for future in as_completed(list(futures)):
-                at = futures.pop(future)
+            for future in futures:
+                future.add_done_callback(ended.put)
+            while futures:
+                at = futures.pop(future := _next_of(ended))
                 if isinstance(self._executor, ProcessPoolExecutor) and _is_broken(future):
                     lost.append(at)
                 else:
@@ -85,6 +87,7 @@ class Workers:
     ) -> Generator[Finished, None, None]:
         todo = deque((at, 1) for at in indexes)
         busy: dict[Future[bytes], tuple[_Process, int, int]] = {}
+        ended: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             while todo or busy:
                 while todo and len(busy) < self._executor._max_workers:
@@ -92,8 +95,8 @@ class Workers:
                     process = self._idle.pop() if self._idle else _Process(self._executor)
                     future = _submitted(process.submit, partial(with_usage, calls[at]))
                     busy[future] = process, at, tries
-                future = wait(busy, return_when=FIRST_COMPLETED).done.pop()
-                process, at, tries = busy.pop(future)
+                    future.add_done_callback(ended.put)
+                process, at, tries = busy.pop(future := _next_of(ended))
                 if not _is_broken(future):
                     self._idle.append(process)
                     yield at, partial(_credited, partial(_unpickled, future))
@@ -146,6 +149,13 @@ def _submitted(submit: Callable[[Call], Future[Any]], call: Call) -> Future[Any]
         failed: Future[Any] = Future()
         failed.set_exception(error)
         return failed
+
+
+def _next_of(ended: SimpleQueue[Future[Any]]) -> Future[Any]:
+    """Once polars is imported, no interrupt ends a wait that has no time limit."""
+    while True:
+        with suppress(Empty):
+            return ended.get(timeout=0.2)
 
 
 def _is_broken(future: Future[Any]) -> bool:

@@ -105,10 +105,19 @@ def wait_or_interrupt(number):
         eventually(Path("waiting").exists)
         os.kill(os.getppid(), signal.SIGINT)
     Path("waiting").touch()
-    time.sleep(3600)
+    time.sleep(60)  # only so that a failure doesn't hang
 
 
-def test_an_interrupt_ends_the_workers():
+@pytest.fixture
+def stubborn_interrupts():
+    """As polars leaves them: a system call that one cuts short starts again."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.siginterrupt(signal.SIGINT, False)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_an_interrupt_ends_the_workers(stubborn_interrupts):
     with ProcessPoolExecutor(2) as pool:
         table = evaluate([0, 1, 2], {"s": wait_or_interrupt}, executor=pool)
         assert table.untried == 3 and not active_children()
