@@ -1,6 +1,7 @@
 """Keeps the page in step with the program that shows the notebook, in both directions."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,7 @@ class Editor:
         self.on_order: Callable[[], None] = lambda: None
         self._store = store
         self._page: Page | None = None
+        self._opening = threading.Lock()
         self._running: Execution | None = None
         self._sent_as = ""  # the running cell's source, before any rewriting
         self._ended = 0.0
@@ -46,16 +48,21 @@ class Editor:
     def page(self) -> Page:
         """Made when it is first needed, since only then is it sure which file this is."""
         if self._page is None:
-            named = self.companion.path if self.companion else ""
-            home = Home(self._store, str(Path.cwd()), notebook_file(self._running, named))
-            if home.notebook:
-                with suppress(ThinkError):  # it may never have been saved
-                    reading.recall(home, Path(home.notebook))
-            self._page = Page(home)
-            self.on_page(self._page)
-            if running := self._running:
-                self._page.start(running.id, running.source)
+            with self._opening:  # the companion's greeting may come on a thread of its own
+                self._page = self._page or self._new_page()
         return self._page
+
+    def _new_page(self) -> Page:
+        named = self.companion.path if self.companion else ""
+        home = Home(self._store, str(Path.cwd()), notebook_file(self._running, named))
+        if home.notebook:
+            with suppress(ThinkError):  # it may never have been saved
+                reading.recall(home, Path(home.notebook))
+        page = Page(home)
+        self.on_page(page)
+        if running := self._running:
+            page.start(running.id, running.source)
+        return page
 
     @property
     def can_rerun(self) -> bool:

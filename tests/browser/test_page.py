@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from st_notebook import load
 
 from ..page.cells import QUESTION, A, B, C
+from ..support import eventually
 from ..support.stories import LOAD, parents
 
 
@@ -79,4 +80,5 @@ def test_after_a_restart_one_new_cell_follows_the_saved_ones(notebook):
     book.run(0)
     book.settle()
     book.add(C)
-    assert outline(book) == [("Step A.", "Step B."), ("Step B.", "Step C.")]
+    # The saved steps come by a comm, which a busy machine may let the cell overtake.
+    eventually(lambda: outline(book) == [("Step A.", "Step B."), ("Step B.", "Step C.")])

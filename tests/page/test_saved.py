@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
 from st_notebook import current, load, load_all
+from st_notebook.notebook.editor import Editor
 from st_notebook.page.saved import MIME
+from st_notebook.storage.store import Store
 
 from ..support import SAMPLES, command
 from ..support.person import SETUP, live_trees, saved_trees
@@ -123,3 +126,18 @@ def test_version_1_steps_still_give_their_tree():
     reasons = [thought.choice.reason for thought in session.thoughts if thought.choice]
     assert reasons == ["the slow log", "cheapest", ""]
     assert [parent.label for parent in session[6].parents] == ["Mine"]
+
+
+def test_a_greeting_that_overtakes_the_first_cell_finds_the_same_page(monkeypatch):
+    """Otherwise the saved cells would be put back on a page that is then thrown away."""
+    editor, pool, asked = Editor(Store(None)), ThreadPoolExecutor(1), []
+
+    def slowly(*_):
+        if not asked:
+            asked.append(pool.submit(lambda: editor.page))
+            wait(asked, timeout=0.2)
+        return ""
+
+    monkeypatch.setattr("st_notebook.notebook.editor.notebook_file", slowly)
+    with pool:
+        assert editor.page is asked[0].result()
