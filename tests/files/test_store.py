@@ -1,4 +1,3 @@
-import json
 import multiprocessing
 import os
 import random
@@ -17,7 +16,7 @@ from st_notebook.engine.steps import Write
 from st_notebook.ledger import Ledger
 from st_notebook.storage.store import Header, Store
 
-from ..support import SAMPLES, command
+from ..support import SAMPLES, command, contents_of
 from ..support.stories import STORY, STORY_PARENTS
 
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -151,8 +150,7 @@ def test_a_version_1_store_opens_whole(shell, store):
         db.executescript((SAMPLES / "store-v1.sql").read_text("utf-8"))
     sample = load(shutil.copy(SAMPLES / "session-v1.json", "."))
     assert sample.id in command("list").stdout
-    assert command("export", sample.id, "out.json").returncode == 0
-    with open("out.json") as out, open("session-v1.json") as original:
-        assert json.load(out) == json.load(original)
+    assert command("export", sample.id, "out.json", "--history").returncode == 0
+    assert contents_of("out.json") == contents_of("session-v1.json")
     shell.run(f"%think open {sample.id}")
     assert current().to_records() == sample.to_records()

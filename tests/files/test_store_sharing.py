@@ -101,7 +101,9 @@ def test_a_link_to_a_network_disk_is_followed(remote, tmp_path):
 
 FORK = """
 import os
-from st_notebook import current
+from st_notebook import ThinkError, current
+
+session = current()
 
 def open_stores():
     names = (os.path.realpath(f"/proc/self/fd/{fd}") for fd in os.listdir("/proc/self/fd"))
@@ -111,7 +113,8 @@ assert open_stores()
 if (child := os.fork()) == 0:
     status = 99
     try:
-        current().think("In the child.")
+        session.think("In the child.")
+    except ThinkError:
         status = open_stores()
     finally:
         os._exit(status)

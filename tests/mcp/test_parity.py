@@ -67,7 +67,7 @@ def test_the_reference_accepts_exported_calls(node):
     with reference(node) as theirs:
         for seed in range(20):
             session = random_session(seed)
-            session.export("calls.jsonl")
+            session.export("calls.jsonl", force=True)
             lines = Path("calls.jsonl").read_text("utf-8").split("\n")[:-1]
             numbers = [theirs.call(json.loads(line))["thoughtNumber"] for line in lines]
             assert numbers == list(range(1, len(session.thoughts) + 1))
