@@ -102,7 +102,7 @@ def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
                 if question not in own or not standing(thought):  # asked again, the latest counts
                     own[question] = thought
         for question, thought in own.items():
-            if not (standing(thought) and thought.undecided):
+            if not (thought.undecided and standing(thought)):
                 _add(question, questions.setdefault(question, {}), thought, hand_in)
     for question in questions:
         for option in question.options:
