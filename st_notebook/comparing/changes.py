@@ -6,9 +6,9 @@ decides how a difference is worded: a thought with no counterpart is told as gon
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import takewhile
 from typing import TypeVar
 
+from ..engine.likeness import shared_start
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import cut, summary
 from . import facts
@@ -77,7 +77,7 @@ class _Sessions:
             lambda t: t.wording.cell,
             lambda t: None if t.proposals else t.number,
         )
-        self._counterpart = self._pairs | {now: now for now in self._pairs.values()}
+        self._in_both = {*self._pairs, *self._pairs.values()}
 
     def sections(self) -> Iterator[Section]:
         old, new = self._old, self._new
@@ -93,7 +93,7 @@ class _Sessions:
                 list(self._in_thought(was, now)),
             )
         gone, added = (
-            [t for t in side.tree.thoughts.values() if t not in self._counterpart]
+            [t for t in side.tree.thoughts.values() if t not in self._in_both]
             for side in (old, new)
         )
         for thoughts, said in (
@@ -110,8 +110,8 @@ class _Sessions:
         yield from _was_and_now("Worded" if was.proposals else "", was.text, now.text)
         picks = _picks(was, {}), _picks(now, {new: old for old, new in options.items()})
         yield from _was_and_now("", *picks)
+        paired = {*options, *options.values()}
         for listed, said in ((was, "No longer listed"), (now, "A new option")):
-            paired = {*options, *options.values()}
             yield from (
                 f"{said}: {summary(p.text, 160)}" for p in listed.proposals if p not in paired
             )
@@ -149,7 +149,7 @@ class _Sessions:
         return True
 
     def _known_above(self, node: Node) -> Node | None:
-        return next((above for above in path_up(node) if above.thought in self._counterpart), None)
+        return next((above for above in path_up(node) if above.thought in self._in_both), None)
 
 
 def _follows(parent: Node) -> bool:
@@ -178,7 +178,7 @@ def _was_and_now(name: str, was: str, now: str) -> list[str]:
     """A long text is shown from just before its first difference."""
     if was == now:
         return []
-    same = sum(takewhile(bool, map(str.__eq__, was, now)))
+    same = shared_start(was, now)
     start = max(0, same - _LEAD) if max(len(was), len(now)) > _SHOWN else 0
     was, now = (
         ("…" if start else "") + cut(" ".join(text[start : start + 2 * _SHOWN].split()), _SHOWN)

@@ -11,7 +11,7 @@ from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.nodes import Thought
 from ..engine.tree import Tree
-from ..files.account import reopened
+from ..files.account import conclusion_of
 from ..files.session_json import Document
 from ..page.build import UNSIGNED
 from ..sources import UnknownFormatError, files_in, read_chains
@@ -35,7 +35,7 @@ class HandIn:
 
     @property
     def conclusion(self) -> Thought | None:
-        return self.tree.newest if self.tree.finished else reopened(self.tree)
+        return conclusion_of(self.tree)
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
         for chain, signer in zip(chains, signers, strict=True):
             author = signer or next(filter(None, signers), "")
             # One person's export beside their notebook is the same work again.
-            work = author, fingerprint(chain.tree), chain.document.gaps
+            work = author and (author, fingerprint(chain.tree), chain.document.gaps)
             if not (author and work in signed):
                 signed.add(work)
                 pile.hand_ins.append(

@@ -133,7 +133,7 @@ def _tree(hand_in: HandIn, id: str) -> str:
     """Shown over the page while it is the link's target. A target that is nowhere closes it."""
     view, notice = poster.view_for(hand_in.tree)
     title = summary(f"{hand_in.author}: {hand_in.document.heading}", 120)
-    view = view.warned(gap_lines(hand_in.document.gaps, 5))
+    view = view.warned(gap_lines(hand_in.document.gaps))
     data = b64encode(poster.to_svg(view, title, notice).encode(errors="replace")).decode()
     return (
         f'<div class="stn-tree" id="{id}"><a href="#closed">Close</a>'

@@ -47,8 +47,8 @@ def _respelt(a: str, b: str) -> bool:
     """One slip of the finger in a word of some length, or a changed ending such as half, halve."""
     if not (a.isalpha() and b.isalpha()) or min(len(a), len(b)) < 3:
         return False
-    start = _in_common(a, b)
-    end = _in_common(a[start:][::-1], b[start:][::-1])
+    start = shared_start(a, b)
+    end = shared_start(a[start:][::-1], b[start:][::-1])
     x, y = a[start : len(a) - end], b[start : len(b) - end]
     if len(x) == 2 and x == y[::-1]:
         return True
@@ -57,7 +57,7 @@ def _respelt(a: str, b: str) -> bool:
     return max(len(x), len(y)) == 1 or (start >= 3 and not end and len(x) + len(y) == 3)
 
 
-def _in_common(a: str, b: str) -> int:
+def shared_start(a: str, b: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, a, b)))
 
 

@@ -25,13 +25,17 @@ def reopened(tree: Tree) -> Thought | None:
     return None if tree.finished else next((t for t in concluded if not t.revisions), None)
 
 
+def conclusion_of(tree: Tree) -> Thought | None:
+    return tree.newest if tree.finished else reopened(tree)
+
+
 def still_open(tree: Tree) -> str:
     if last := reopened(tree):
         return f"This is open again: work went on after this conclusion, step {last.ref}."
     return "None yet: this is still open."
 
 
-def gap_lines(gaps: Sequence[Gap], most: int) -> list[str]:
+def gap_lines(gaps: Sequence[Gap], most: int = 5) -> list[str]:
     """What heads a picture, or an export's output, where the record can't be vouched for."""
     lines = [summary(gap.message, 150) for gap in gaps[:most]]
     if gaps[most:]:
@@ -41,7 +45,7 @@ def gap_lines(gaps: Sequence[Gap], most: int) -> list[str]:
 
 def other_troubles(tree: Tree) -> list[tuple[int | None, str]]:
     """The broken rules that the conclusion's own doubts don't tell, each with its thought."""
-    last = tree.newest if tree.finished else reopened(tree)
+    last = conclusion_of(tree)
     said = {(doubt.code, doubt.node.thought.number) for doubt in doubts_of(last)} if last else set()
     said |= {(code, last.number) for code, _ in said if last and code in ON_A_CONCLUSION}
     return [

@@ -27,7 +27,6 @@ _DOCUMENTS: dict[str, Callable[[Document], str]] = {
     ".jsonl": to_calls,
 }
 EXTENSIONS = (".json", ".md", ".html", ".ipynb", ".jsonl", ".svg", ".png", ".dot", ".mmd")
-_MOST_GAPS_DRAWN = 5
 
 
 def _inline(image: Evidence) -> str:
@@ -38,7 +37,7 @@ def _content(
     document: Document, extension: str, address: Address, history: bool
 ) -> tuple[bytes, str]:
     """With a notice, if it leaves something out."""
-    tree, notice, warning = document.log.tree, "", gap_lines(document.gaps, _MOST_GAPS_DRAWN)
+    tree, notice, warning = document.log.tree, "", gap_lines(document.gaps)
     if history and extension != ".json":
         raise ThinkError("Only session JSON holds a history. End the name with .json.")
     if extension in (".svg", ".png"):

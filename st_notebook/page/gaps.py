@@ -1,7 +1,7 @@
 """Where a page's tree may not be what its cells say. A live page and a saved one share these."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..engine.grammar.flags import written
 from ..engine.likeness import digest
@@ -49,8 +49,12 @@ def in_cell(cell: Cell, source: str, builders: Sequence[Builder]) -> list[Gap]:
         return [RAISED]
     if cell.text.digest not in ("", digest(source.strip())):
         return [_EDITED]
-    taken = ((b, item) for item in cell.items for b in builders if item in b.results)
-    return [gap for builder, item in taken if (gap := in_step(builder, item))][:1]
+    return [gap for builder, item in taken(cell, builders) if (gap := in_step(builder, item))][:1]
+
+
+def taken(cell: Cell, builders: Sequence[Builder]) -> Iterator[tuple[Builder, Item]]:
+    """Each of a cell's steps, with the builder that took it."""
+    return ((b, item) for item in cell.items for b in builders if item in b.results)
 
 
 def in_step(builder: Builder, item: Item) -> Gap | None:

@@ -141,9 +141,7 @@ def read_notebook(notebook: Any) -> tuple[Page, list[Gap]]:
 
 def _lost_sights(cell: Cell, builders: list[Builder]) -> list[Gap]:
     """Read from its text, a pick would see today's scores and verdicts, and so approve them."""
-    taken = (
-        (builder, item) for item in cell.items for builder in builders if item in builder.results
-    )
+    taken = gaps.taken(cell, builders)
     questions = filter(None, (sights.question_of(builder.tree, item) for builder, item in taken))
     is_lost = any(sight_of(question) != Sight() for question in questions)
     return [_needs_a_run("since what its pick saw is not saved")] if is_lost else []

@@ -28,7 +28,6 @@ from ..state import KernelState
 from .verb import Request, Verb
 
 _LISTED = 50
-_GAPS_SHOWN = 5
 _FORCE = Flag("force", "nothing", "", "Replace the file, even if that loses work")
 
 
@@ -149,7 +148,7 @@ def _export(request: Request) -> None:
         insist = None if "force" in request.given else "--force"
         document = ledger.document
         notice = export(document, Path(name).expanduser(), insist, "history" in request.given)
-    say("\n".join([f"Wrote {name}. {notice}".rstrip(), *gap_lines(document.gaps, _GAPS_SHOWN)]))
+    say("\n".join([f"Wrote {name}. {notice}".rstrip(), *gap_lines(document.gaps)]))
 
 
 def _load(request: Request) -> None:
