@@ -57,7 +57,7 @@ def of_thought(thought: Thought) -> Facts:
 
 
 def of_option(option: Proposal) -> Facts:
-    numbers = {"score": option.score, **option.values}
+    numbers = {"score": option.score} | {f"column {k}": v for k, v in option.values.items()}
     facts = {
         "text": option.text if option.text.strip() != option.label else "",
         **{name: repr(float(value)) for name, value in numbers.items() if value is not None},
@@ -86,6 +86,7 @@ def fingerprint(tree: Tree) -> str:
             of_thought(thought),
             links,
             (choice := thought.choice) and (choice.reason, choice.outdated),
+            [pick.ref for pick in thought.picks],
         ]
         said += [(p.label, p.state, of_option(p)) for p in thought.proposals]
     return digest(*map(repr, said))

@@ -109,3 +109,22 @@ def test_a_change_of_mind_reads_as_one(capsys):
     text = compared(capsys)
     assert "Was: A it is.\n  Now: B it is." in text and "Follows" not in text
     assert text.endswith("New thoughts\n  B it is.\n")
+
+
+@pytest.mark.parametrize("column", ["evidence", "verdict"])
+def test_a_grids_column_is_compared_whatever_it_is_called(capsys, column):
+    for name, value in (("old", 1), ("new", 2)):
+        session = Session()
+        session.explore("Which?", ["A"])
+        session.score(lambda _, value=value: {column: value}, maximize=[column])
+        session.export(f"{name}.json")
+    assert f"A, column {column} now: 2.0" in compared(capsys)
+
+
+def test_the_order_of_a_signed_pick_is_compared(capsys):
+    for name, picks in (("old", ["1a", "1b"]), ("new", ["1b", "1a"])):
+        session = Session(author="Pair 3")
+        session.explore("Which?", ["A", "B"])
+        session.pick(*picks)
+        session.export(f"{name}.json")
+    assert "Was: A, B\n  Now: B, A" in compared(capsys)
