@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from st_notebook import Session
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 from st_notebook.workbench.controls import Host
 from st_notebook.workbench.painter import Painter
 
@@ -33,7 +33,7 @@ class _Growing:
         self.session = Session()
         for _ in range(size):
             _step(self.session, next(self._calls))
-        self._painter = Painter(ledger_of(self.session), Host(), lambda **parts: None)
+        self._painter = Painter(log_of(self.session), Host(), lambda **parts: None)
         self._painter.detach()
 
     def step(self) -> float:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure as Plot
 
 from st_notebook import Session
 from st_notebook.render.exhibits import png_of
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 from st_notebook.workbench.controls import Host
 from st_notebook.workbench.painter import Painter
 
@@ -27,7 +27,7 @@ def _painter(figure: bytes | None) -> Painter:
     for number in range(200):
         evidence = {"curve": figure + str(number).encode()} if figure else {}  # no two alike
         session.think(f"Step {number} of the reasoning.", evidence=evidence)
-    painter = Painter(ledger_of(session), Host(), lambda **parts: None)
+    painter = Painter(log_of(session), Host(), lambda **parts: None)
     painter.detach()
     return painter
 

@@ -15,8 +15,8 @@ from typing import Any
 
 from st_notebook import Model, Run, Session, Table, evaluate
 from st_notebook.engine.answers import final_answer
+from st_notebook.engine.runs.tally import gist_of_answer
 from st_notebook.model.prose import wording
-from st_notebook.model.tally import gist_of_answer
 from st_notebook.model.wants import Want
 
 Problem = dict[str, str]

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from .engine.errors import ThinkError
 from .engine.nodes import Proposal, Thought
-from .session import Session, load, load_all
+from .session.api import Session, load, load_all
 
 if TYPE_CHECKING:
-    from .evaluation.running import evaluate
-    from .evaluation.table import Table
     from .model import Model, Run
     from .notebook.state import current
-    from .strategies.found import Found, search
+    from .searching.evaluation.running import evaluate
+    from .searching.evaluation.table import Table
+    from .searching.found import Found, search
     from .workbench.widget import Workbench
 
 __all__ = [
@@ -33,10 +33,10 @@ __all__ = [
 ]
 
 _LAZY = {
-    "Found": ".strategies.found",
-    "Table": ".evaluation.table",
-    "evaluate": ".evaluation.running",
-    "search": ".strategies.found",
+    "Found": ".searching.found",
+    "Table": ".searching.evaluation.table",
+    "evaluate": ".searching.evaluation.running",
+    "search": ".searching.found",
     "Model": ".model",
     "Run": ".model",
     "Workbench": ".workbench.widget",

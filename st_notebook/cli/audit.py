@@ -15,8 +15,8 @@ from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
 from ..files.logs.collector import Chain, Collector
-from ..progress import progress_bar
-from ..sources import UnknownFormatError, files_in, read_source
+from ..files.progress import progress_bar
+from ..files.sources import UnknownFormatError, files_in, read_source
 from .terminal import print_table, warn
 
 _EACH = {

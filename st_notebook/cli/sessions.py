@@ -10,13 +10,13 @@ from ..engine.errors import ThinkError, missing_extra
 from ..engine.text import plural, summary
 from ..files import exports
 from ..files.session_json import Document
-from ..ledger import Ledger
+from ..files.sources import choose_chain, read_chains
 from ..mcp.agents import Agents
 from ..render.outline import to_text
 from ..render.view import whole_view
-from ..sources import choose_chain, read_chains
 from ..storage.database import Unavailable
 from ..storage.location import default_path
+from ..storage.session_log import SessionLog
 from ..storage.store import LIST_COLUMNS, Store
 from .terminal import print_table, warn
 
@@ -55,7 +55,7 @@ def _documents(source: str, chain: int | None, one: bool) -> list[Document]:
     path = Path(source).expanduser()
     if not os.path.exists(path) and not re.search(r"\.\w{2,5}$", source):
         try:
-            return [Ledger.stored(_store(), source).document]
+            return [SessionLog.stored(_store(), source).document]
         except Unavailable:
             raise
         except ThinkError as error:

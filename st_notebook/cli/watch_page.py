@@ -39,9 +39,9 @@ class Tab:
     def __init__(self, inbox: Inbox) -> None:
         self._loop, self.queue = asyncio.get_running_loop(), asyncio.Queue[str]()
         self._view = view = AgentView(inbox)
-        self._painter = Painter(view.ledger, view.host, self.send)
+        self._painter = Painter(view.log, view.host, self.send)
         view.on_move, view.on_news = self._painter.attach, self._painter.request
-        self._painter.attach(view.ledger)
+        self._painter.attach(view.log)
 
     def send(self, **parts: Any) -> None:
         if not self._loop.is_closed():

@@ -13,8 +13,8 @@ from ..engine.nodes import Thought
 from ..engine.tree import Tree
 from ..files.account import conclusion_of
 from ..files.session_json import Document
+from ..files.sources import UnknownFormatError, files_in, read_chains
 from ..page.build import UNSIGNED
-from ..sources import UnknownFormatError, files_in, read_chains
 from .facts import fingerprint
 
 _OURS = (".ipynb", ".json", ".jsonl")

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..engine.doubts import doubts_of
 from ..engine.text import plural, printable, summary
-from ..progress import progress_bar
+from ..files.progress import progress_bar
 from .changes import changes, two_sides
 from .hand_ins import HandIn, read_pile
 from .lineup import Option, Question, by_topic, line_up

@@ -14,6 +14,7 @@ from pprint import pformat
 from typing import Any
 
 from ..engine import events as ev
+from ..engine.codec import as_event, encode_event
 from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.grammar.flags import literal
@@ -24,7 +25,6 @@ from ..engine.text import letters
 from ..engine.tree import Tree
 from ..engine.writing import plan_thought
 from .account import UNVERIFIED
-from .codec import as_event, encode_event
 from .session_json import Document
 
 GAPS = "st_notebook_gaps"  # in the metadata of the cell that lists them

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..engine.codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
 from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
 from ..engine.events import Event, Record, as_data
 from ..engine.log import Log
 from ..engine.standing import without_history
 from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
-from .codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
 
 FORMAT = "st-notebook-session"
 MIGRATIONS: list[Migration] = [dict, dict]  # they add fields, and a `Sight` reads its own old form

@@ -15,7 +15,7 @@ from ..engine import events as ev
 from ..engine.tool.arguments import Call
 from ..engine.tool.chains import chain_for, continued_by
 from ..engine.tree import Tree
-from ..ledger import Ledger
+from ..storage.session_log import SessionLog
 
 _IN_MEMORY = 256  # older sessions are read back from the store when they are named
 AMBIGUOUS = ev.Breach(
@@ -44,7 +44,7 @@ class Caller:
 
 @dataclass(eq=False, slots=True)
 class Chain:
-    ledger: Ledger
+    log: SessionLog
     key: Hashable = None
     connection: object = None
     asked: tuple[int, float] = (0, 0)  # its open question, and since when
@@ -52,7 +52,7 @@ class Chain:
 
     @property
     def tree(self) -> Tree:
-        return self.ledger.tree
+        return self.log.tree
 
 
 class Chains:
@@ -78,7 +78,7 @@ class Chains:
         return None
 
     def keep(self, chain: Chain, caller: Caller) -> None:
-        chains, id = self.by_id, chain.ledger.header.id
+        chains, id = self.by_id, chain.log.header.id
         chain.key, chain.connection = caller.key, caller.connection
         chains[id] = chain
         chains.move_to_end(id)

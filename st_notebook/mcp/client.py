@@ -25,8 +25,8 @@ from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import checked, cut, summary
 from ..engine.tool.arguments import snake_case
 from ..files.calls import call_for
-from ..keys import masked
-from ..ledger import Ledger
+from ..model.keys import masked
+from ..storage.session_log import SessionLog
 from .transports import Transport, is_url, over_http, over_stdio, token_for
 
 CONNECT_SECONDS = 60.0  # npx may have to download the server first
@@ -51,7 +51,7 @@ class Remote:
         self.alive = True
         self._target, self._timeout = target, timeout or CALL_SECONDS
         self._chains: dict[str, _Chain] = {}
-        self._queue: SimpleQueue[tuple[Ledger, int, Future[None]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[SessionLog, int, Future[None]] | None] = SimpleQueue()
         self._last: Future[None] | None = None
         self._in_flight: Future[types.CallToolResult] | None = None
         self._problems: list[str] = []
@@ -88,11 +88,11 @@ class Remote:
         self._queue.put(None)
         self._stack.close()
 
-    def forward(self, ledger: Ledger, events: Sequence[ev.Event]) -> None:
+    def forward(self, log: SessionLog, events: Sequence[ev.Event]) -> None:
         for event in events:
             if self.alive and isinstance(event, ev.Wrote):
                 self._last = Future()
-                self._queue.put((ledger, event.number, self._last))
+                self._queue.put((log, event.number, self._last))
 
     def settle(self) -> list[str]:
         """Waits for the replies still due, up to one time-out, and returns what went wrong."""
@@ -107,21 +107,21 @@ class Remote:
 
     def _send_all(self) -> None:
         while item := self._queue.get():
-            ledger, number, sent = item
+            log, number, sent = item
             try:
                 if self.alive:
-                    self._send(ledger, number)
+                    self._send(log, number)
             except ThinkError:
                 pass  # the thought was undone meanwhile
             finally:
                 sent.set_result(None)
 
-    def _send(self, ledger: Ledger, number: int) -> None:
-        chain = self._chains.setdefault(ledger.header.id, _Chain())
-        with ledger.lock:
-            thought = ledger.tree.thought(number)
+    def _send(self, log: SessionLog, number: int) -> None:
+        chain = self._chains.setdefault(log.header.id, _Chain())
+        with log.lock:
+            thought = log.tree.thought(number)
             chain.numbers[number] = len(chain.numbers) + 1
-            call = call_for(ledger.tree, thought, chain.numbers) | {"sessionId": chain.session_id}
+            call = call_for(log.tree, thought, chain.numbers) | {"sessionId": chain.session_id}
         try:
             result = self._deliver(call)
         except CancelledError:
@@ -144,7 +144,7 @@ class Remote:
             elif isinstance(reply := result.structured_content, dict):
                 chain.session_id = reply.get("sessionId")
         echo = checked(cut(text, MAX_TEXT), "The reply")
-        ledger.add(ev.Echoed(thought=number, text=echo, author=self.name, via="tool"))
+        log.add(ev.Echoed(thought=number, text=echo, author=self.name, via="tool"))
 
     def _deliver(self, call: dict[str, Any]) -> types.CallToolResult:
         """A server that has ended our session has not taken the call, so it goes in a new one."""

@@ -14,8 +14,8 @@ from ..engine.refs import option
 from ..engine.steps import Pick
 from ..engine.text import summary
 from ..engine.tree import PLAIN_REF, Tree
-from ..ledger import Ledger, Plan
 from ..storage.presence import Presence, is_alive, presence_of
+from ..storage.session_log import Plan, SessionLog
 from ..storage.store import Listed, Store, covers
 
 _POLL_SECONDS = 0.1
@@ -26,7 +26,7 @@ _LISTED = 20  # besides those that wait, or are on show
 _PATIENCE_SECONDS = 600
 
 
-class Agent(Ledger):
+class Agent(SessionLog):
     """An agent's session. It takes nothing from a person that the agent could no longer hear."""
 
     store: Store
@@ -38,7 +38,7 @@ class Agent(Ledger):
         self.look(found)
 
     def look(self, found: Listed | None = None) -> None:
-        if found and len(self.log.events) < found.length:
+        if found and len(self.history.events) < found.length:
             self.sync()
             self.updated = found.updated
         self._presence = presence = presence_of(self.store, self.header.id)
@@ -166,7 +166,7 @@ class Inbox:
                 found.header.id: agent
                 for at, found in enumerate(ours)
                 if at < _LISTED or self._must_stay(found)
-                if (agent := self._open(found)).log.events  # a damaged session gives none
+                if (agent := self._open(found)).history.events  # a damaged session gives none
             }
             now = [(id, a.state, a.since, a.updated) for id, a in self.agents.items()]
             if now != self._seen:

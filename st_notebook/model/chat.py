@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import summary
-from ..keys import masked, read_key, secrets_in_environment
 from .exchange import CutOffError, Exchange, OutageError
 from .faults import described, is_outage, may_pass
+from .keys import masked, read_key, secrets_in_environment
 from .prose import apart_from_reasoning
 from .providers import Address, connect, key_of
 from .speaker import Speaker

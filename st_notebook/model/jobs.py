@@ -1,20 +1,20 @@
-"""One task of a run, as something that can be called without the ledger's lock."""
+"""One task of a run, as something that can be called without the log's lock."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from .. import scoring
 from ..engine.errors import ThinkError
+from ..engine.runs.moves import Answer, targets_of
+from ..engine.runs.plans import Planner, Task
+from ..engine.runs.tally import Tally
 from ..engine.text import summary
+from ..session import scoring
 from .asking import ask
 from .exchange import Exchange, Requests
-from .moves import Answer, targets_of
-from .plans import Planner, Task
 from .prompts import Prompter
 from .settings import Model, Scorer, name_of, voices
 from .speaker import Speaker
-from .tally import Tally
 
 
 def who_does(model: Model, planner: Planner, task: Task) -> Speaker | Scorer:
@@ -24,7 +24,11 @@ def who_does(model: Model, planner: Planner, task: Task) -> Speaker | Scorer:
 
 
 def job_for(
-    who: Speaker | Scorer, prompter: Prompter, task: Task, requests: Requests, log: list[Exchange]
+    who: Speaker | Scorer,
+    prompter: Prompter,
+    task: Task,
+    requests: Requests,
+    history: list[Exchange],
 ) -> Callable[[], Answer]:
     """Reads all that it needs from the tree now, and leaves the slow part to be called."""
     planner = prompter.planner
@@ -41,7 +45,7 @@ def job_for(
     prompt = prompter.prompt(task, keep)
 
     def job() -> Answer:
-        said = ask(who, prompt, requests, log)
+        said = ask(who, prompt, requests, history)
         return Answer(
             author=who.name,
             text=said.text,

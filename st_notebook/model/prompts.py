@@ -8,8 +8,8 @@ from ..engine.context import visible_from
 from ..engine.events import Window
 from ..engine.findings import DEFAULT_COUNT
 from ..engine.nodes import Node, Proposal
+from ..engine.runs.plans import Planner, Task
 from ..engine.text import cut, summary
-from .plans import Planner, Task
 from .situation import option_text, situation
 from .wants import MODES, Want, listed
 

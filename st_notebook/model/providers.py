@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..engine.errors import ThinkError, missing_extra, nearest, quoted
-from ..keys import read_key
+from .keys import read_key
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model

@@ -1,7 +1,7 @@
 """A model at work on one thought.
 
 A background thread reads the tree, asks, and writes, until the model is done or a person must
-pick. Requests are made without the ledger's lock. One whose task the tree no longer calls for, as
+pick. Requests are made without the log's lock. One whose task the tree no longer calls for, as
 after a changed pick, is stopped at once.
 """
 
@@ -14,13 +14,13 @@ from itertools import count
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.runs.moves import Answer, gist_of
+from ..engine.runs.plans import Planner, Task
 from ..engine.steps import Hand
 from ..engine.text import plural, summary
-from ..ledger import Ledger
+from ..storage.session_log import SessionLog
 from .exchange import CutOffError, Exchange, Requests, in_background
 from .jobs import job_for, who_does
-from .moves import Answer, gist_of
-from .plans import Planner, Task
 from .prompts import Prompter
 from .sampling import count_tokens
 from .settings import Model, name_of, plan_for
@@ -48,7 +48,7 @@ class _Flight:
     gist: str
     text: str
     requests: Requests
-    log: list[Exchange]
+    exchanges: list[Exchange]
     answer: Future[Answer]
 
 
@@ -61,7 +61,7 @@ class Run:
 
     def __init__(self, work: Work, model: Model, variables: Mapping[str, object]) -> None:
         self.state, self.message, self.tokens = "stopped", "", 0
-        self._work, self._ledger = work, work.ledger
+        self._work, self._log = work, work.log
         self._model, self._variables = model, variables
         self._steps = self._tokens_before = self._changed = 0
         self._flights: list[_Flight] = []
@@ -69,14 +69,14 @@ class Run:
         self._cancelled = threading.Event()
         self._at_rest = threading.Event()
         self._at_rest.set()
-        with self._ledger.lock:
-            for other in runs_of(self._ledger):
+        with self._log.lock:
+            for other in runs_of(self._log):
                 if not (work.errand or other._work.errand) and other._work.root is work.root:
                     other.stop()
                     other._retire()
                 elif other._work.errand and other.state != "running":
                     other._retire()
-            self._ledger.subscribers.append(self._on_events)
+            self._log.subscribers.append(self._on_events)
 
     def __repr__(self) -> str:
         return f"<Run {self.state}: {self.message}>"
@@ -92,13 +92,13 @@ class Run:
 
     def stop(self) -> None:
         """Keeps what was made. Answers still on their way are dropped, and no request follows."""
-        with self._ledger.lock:
+        with self._log.lock:
             if self.state == "running":
                 self._rest("stopped", "Stopped.")
 
     def resume(self, model: Model | None = None) -> "Run":
         """Goes on in the background with a fresh budget, and with another model if given."""
-        with self._ledger.lock:
+        with self._log.lock:
             if self.state != "running":
                 self._model = model or self._model
                 self._follow_settings()
@@ -111,14 +111,14 @@ class Run:
         if root and root.plan and not self._work.errand:
             plan = plan_for(self._model, root.plan)
             if plan != root.plan:
-                self._ledger.take(Hand(ref=root.ref, plan=plan))
+                self._log.take(Hand(ref=root.ref, plan=plan))
 
-    # States. The ledger's lock guards them.
+    # States. The log's lock guards them.
 
     def _show(self, state: str, message: str) -> None:
         if (state, message) != (self.state, self.message):
             self.state, self.message, self._changed = state, message, next(_changes)
-        self._ledger.announce(())
+        self._log.announce(())
 
     def _rest(self, state: str, message: str) -> None:
         self._cancelled.set()
@@ -135,7 +135,7 @@ class Run:
         in_background(partial(self._drive, self._cancelled))
 
     def _retire(self) -> None:
-        self._ledger.subscribers.remove(self._on_events)
+        self._log.subscribers.remove(self._on_events)
 
     def _on_events(self, events: Sequence[ev.Event]) -> None:
         if all(isinstance(event, ev.Spent) for event in events):
@@ -171,7 +171,7 @@ class Run:
 
     def review(self) -> "Run":
         """Takes its state from the tree as it stands, and asks the model nothing."""
-        with self._ledger.lock:
+        with self._log.lock:
             planner = self._work.planner()
             if planner and planner.tasks:
                 self._rest("stopped", "This run is unfinished.")
@@ -192,13 +192,13 @@ class Run:
                     raise errors[0]
         except BaseException as error:  # whatever it was, nobody may be left waiting
             known = isinstance(error, ThinkError)
-            with self._ledger.lock:
+            with self._log.lock:
                 if not cancelled.is_set():
                     self._error = error
                     self._rest("failed", str(error) if known else summary(repr(error), 200))
 
     def _begin(self, cancelled: threading.Event) -> list[_Flight]:
-        with self._ledger.lock:
+        with self._log.lock:
             if cancelled.is_set():
                 return []
             planner, model = self._work.planner(), self._model
@@ -231,53 +231,57 @@ class Run:
         hint, is_last = errand.hint if errand else "", model.max_steps - self._steps == 1
         prompter = Prompter(planner, model.context, self._variables, hint, is_last)
         requests = Requests(partial(self._meter, model, planner.root.number), model.max_tokens)
-        log: list[Exchange] = []
-        job = job_for(who_does(model, planner, task), prompter, task, requests, log)
+        exchanges: list[Exchange] = []
+        job = job_for(who_does(model, planner, task), prompter, task, requests, exchanges)
         text = planner.tree.node(task.at).text
         answer = in_background(job)
         answer.add_done_callback(lambda _: requests.ended.set())
-        return _Flight(task, gist_of(planner, task), text, requests, log, answer)
+        return _Flight(task, gist_of(planner, task), text, requests, exchanges, answer)
 
     def _meter(self, model: Model, number: int, exchange: Exchange) -> None:
-        with self._ledger.lock:
+        with self._log.lock:
             self.tokens += sum(exchange.tokens)
             count_tokens(model, exchange)
-            charge(self._ledger, exchange, number)
+            charge(self._log, exchange, number)
 
     def _land(self, flight: _Flight) -> BaseException | None:
         """Waits for an answer, and writes it. Returns what went wrong."""
         flight.requests.ended.wait()
-        with self._ledger.lock:
+        with self._log.lock:
             if flight.requests.is_stopped:
                 return None
-            transcript = transcript_of(self._ledger)
+            transcript = transcript_of(self._log)
             if error := flight.answer.exception():
-                transcript.file(flight.log, flight.text)
+                transcript.file(flight.exchanges, flight.text)
                 return error
             answer = flight.answer.result()
-            transcript.file(flight.log, answer.text, *answer.proposals)
+            transcript.file(flight.exchanges, answer.text, *answer.proposals)
             self._flights = [other for other in self._flights if other is not flight]
             self._work.deliver(flight.task, flight.gist, answer)
             self._steps += flight.task.kind not in ("choice", "offer")
         return None
 
 
-def runs_of(ledger: Ledger) -> list[Run]:
+def runs_of(log: SessionLog) -> list[Run]:
     """The runs that follow a session, oldest first."""
-    owners = (getattr(subscriber, "__self__", None) for subscriber in tuple(ledger.subscribers))
+    owners = (getattr(subscriber, "__self__", None) for subscriber in tuple(log.subscribers))
     return [owner for owner in owners if isinstance(owner, Run)]
 
 
-def shown_run(ledger: Ledger) -> Run | None:
+def shown_run(log: SessionLog) -> Run | None:
     """One that is at work, or else the one with the latest news. A finished errand has none."""
-    runs = (run for run in runs_of(ledger) if not (run._work.errand and run.state == "done"))
+    runs = (run for run in runs_of(log) if not (run._work.errand and run.state == "done"))
     return max(runs, key=lambda run: (run.state == "running", run._changed), default=None)
 
 
-def drafts_of(ledger: Ledger) -> list[Exchange]:
+def drafts_of(log: SessionLog) -> list[Exchange]:
     """What is being written just now. This needs no lock."""
-    flights = (flight for run in runs_of(ledger) for flight in run._flights)
-    return [flight.log[-1] for flight in flights if flight.log and not flight.requests.is_stopped]
+    flights = (flight for run in runs_of(log) for flight in run._flights)
+    return [
+        flight.exchanges[-1]
+        for flight in flights
+        if flight.exchanges and not flight.requests.is_stopped
+    ]
 
 
 def wake(run: Run) -> None:
@@ -292,9 +296,9 @@ def work_of(run: Run) -> Work:
     return run._work
 
 
-def swap_model(ledger: Ledger, old: Model, new: Model) -> None:
+def swap_model(log: SessionLog, old: Model, new: Model) -> None:
     """Runs with `old` make their next request of `new`."""
-    with ledger.lock:
-        for run in runs_of(ledger):
+    with log.lock:
+        for run in runs_of(log):
             if run._model is old:
                 run._model = new

@@ -8,7 +8,7 @@ from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.numerals import figure, shown_rows, shown_values
 from ..engine.text import cut, plural
 from ..engine.tree import Tree
-from ..evidence import table_of
+from ..session.evidence import table_of
 from .wants import listed
 
 _QUESTION_ROOM, _THOUGHT_ROOM, _VARIABLE_ROOM, _PICK_ROOM = 8000, 4000, 2000, 1000

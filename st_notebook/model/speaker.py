@@ -10,8 +10,8 @@ from typing import Any
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.text import summary
-from ..keys import secrets_in_environment
 from .exchange import Exchange
+from .keys import secrets_in_environment
 
 
 class Speaker(ABC):

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from ..engine import events as ev
 from ..engine.nodes import Node, Proposal, Thought
-from ..ledger import Ledger
+from ..storage.session_log import SessionLog
 from .exchange import Exchange
 
 _MOST_KEPT = 2000
@@ -38,23 +38,23 @@ class Transcript:
         return list(dict.fromkeys(found))
 
 
-_transcripts: WeakKeyDictionary[Ledger, Transcript] = WeakKeyDictionary()
+_transcripts: WeakKeyDictionary[SessionLog, Transcript] = WeakKeyDictionary()
 
 
-def transcript_of(ledger: Ledger) -> Transcript:
-    return _transcripts.setdefault(ledger, Transcript())
+def transcript_of(log: SessionLog) -> Transcript:
+    return _transcripts.setdefault(log, Transcript())
 
 
 def is_by_a_model(node: Node) -> bool:
     return ((isinstance(node, Proposal) and node.added) or node.thought.wording.via) == "model"
 
 
-def charge(ledger: Ledger, exchange: Exchange, thought: int) -> None:
+def charge(log: SessionLog, exchange: Exchange, thought: int) -> None:
     """Adds a request's tokens to the session. `thought` is where its run began, or 0."""
     (sent, got), estimated = exchange.tokens, exchange.counted is None
-    with ledger.lock:
-        transcript_of(ledger).cost += exchange.cost or 0
-        ledger.add(
+    with log.lock:
+        transcript_of(log).cost += exchange.cost or 0
+        log.add(
             ev.Spent(
                 thought=thought,
                 prompt=sent,

@@ -1,21 +1,9 @@
 """What is wanted of a model, apart from how it is asked for."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Kind = Literal[
-    "proposals",
-    "offer",  # more proposals under a thought that is there
-    "choice",
-    "thought",
-    "merge",
-    "conclusion",
-    "step",  # of the free plan
-    "vote",
-    "tally",
-    "challenge",
-    "test",
-]
+from ..engine.runs.plans import Kind
+
 MODES = {
     "continue": "take the next step",
     "explore": "lay out options, then choose one yourself",

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ..engine import events as ev
 from ..engine.likeness import counterparts
 from ..engine.nodes import Node, Proposal, Thought
-from ..ledger import Ledger
-from . import moves
-from .plans import KINDS, Errand, Planner, Task
+from ..engine.runs import moves
+from ..engine.runs.plans import KINDS, Errand, Planner, Task
+from ..storage.session_log import SessionLog
 
 
 class Work:
@@ -16,15 +16,15 @@ class Work:
     Here each answer is committed as it comes. A notebook's page keeps them instead, as steps.
     """
 
-    def __init__(self, ledger: Ledger, node: Node, errand: Errand | None = None) -> None:
-        self.ledger, self.errand = ledger, errand
+    def __init__(self, log: SessionLog, node: Node, errand: Errand | None = None) -> None:
+        self.log, self.errand = log, errand
         self._cell, self._number = node.thought.wording.cell, node.thought.number
         self._option = node.text if isinstance(node, Proposal) else None
         self._is_delivered = False
 
     @property
     def root(self) -> Thought | None:
-        tree = self.ledger.log.tree
+        tree = self.log.history.tree
         return tree.cells.get(self._cell) if self._cell else tree.thoughts.get(self._number)
 
     @property
@@ -38,7 +38,7 @@ class Work:
 
     def planner(self) -> Planner | None:
         """None once the thought, or its handover, has been taken back."""
-        node, tree = self.node, self.ledger.log.tree
+        node, tree = self.node, self.log.history.tree
         if node and self.errand:
             planner = Planner(tree, node.thought, ev.Plan("propose"))
             task = Task(KINDS[self.errand.act], node.ref)
@@ -52,17 +52,17 @@ class Work:
 
     def deliver(self, task: Task, gist: str, answer: moves.Answer) -> None:
         """`gist` is what the task asked when it went out. The tree may have changed since."""
-        planner, errand, strict = self.planner(), self.errand, self.ledger.header.strict
+        planner, errand, strict = self.planner(), self.errand, self.log.header.strict
         if errand and (node := self.node):
-            self.ledger.commit(lambda tree: [moves.errand_event(tree, node, errand.act, answer)])
+            self.log.commit(lambda tree: [moves.errand_event(tree, node, errand.act, answer)])
             self._is_delivered = True
         elif planner and task in planner.tasks and moves.gist_of(planner, task) == gist:
-            self.ledger.commit(lambda _: moves.events_for(planner, task, answer, strict))
+            self.log.commit(lambda _: moves.events_for(planner, task, answer, strict))
 
     def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
         """Whether a person has just picked something that this run goes on from."""
         picks = (e for e in events if e.via in ev.PERSON and isinstance(e, ev.Picked | ev.Offered))
-        questions = (self.ledger.log.tree.thoughts.get(ev.subject(pick) or 0) for pick in picks)
+        questions = (self.log.history.tree.thoughts.get(ev.subject(pick) or 0) for pick in picks)
         return any(question and self.goes_on_from(question) for question in questions)
 
     def goes_on_from(self, question: Thought) -> bool:

@@ -6,7 +6,6 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
-from ..claims import claim_from
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.events import Plan
 from ..engine.findings import findings_of
@@ -15,14 +14,15 @@ from ..engine.likeness import slightly_edited
 from ..engine.nodes import Proposal, Thought
 from ..engine.steps import Write
 from ..engine.text import label_of, summary
-from ..evidence import snapshots
 from ..model import Run
 from ..model.prose import code_in
 from ..model.run import work_of
 from ..model.settings import plan_for
 from ..page.clicks import offered
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.work import remembered_plan, with_topic
+from ..session.claims import claim_from
+from ..session.evidence import snapshots
 from .host import in_notebook
 from .state import KernelState
 
@@ -62,29 +62,29 @@ def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
 
 def _write(state: KernelState, step: Write) -> tuple[Thought | None, list[str]]:
     """The thought, unless it has been undone, and notes for its author."""
-    ledger = state.ledger
-    with ledger.lock:
+    log = state.log
+    with log.lock:
         cell = state.page.touch()
         before = next((item.step for item in cell.earlier if isinstance(item.step, Write)), None)
-        old = ledger.log.tree.cells.get(cell.key)
+        old = log.history.tree.cells.get(cell.key)
         picked = old.picks if old else ()
-        outcome = ledger.take(step)
-        ledger.make_whole()
-        thought, notes = ledger.tree.thoughts.get(outcome.number or 0), outcome.notes
+        outcome = log.take(step)
+        log.make_whole()
+        thought, notes = log.tree.thoughts.get(outcome.number or 0), outcome.notes
         if thought is None or outcome.thought:
             return None, notes
         was, now = cell.last_time.follows if cell.last_time else "", cell.items[-1].follows
-        if was and was != now and cell.repeats and not (cell.listed or ledger.fresh):
+        if was and was != now and cell.repeats and not (cell.listed or log.fresh):
             notes.append(f"This has moved: it follows “{now}”, and last time followed “{was}”.")
         edited = before is not None and not slightly_edited(before.text, step.text)
-        notes += _on_picks(ledger, thought, picked, edited)
+        notes += _on_picks(log, thought, picked, edited)
         if edited and before and before.plan and step.plan:
             notes.append("The question changed, so the model starts again.")
         return thought, notes + state.greeting(thought)
 
 
 def _on_picks(
-    ledger: PageLedger, thought: Thought, picked: Sequence[Proposal], edited: bool
+    log: PageSession, thought: Thought, picked: Sequence[Proposal], edited: bool
 ) -> list[str]:
     """`picked` is what stood before its cell ran again."""
     if thought.choice:
@@ -92,7 +92,7 @@ def _on_picks(
         if edited:
             return [f"The question has changed, and a cell below still picks {labels}."]
         return [f"Remembered pick: {labels}."] * (thought.choice.via == "click" and not picked)
-    if (click := offered(ledger, thought)) and click.question:
+    if (click := offered(log, thought)) and click.question:
         labels = ", ".join(summary(label_of(text), 40) for text in click.options)
         if slightly_edited(click.question.text, thought.text):
             return [f"The pick, {labels}, is no longer listed. Pick again."]
@@ -117,16 +117,16 @@ def _filled(text: str, names: Names) -> str:
 
 
 def _hand_over(state: KernelState, names: Names, step: Write, asked: Plan) -> None:
-    ledger, model = state.ledger, state.runs.model
-    plan = remembered_plan(ledger, step) if model is None else None
+    log, model = state.log, state.runs.model
+    plan = remembered_plan(log, step) if model is None else None
     variables = None
     if plan is None:
         plan = plan_for(state.runs.require_model(), asked)
         variables = {name: variable(names, name) for name in asked.variables}
-    with ledger.lock:
-        step, more = with_topic(ledger, step, plan, variables)
+    with log.lock:
+        step, more = with_topic(log, step, plan, variables)
         thought, notes = _write(state, step)
-        run = state.runs.hand_over(ledger, thought) if thought and model else None
+        run = state.runs.hand_over(log, thought) if thought and model else None
     if model is None:
         notes.append("The model's answers are remembered; no model is connected.")
     attend(state, [run] if run else [], notes + more)
@@ -164,7 +164,7 @@ def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -
 
 def _write_tests(state: KernelState, runs: Sequence[Run]) -> list[str]:
     """A test that has just come goes into a new cell. Only the person ever runs it."""
-    thought, shell = state.ledger.tree.newest, get_ipython()
+    thought, shell = state.log.tree.newest, get_ipython()
     for run in (run for run in runs if run.state == "done" and run.tokens):
         errand, root = work_of(run).errand, work_of(run).root
         kind = errand.act if errand else root and root.plan and root.plan.name
@@ -179,7 +179,7 @@ def show(
     state: KernelState, focus: int | None = None, notes: Sequence[str] = (), problem: str = ""
 ) -> None:
     lines = list(notes)
-    state.ledger.make_whole()
+    state.log.make_whole()
     try:
         lines += state.remote.settle() if state.remote else []
     except KeyboardInterrupt:
@@ -187,7 +187,7 @@ def show(
     if state.remote and not state.remote.alive:
         state.remote = None
     newest = state.page.newest_session()
-    if newest is not state.ledger and not state.page.touch().listed:
-        there, here = state.ledger.heading, newest.heading
+    if newest is not state.log and not state.page.touch().listed:
+        there, here = state.log.heading, newest.heading
         lines.insert(0, f"This cell belongs to “{there}”. New cells go to “{here}”.")
     state.output.show(focus, lines, problem)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.writing import cell_of, place_of
-from ..session import session_of
+from ..session.api import session_of
 from ..workbench.controls import Host
 from .editor import Editor
 from .figures import WIDGET
@@ -40,24 +40,24 @@ class Dock:
             return
         self._active = companion.active
         with page.lock:
-            ledger, thought = place_of(page, companion.active)
-            if self._bench and self._bench._painter.controls.ledger is ledger:
+            log, thought = place_of(page, companion.active)
+            if self._bench and self._bench._painter.controls.log is log:
                 looking = self._bench._painter.controls.looking
                 if looking.node and cell_of(looking.node) == companion.active:
                     thought = looking.node.thought  # which is what led to this cell
                 else:
                     looking.selected = ""
-        self.show(ledger, thought.number if thought else None)
+        self.show(log, thought.number if thought else None)
 
-    def show(self, ledger: PageLedger, focus: int | None) -> None:
+    def show(self, log: PageSession, focus: int | None) -> None:
         from ..workbench.widget import Workbench
 
         if self._bench is None or self._bench.comm is None:
-            self._bench, self._sent_to = Workbench(session_of(ledger), _host=self._host), ""
+            self._bench, self._sent_to = Workbench(session_of(log), _host=self._host), ""
         painter, companion = self._bench._painter, self._editor.companion
-        if painter.controls.ledger is not ledger:
-            painter.attach(ledger)
-        with ledger.lock:
+        if painter.controls.log is not log:
+            painter.attach(log)
+        with log.lock:
             painter.controls.looking.follow(focus)
             painter.follow()
         if self._editor.is_queued and self._editor.page.running:

@@ -131,8 +131,8 @@ class Editor:
         """They come and go with no event, and put a conclusion in doubt."""
         sessions, before = self.page.sessions(), self._gaps
         self._gaps = sessions[0].gaps_on_show() if sessions else ()
-        for ledger in sessions if before != self._gaps else ():
-            ledger.announce([])
+        for log in sessions if before != self._gaps else ():
+            log.announce([])
 
     def flush(self, just_ran: Cell | None = None) -> list[str]:
         """Tells the host what has changed. Returns notes on cells that can't be marked."""

@@ -10,7 +10,7 @@ from ..engine.steps import Confirm, Score
 from ..engine.text import printable
 from ..engine.tree import Tree
 from ..page.cells import Cell
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..render.details import plain
 from ..render.exhibits import claim_words
 from ..render.gist import gist
@@ -36,7 +36,7 @@ _THEMED = f".stn-picture{{color-scheme:light}}{DARK} .stn-picture{{color-scheme:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """Use it with the ledger's lock held. Two with the same `words` look the same."""
+    """Use it with the log's lock held. Two with the same `words` look the same."""
 
     text: str
     views: Sequence[View] = ()  # the first that is small enough is drawn
@@ -88,9 +88,9 @@ def overview(tree: Tree, focus: Thought | None = None) -> Figure:
     return Figure(to_text(whole), [whole, *nearer])
 
 
-def figure_of(ledger: PageLedger, cell: Cell) -> Figure | None:
+def figure_of(log: PageSession, cell: Cell) -> Figure | None:
     """Of the tree as it stands just after this cell. None if the cell changed nothing there."""
-    builder = ledger.builder
+    builder = log.builder
     results = [r for item in cell.items if (r := builder.results.get(item)) and not r.error]
     events = builder.log.events[results[0].own.start : results[-1].end] if results else []
     if not events:

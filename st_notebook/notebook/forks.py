@@ -11,9 +11,9 @@ from weakref import WeakSet
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.tree import Tree
-from ..ledger import Ledger, Plan
+from ..storage.session_log import Plan, SessionLog
 
-_ledgers: WeakSet[Ledger] = WeakSet()
+_logs: WeakSet[SessionLog] = WeakSet()
 
 
 def refusal() -> ThinkError:
@@ -23,18 +23,18 @@ def refusal() -> ThinkError:
     )
 
 
-def keep_from_children(ledger: Ledger) -> None:
-    _ledgers.add(ledger)
+def keep_from_children(log: SessionLog) -> None:
+    _logs.add(log)
 
 
-class _ReadOnlyLedger(Ledger):
+class _ReadOnlySessionLog(SessionLog):
     _tree: Tree
 
     @classmethod
-    def convert(cls, ledger: Ledger) -> None:
-        """In place, since sessions, searches and runs all hold the ledger itself."""
-        vars(ledger).update(_tree=ledger.tree, store=None)
-        ledger.__class__ = cls
+    def convert(cls, log: SessionLog) -> None:
+        """In place, since sessions, searches and runs all hold the log itself."""
+        vars(log).update(_tree=log.tree, store=None)
+        log.__class__ = cls
 
     @property
     def tree(self) -> Tree:
@@ -45,8 +45,8 @@ class _ReadOnlyLedger(Ledger):
 
 
 def _after_fork() -> None:
-    for ledger in _ledgers:
-        _ReadOnlyLedger.convert(ledger)
+    for log in _logs:
+        _ReadOnlySessionLog.convert(log)
 
 
 if hasattr(os, "register_at_fork"):

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import display
 
 from ..engine.text import printable
-from ..ledger import Ledger
 from ..model.run import runs_of
 from ..page.cells import Cell
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..render.outline import to_text
 from ..render.tables import Table
 from ..render.view import view_of
-from ..session import session_of
+from ..session.api import session_of
+from ..storage.session_log import SessionLog
 from ..workbench.controls import Host
 from ..workbench.painter import Painter
 from .carriers import Shown
@@ -51,9 +51,9 @@ class CellOutput:
     """One session's workbench, and the cell that it is under."""
 
     def __init__(
-        self, ledger: Ledger, host: Host, editor: Editor, dock: Dock | None = None
+        self, log: SessionLog, host: Host, editor: Editor, dock: Dock | None = None
     ) -> None:
-        self._ledger, self._editor, self._dock = ledger, editor, dock
+        self._log, self._editor, self._dock = log, editor, dock
         self._host = host if dock else replace(host, painted=self._refresh_picture)
         self._moving = threading.RLock()
         self._bench: Workbench | None = None
@@ -67,10 +67,10 @@ class CellOutput:
     def painter(self) -> Painter | None:
         return self._bench._painter if self._bench else None
 
-    def attach(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def attach(self, log: SessionLog) -> None:
+        self._log = log
         if self.painter:
-            self.painter.attach(ledger)
+            self.painter.attach(log)
 
     def close(self) -> None:
         timer, self._timer = self._timer, None
@@ -78,22 +78,22 @@ class CellOutput:
             timer.cancel()
 
     def show(self, focus: int | None = None, notes: Sequence[str] = (), problem: str = "") -> None:
-        editor, ledger = self._editor, self._ledger
+        editor, log = self._editor, self._log
         lines = [*notes, *editor.flush()]
         cell = None if editor.is_nested else editor.page.running
-        with ledger.lock:
-            thought = ledger.tree.thoughts.get(focus or 0)
+        with log.lock:
+            thought = log.tree.thoughts.get(focus or 0)
             if not in_notebook():
-                outline = to_text(view_of(ledger.tree, thought, budget=14, reach=5))
+                outline = to_text(view_of(log.tree, thought, budget=14, reach=5))
                 print(*map(printable, lines), outline, sep="\n")
                 return
             editor.carriers.open(cell)
-            figure = cell and isinstance(ledger, PageLedger) and figure_of(ledger, cell)
-            if cell and figure and isinstance(ledger, PageLedger):
-                editor.redrawer.note(cell, ledger, figure)
+            figure = cell and isinstance(log, PageSession) and figure_of(log, cell)
+            if cell and figure and isinstance(log, PageSession):
+                editor.redrawer.note(cell, log, figure)
             # Where we can't see a cell go, its workbench would go with it, and leave no trace.
             hint = _HINT * bool(editor.has_ids and not editor.companion)
-            bundle = (figure or overview(ledger.tree, thought)).bundle(lines, hint)
+            bundle = (figure or overview(log.tree, thought)).bundle(lines, hint)
         picture = editor.carriers.show(cell, bundle)
         if problem:
             self._say_until_it_goes_on(problem)
@@ -104,28 +104,28 @@ class CellOutput:
         self._picture, self._pictured = picture, bundle["text/plain"]
 
     def _say_until_it_goes_on(self, problem: str) -> None:
-        ledger, shown = self._ledger, Shown(alarm(problem))
+        log, shown = self._log, Shown(alarm(problem))
         shown.send()
 
         def take_back(_: object) -> None:
-            if any(run.state == "running" for run in runs_of(ledger)):
-                ledger.subscribers.remove(take_back)
+            if any(run.state == "running" for run in runs_of(log)):
+                log.subscribers.remove(take_back)
                 shown.bundle = _BLANK
                 shown.send()
 
-        ledger.subscribers.append(take_back)
+        log.subscribers.append(take_back)
 
     @property
     def _is_docked(self) -> bool:
         return bool(self._dock and self._dock.is_open)
 
     def go_live(self, focus: int | None = None) -> None:
-        if self._dock and self._is_docked and isinstance(self._ledger, PageLedger):
+        if self._dock and self._is_docked and isinstance(self._log, PageSession):
             with self._moving:
                 self._leave(self._editor.page.running)
-            self._dock.show(self._ledger, focus)
+            self._dock.show(self._log, focus)
         elif self._stays() and self.painter:
-            with self._ledger.lock:
+            with self._log.lock:
                 self.painter.controls.looking.follow(focus)
             self.painter.paint()
         elif in_notebook():
@@ -158,10 +158,10 @@ class CellOutput:
 
     def stay_on_the_page(self) -> None:
         """Gives way to the dock. Without that, finds another cell if its own has been deleted."""
-        ledger, page = self._ledger, self._editor.page
+        log, page = self._log, self._editor.page
         with page.lock:
             present = set(page.cells)
-            own = [i.cell for i in ledger.builder.results] if isinstance(ledger, PageLedger) else []
+            own = [i.cell for i in log.builder.results] if isinstance(log, PageSession) else []
         with self._moving:
             is_due = self._timer and self._timer.is_alive()
             if self._is_docked:
@@ -191,17 +191,17 @@ class CellOutput:
         from ..workbench.widget import Workbench  # a terminal never needs the widget libraries
 
         if self._bench is None or self._bench.comm is None:
-            self._bench = Workbench(session_of(self._ledger), _host=self._host)
+            self._bench = Workbench(session_of(self._log), _host=self._host)
         painter = self._bench._painter
-        with self._ledger.lock:
+        with self._log.lock:
             painter.controls.looking.follow(focus)
             painter.follow()
         painter.paint()
         return view_of_widget(self._bench)
 
     def _refresh_picture(self) -> None:
-        ledger, picture = self._ledger, self._picture
-        with ledger.lock:
-            if picture and (figure := overview(ledger.tree)).text not in self._pictured:
+        log, picture = self._log, self._picture
+        with log.lock:
+            if picture and (figure := overview(log.tree)).text not in self._pictured:
                 picture.bundle, self._pictured = figure.bundle(), figure.text
                 picture.send()

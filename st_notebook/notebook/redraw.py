@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 
 from ..page.cells import Cell
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.page import Page
 from .carriers import Bundle
 from .figures import Figure, figure_of
@@ -18,7 +18,7 @@ _STILL = 0.3  # seconds
 class Redrawer:
     def __init__(self, send: Callable[[Cell, Bundle], None]) -> None:
         self._send = send
-        self._shown: dict[Cell, tuple[PageLedger, str]] = {}
+        self._shown: dict[Cell, tuple[PageSession, str]] = {}
         self.saved_words: dict[str, str] = {}  # of each restored cell's figure, by its key
         self._stale: set[Cell] = set()
         self._timer: threading.Timer | None = None
@@ -26,8 +26,8 @@ class Redrawer:
     def forget(self, cell: Cell) -> None:
         self._shown.pop(cell, None)
 
-    def note(self, cell: Cell, ledger: PageLedger, figure: Figure) -> None:
-        self._shown[cell] = ledger, figure.words
+    def note(self, cell: Cell, log: PageSession, figure: Figure) -> None:
+        self._shown[cell] = log, figure.words
 
     def later(self, page: Page, cells: Iterable[Cell]) -> None:
         self._stale.update(cells)
@@ -53,15 +53,15 @@ class Redrawer:
                 self._stale.discard(cell)
                 self._redraw(cell, sessions)
 
-    def _redraw(self, cell: Cell, sessions: list[PageLedger]) -> None:
+    def _redraw(self, cell: Cell, sessions: list[PageSession]) -> None:
         if cell in self._shown:
-            ledger, was = self._shown[cell]
-            if (figure := figure_of(ledger, cell)) and figure.words != was:
-                self.note(cell, ledger, figure)
+            log, was = self._shown[cell]
+            if (figure := figure_of(log, cell)) and figure.words != was:
+                self.note(cell, log, figure)
                 self._send(cell, figure.bundle())
         elif not cell.has_run:  # it came back from its saved output, and the page may have changed
-            for ledger in sessions:
-                if figure := figure_of(ledger, cell):
-                    self.note(cell, ledger, figure)
+            for log in sessions:
+                if figure := figure_of(log, cell):
+                    self.note(cell, log, figure)
                     if self.saved_words.pop(cell.key, figure.words) != figure.words:
                         self._send(cell, figure.bundle())

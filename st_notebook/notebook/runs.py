@@ -11,12 +11,12 @@ from weakref import WeakSet
 
 from ..engine.errors import ThinkError
 from ..engine.nodes import Node, Thought, with_ancestors
-from ..ledger import Ledger
+from ..engine.runs.plans import Errand
 from ..model import Model, Run
-from ..model.plans import Errand
 from ..model.run import runs_of, shown_run, wake, work_of
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.work import work_on
+from ..storage.session_log import SessionLog
 
 
 class Runs:
@@ -33,63 +33,63 @@ class Runs:
         return self.model
 
     @staticmethod
-    def going(ledger: Ledger) -> list[Run]:
-        return [run for run in runs_of(ledger) if run.state == "running"]
+    def going(log: SessionLog) -> list[Run]:
+        return [run for run in runs_of(log) if run.state == "running"]
 
-    def _new(self, ledger: Ledger, node: Node, errand: Errand | None = None) -> Run:
+    def _new(self, log: SessionLog, node: Node, errand: Errand | None = None) -> Run:
         """An errand is shown the data of every handover above it."""
         names, above = self._names(), with_ancestors(node.thought) if errand else [node.thought]
         plans = (t.plan for t in sorted(above, key=lambda thought: thought.number) if t.plan)
         variables = {n: names[n] for plan in plans for n in plan.variables if n in names}
-        return Run(work_on(ledger, node, errand), self.require_model(), variables)
+        return Run(work_on(log, node, errand), self.require_model(), variables)
 
     def _start(self, run: Run) -> Run:
         self._started.add(run)
         return run.resume()
 
-    def hand_over(self, ledger: PageLedger, root: Thought) -> Run:
-        run = self._new(ledger, root)
-        planner, cell = work_of(run).planner(), ledger.page.touch()
+    def hand_over(self, log: PageSession, root: Thought) -> Run:
+        run = self._new(log, root)
+        planner, cell = work_of(run).planner(), log.page.touch()
         is_settled = cell.will_be_undone or (cell.repeats and planner and planner.has_begun)
         return run.review() if is_settled else self._start(run)
 
-    def go_on_from(self, ledger: PageLedger, question: Thought) -> None:
+    def go_on_from(self, log: PageSession, question: Thought) -> None:
         """After a person's pick."""
-        cell = ledger.page.running
-        for root in list(ledger.tree.handed):
-            if not work_on(ledger, root).goes_on_from(question):
+        cell = log.page.running
+        for root in list(log.tree.handed):
+            if not work_on(log, root).goes_on_from(question):
                 continue
-            own = (r for r in runs_of(ledger) if work_of(r).root is root and not work_of(r).errand)
-            run = next(own, None) or (self._new(ledger, root) if self.model else None)
+            own = (r for r in runs_of(log) if work_of(r).root is root and not work_of(r).errand)
+            run = next(own, None) or (self._new(log, root) if self.model else None)
             if run and cell and cell.repeats and not run.tokens and run not in self._started:
                 run.review()
             elif run:
                 self._started.add(run)
                 wake(run)
 
-    def send(self, ledger: Ledger, errand: Errand) -> Run:
-        with ledger.lock:
-            if any(work_of(run).errand == errand for run in self.going(ledger)):
+    def send(self, log: SessionLog, errand: Errand) -> Run:
+        with log.lock:
+            if any(work_of(run).errand == errand for run in self.going(log)):
                 raise ThinkError("The model is still working on that.")
-            return self._start(self._new(ledger, ledger.tree.node(errand.ref), errand))
+            return self._start(self._new(log, log.tree.node(errand.ref), errand))
 
-    def resume(self, ledger: Ledger) -> Run | None:
+    def resume(self, log: SessionLog) -> Run | None:
         """Goes on with the latest run that has something left to do, if there is one."""
-        with ledger.lock:
-            runs = runs_of(ledger)
-            for run in filter(None, [shown_run(ledger), *reversed(runs)]):
+        with log.lock:
+            runs = runs_of(log)
+            for run in filter(None, [shown_run(log), *reversed(runs)]):
                 if run.state in ("stopped", "failed", "blocked", "running"):
                     self._started.add(run)
                     return run.resume(self.require_model())
-            for root in reversed(ledger.tree.handed):
-                planner = work_on(ledger, root).planner()
+            for root in reversed(log.tree.handed):
+                planner = work_on(log, root).planner()
                 if planner and (planner.tasks or (planner.awaits and self.model)):
-                    return self._start(self._new(ledger, root))
-            if not (runs or ledger.tree.handed):
+                    return self._start(self._new(log, root))
+            if not (runs or log.tree.handed):
                 raise ThinkError("There is no run to resume. Start one with %%think --auto.")
             return None
 
     @staticmethod
-    def unfinished(ledger: Ledger) -> bool:
-        planners = (work_on(ledger, root).planner() for root in ledger.tree.handed)
+    def unfinished(log: SessionLog) -> bool:
+        planners = (work_on(log, root).planner() for root in log.tree.handed)
         return any(planner and planner.tasks for planner in planners)

@@ -11,13 +11,13 @@ from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.nodes import Thought
 from ..engine.text import summary
-from ..ledger import Ledger
 from ..model.sampling import Slot
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.page import Page
 from ..page.work import slot_for
-from ..session import Session, session_of
+from ..session.api import Session, session_of
 from ..storage.location import default_path
+from ..storage.session_log import SessionLog
 from ..storage.store import Store
 from ..workbench.controls import Host
 from ..workbench.frames import Data
@@ -46,8 +46,8 @@ class KernelState:
         self.remote: Remote | None = None
         self.watcher: Watcher | None = None
         self.blocking = False  # a cell is waiting for a model's run
-        self._sessions: dict[Ledger, Session] = {}
-        self._outputs: dict[Ledger, CellOutput] = {}
+        self._sessions: dict[SessionLog, Session] = {}
+        self._outputs: dict[SessionLog, CellOutput] = {}
         self._greeted = False
         self._host = Host(panel=self._panel, send=self.runs.send, resume=self.runs.resume)
         self._dock = Dock(self.editor, self._host)
@@ -57,40 +57,40 @@ class KernelState:
         return self.editor.page
 
     @property
-    def ledger(self) -> PageLedger:
+    def log(self) -> PageSession:
         return self.page.current()
 
     @property
     def session(self) -> Session:
-        return self._sessions[self.ledger]
+        return self._sessions[self.log]
 
     @property
     def output(self) -> CellOutput:
-        return self._outputs[self.ledger]
+        return self._outputs[self.log]
 
     def _follow(self, page: Page) -> None:
         page.on_session, page.on_pick = self._welcome, self.runs.go_on_from
         page.on_change, page.draw_live = self.editor.flush, self._draw_live
 
     @contextmanager
-    def _draw_live(self, ledger: PageLedger) -> Iterator[None]:
+    def _draw_live(self, log: PageSession) -> Iterator[None]:
         is_in_a_cell = self.page.running and threading.current_thread() is threading.main_thread()
         if not (is_in_a_cell and in_notebook()):
             yield
             return
-        self._outputs[ledger].go_live()
+        self._outputs[log].go_live()
         try:
             yield
         finally:
-            ledger.make_whole()
-            self._outputs[ledger].show()
+            log.make_whole()
+            self._outputs[log].show()
 
-    def _welcome(self, ledger: PageLedger) -> None:
-        forks.keep_from_children(ledger)
-        self._sessions[ledger] = session_of(ledger)
-        self._outputs[ledger] = CellOutput(ledger, self._host, self.editor, self._dock)
-        known = {thought.wording.cell for thought in ledger.tree.thoughts.values()}
-        ledger.subscribers.append(partial(self._on_events, ledger, known))
+    def _welcome(self, log: PageSession) -> None:
+        forks.keep_from_children(log)
+        self._sessions[log] = session_of(log)
+        self._outputs[log] = CellOutput(log, self._host, self.editor, self._dock)
+        known = {thought.wording.cell for thought in log.tree.thoughts.values()}
+        log.subscribers.append(partial(self._on_events, log, known))
 
     def _panel(self) -> Data:
         return {
@@ -100,14 +100,14 @@ class KernelState:
         }
 
     def _on_events(
-        self, ledger: PageLedger, known: set[str | None], events: Sequence[ev.Event]
+        self, log: PageSession, known: set[str | None], events: Sequence[ev.Event]
     ) -> None:
         """A rebuilt tree repeats its thoughts, and only those that are new go to a server."""
         new = [e for e in events if isinstance(e, ev.Wrote) and e.cell not in known]
         known.update(event.cell for event in new)
         if self.remote:
-            self.remote.forward(ledger, new)
-        if not events and self.page.running is None and not self.runs.going(ledger):
+            self.remote.forward(log, new)
+        if not events and self.page.running is None and not self.runs.going(log):
             self.editor.flush()  # a run in the background has come to rest
 
     def _after_a_move(self) -> None:
@@ -121,15 +121,15 @@ class KernelState:
     def greeting(self, thought: Thought) -> list[str]:
         """Mentions this notebook's last session, if the kernel's first thought is not from it."""
         first, self._greeted = not self._greeted, True
-        ledger, cell = self.ledger, self.page.touch()
-        alone = len(ledger.tree.thoughts) == 1 and not ledger.header.title
+        log, cell = self.log, self.page.touch()
+        alone = len(log.tree.thoughts) == 1 and not log.header.title
         if not (first and alone) or cell.listed or cell.last_time:
             return []
-        where = {"folder": ledger.header.folder, "notebook": ledger.header.notebook}
+        where = {"folder": log.header.folder, "notebook": log.header.notebook}
         with suppress(ThinkError):
             for last in self.store.sessions(3, 0, **where):
                 id = last.header.id
-                if last.header.kind != "agent" and id != ledger.header.id:
+                if last.header.kind != "agent" and id != log.header.id:
                     if last.opening == thought.text[: len(last.opening)]:
                         break
                     about = summary(last.header.title or last.opening, 60)
@@ -137,7 +137,7 @@ class KernelState:
         return []
 
     def recall(self, author: str, gist: str) -> Slot:
-        return slot_for(self.ledger, author, gist)
+        return slot_for(self.log, author, gist)
 
     def disconnect(self) -> None:
         remote, self.remote = self.remote, None
@@ -152,9 +152,9 @@ class KernelState:
     def close(self) -> None:
         self.disconnect()
         self.stop_watching()
-        for ledger, output in self._outputs.items():
+        for log, output in self._outputs.items():
             output.close()
-            for run in self.runs.going(ledger):
+            for run in self.runs.going(log):
                 run.stop()
         self._dock.close()
         self.editor.close()

@@ -9,8 +9,8 @@ from contextlib import suppress
 from ..engine.errors import ThinkError, quoted
 from ..engine.nodes import Proposal
 from ..engine.refs import find_proposal
-from ..ledger import Ledger
 from ..mcp.inbox import Agent, Inbox
+from ..storage.session_log import SessionLog
 from ..workbench.watching import AgentView
 from .editor import Editor
 from .output import CellOutput
@@ -20,9 +20,9 @@ class Watcher:
     def __init__(self, inbox: Inbox, editor: Editor) -> None:
         self.inbox, self._view = inbox, AgentView(inbox)
         self._over_at_the_start = {id for id, agent in inbox.agents.items() if agent.is_over}
-        self.output = CellOutput(self._view.ledger, self._view.host, editor)
+        self.output = CellOutput(self._view.log, self._view.host, editor)
         self._view.on_move, self._view.on_news = self.output.attach, self._repaint
-        self.output.attach(self._view.ledger)  # in case one came just then
+        self.output.attach(self._view.log)  # in case one came just then
 
     def _repaint(self) -> None:
         if self.output.painter:
@@ -33,7 +33,7 @@ class Watcher:
         self.inbox.refresh()
         if self.output.painter is None and self.inbox.agents:
             self._view.switch("")
-        return self._view.ledger if isinstance(self._view.ledger, Agent) else None
+        return self._view.log if isinstance(self._view.log, Agent) else None
 
     def named(self, start: str) -> Agent:
         self.inbox.refresh()
@@ -68,7 +68,7 @@ class Watcher:
         ]
 
 
-def proposal_in(ledger: Ledger, ref: str) -> Proposal | None:
-    with ledger.lock, suppress(ThinkError):
-        return find_proposal(ledger.tree, ref)
+def proposal_in(log: SessionLog, ref: str) -> Proposal | None:
+    with log.lock, suppress(ThinkError):
+        return find_proposal(log.tree, ref)
     return None

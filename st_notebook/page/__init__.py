@@ -21,7 +21,7 @@ answers, and clicks in a host where we can't write a cell.
     steps.py, entries.py    the data: what cells hold, and what the journal holds
     build.py, schedule.py   steps to a tree, and where the journal's clicks fall among them
     cells.py, page.py       the cells and their order, and the one that is running
-    ledger.py, keeper.py    one session of the page, and its row in the store
+    log.py, keeper.py    one session of the page, and its row in the store
     earlier.py              how such a session stands to what an earlier kernel stored
     references.py           keeping what "2b" means when the numbers shift
     clicks.py, undo.py      what the workbench's buttons write

@@ -19,9 +19,9 @@ from ..engine.log import Log
 from ..engine.nodes import Node, Thought
 from ..engine.planning import Outcome, Taker, plan
 from ..engine.refs import find_question
+from ..engine.runs import moves
+from ..engine.runs.plans import KINDS, Act, Errand, Planner
 from ..engine.tree import Tree
-from ..model import moves
-from ..model.plans import KINDS, Act, Errand, Planner
 from .cells import Item
 from .entries import Answered, Click
 from .schedule import Schedule, is_question

@@ -13,7 +13,7 @@ from . import gaps, sights, typed
 from .build import Result
 from .cells import Cell, Item
 from .entries import Entry, Meant, Seen, Topic, Version
-from .ledger import PageLedger
+from .ledger import PageSession
 from .page import Page
 from .saved import VERSION, Placed, Saved
 
@@ -30,9 +30,9 @@ def changes(page: Page) -> list[Change]:
     """One for each cell that the builders have been over since last time."""
     with page.lock:
         sessions = page.sessions()
-        for ledger in sessions:
-            ledger.make_whole()
-            ledger.keep_clicks_current()
+        for log in sessions:
+            log.make_whole()
+            log.keep_clicks_current()
         present = set(page.cells)
         found = [_change(page, sessions, cell) for cell in page.touched if cell in present]
         page.touched.clear()
@@ -43,11 +43,11 @@ def changes(page: Page) -> list[Change]:
         return found
 
 
-def result_of(sessions: Sequence[PageLedger], item: Item) -> tuple[PageLedger, Result] | None:
+def result_of(sessions: Sequence[PageSession], item: Item) -> tuple[PageSession, Result] | None:
     return next(((x, x.builder.results[item]) for x in sessions if item in x.builder.results), None)
 
 
-def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
+def _change(page: Page, sessions: Sequence[PageSession], cell: Cell) -> Change:
     lines = _respell(cell) if cell.listed and cell is not page.running else []
     if lines and cell.key in page.texts:
         page.texts[cell.key] = typed.with_lines(page.texts[cell.key], lines)
@@ -56,16 +56,16 @@ def _change(page: Page, sessions: Sequence[PageLedger], cell: Cell) -> Change:
     saw: list[tuple[str, Sight]] = []
     for item in cell.items:
         if found := result_of(sessions, item):
-            ledger, result = found
+            log, result = found
             clicks = [*(click for click, _ in result.clicks), *result.unfit]
-            used = [*clicks, *result.answers, *_topics(ledger, item)]
-            journal += [(ledger.header.title, ledger.journal.entries.get(e.key, e)) for e in used]
-            if not problem and (gap := gaps.in_step(ledger.builder, item)):
+            used = [*clicks, *result.answers, *_topics(log, item)]
+            journal += [(log.header.title, log.journal.entries.get(e.key, e)) for e in used]
+            if not problem and (gap := gaps.in_step(log.builder, item)):
                 problem = gap.message
             follows = follows or item.follows
-            saw += sights.to_keep(ledger, item)
+            saw += sights.to_keep(log, item)
             about = result.outcome.number
-            undone |= about is not None and about not in ledger.tree.thoughts
+            undone |= about is not None and about not in log.tree.thoughts
     cell.text.saw = tuple(saw)
     seen = Seen(
         key=page.home.key_of(cell, page.cells),
@@ -107,10 +107,10 @@ def _for_others(seen: Seen) -> Seen:
     return replace(seen, meant=(), follows="", clicked=clicked)
 
 
-def _topics(ledger: PageLedger, item: Item) -> list[Entry]:
+def _topics(log: PageSession, item: Item) -> list[Entry]:
     if getattr(item.step, "plan", None) is None:
         return []
-    topic = ledger.journal.entries.get(digest("topic", getattr(item.step, "text", "")))
+    topic = log.journal.entries.get(digest("topic", getattr(item.step, "text", "")))
     return [topic] if isinstance(topic, Topic) else []
 
 

@@ -20,15 +20,15 @@ from ..engine.likeness import digest
 from ..engine.nodes import Node, Proposal, Thought, with_descendants
 from ..engine.planning import Taker, plan
 from ..engine.refs import spelling
+from ..engine.runs.plans import Act
 from ..engine.sight import sight_of
 from ..engine.text import checked, cut, label_of
-from ..model.plans import Act
 from ..storage.shelves import FileShelf
 from . import references, typed
 from .build import UNSIGNED
 from .cells import Cell, Item, Text
 from .entries import Click, Version
-from .ledger import PageLedger
+from .ledger import PageSession
 from .schedule import mark, question_of, resembles
 from .steps import text_of
 
@@ -52,7 +52,7 @@ class Edit:
 
 
 def pick(
-    ledger: PageLedger,
+    log: PageSession,
     question: Thought,
     picks: Sequence[Proposal],
     reason: str,
@@ -60,69 +60,67 @@ def pick(
     own: str | None = None,
 ) -> list[Edit]:
     """`own` is an option of the person's own, to add and pick."""
-    reason, tree = checked(reason, "The reason").strip(), ledger.tree
+    reason, tree = checked(reason, "The reason").strip(), log.tree
     if own is not None:
         own = checked(own, "The option").strip()
         picks = [p for p in question.proposals if p.text == own][:1]
     if picks:
         step = steps.Pick(refs=tuple(p.ref for p in picks), reason=reason)
-        events = plan(ledger.log, step, Taker(UNSIGNED)).events
+        events = plan(log.history, step, Taker(UNSIGNED)).events
         own, reason = None, next((e.reason for e in events if isinstance(e, ev.Picked)), reason)
     else:
         events = plan(
-            ledger.log, steps.Add(ref=question.ref, text=own or ""), Taker(UNSIGNED)
+            log.history, steps.Add(ref=question.ref, text=own or ""), Taker(UNSIGNED)
         ).events
-    ledger.log.check(events)
-    if not events and not (sources and _unrun_pick(ledger, question, sources)):
+    log.history.check(events)
+    if not events and not (sources and _unrun_pick(log, question, sources)):
         return []
     same = bool(picks) and picks[:1] == list(question.picks[:1])
-    anchor = _anchor(ledger, question, picks, past_thoughts=not same)
-    if sources is None or not can_write_after(ledger, anchor):
-        _journal(ledger, question, anchor, [p.text for p in picks] or [own or ""], reason, own)
+    anchor = _anchor(log, question, picks, past_thoughts=not same)
+    if sources is None or not can_write_after(log, anchor):
+        _journal(log, question, anchor, [p.text for p in picks] or [own or ""], reason, own)
         return []
     adding = [] if own is None else [typed.text_line("add", spelling(question), own)]
     refs = [references.for_picking(tree, p) for p in picks] or [_ref_to_own(question, own or "")]
     lines = "\n".join([*adding, typed.pick_line(refs, reason)])
-    standing = _unrun_pick(ledger, question, sources, anchor) or _last_pick(
-        ledger, question, anchor
-    )
+    standing = _unrun_pick(log, question, sources, anchor) or _last_pick(log, question, anchor)
     if standing and standing[0] in sources and standing[1] in sources[standing[0]].split("\n"):
         id, line = standing
-        return [write(ledger, id, typed.with_lines(sources[id], [(line, lines)]), sources[id])]
-    return [insert(ledger, anchor, lines)]
+        return [write(log, id, typed.with_lines(sources[id], [(line, lines)]), sources[id])]
+    return [insert(log, anchor, lines)]
 
 
 def errand(
-    ledger: PageLedger, node: Node, act: Act, hint: str, sources: Sources | None
+    log: PageSession, node: Node, act: Act, hint: str, sources: Sources | None
 ) -> list[Edit]:
     """More options go under their question. A new thought goes last, so that no number shifts."""
-    question, anchor = node.thought, ledger.builder.last_item
+    question, anchor = node.thought, log.builder.last_item
     if act == "more":
-        anchor = _anchor(ledger, question, question.proposals, past_thoughts=False)
-    if sources is not None and can_write_after(ledger, anchor):
-        return [insert(ledger, anchor, typed.text_line(typed.ERRANDS[act], spelling(node), hint))]
+        anchor = _anchor(log, question, question.proposals, past_thoughts=False)
+    if sources is not None and can_write_after(log, anchor):
+        return [insert(log, anchor, typed.text_line(typed.ERRANDS[act], spelling(node), hint))]
     options = (node.text,) if isinstance(node, Proposal) else ()
-    add_to_journal(ledger, question, anchor, [Click(key="", act=act, options=options, text=hint)])
+    add_to_journal(log, question, anchor, [Click(key="", act=act, options=options, text=hint)])
     return []
 
 
-def confirm(ledger: PageLedger, thought: Thought, sources: Sources | None) -> list[Edit]:
+def confirm(log: PageSession, thought: Thought, sources: Sources | None) -> list[Edit]:
     """For a pick it goes under that pick, so that all below sees it. Otherwise it goes last."""
-    line, anchor = typed.text_line("confirm", spelling(thought), ""), ledger.builder.last_item
+    line, anchor = typed.text_line("confirm", spelling(thought), ""), log.builder.last_item
     is_for_a_pick = thought.choice and thought.choice.outdated and not thought.stale
     if is_for_a_pick:
-        anchor = _anchor(ledger, thought, thought.picks, past_thoughts=False)
-    if sources is not None and can_write_after(ledger, anchor):
-        return [insert(ledger, anchor, line)]
+        anchor = _anchor(log, thought, thought.picks, past_thoughts=False)
+    if sources is not None and can_write_after(log, anchor):
+        return [insert(log, anchor, line)]
     if not is_for_a_pick:
         raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
-    return pick(ledger, thought, thought.picks, "", None)
+    return pick(log, thought, thought.picks, "", None)
 
 
-def offered(ledger: PageLedger, question: Thought) -> Click | None:
+def offered(log: PageSession, question: Thought) -> Click | None:
     """An earlier pick that may be for this open question, but not surely enough to apply."""
-    builder = ledger.builder
-    for click in reversed(ledger.clicks) if question.undecided else ():
+    builder = log.builder
+    for click in reversed(log.clicks) if question.undecided else ():
         if click.act == "pick" and click.question:
             number = builder.bound.get(click)
             applied = any(click == c for r in builder.results.values() for c, _ in r.clicks)
@@ -145,15 +143,15 @@ def _ref_to_own(question: Thought, text: str) -> str:
 # Where it goes
 
 
-def _events(ledger: PageLedger) -> Iterator[tuple[Item, list[ev.Event]]]:
+def _events(log: PageSession) -> Iterator[tuple[Item, list[ev.Event]]]:
     """Each step, with the events that stand from it and from what it made due."""
-    standing = dict(ledger.builder.log.standing())
-    for item, result in ledger.builder.results.items():
+    standing = dict(log.builder.log.standing())
+    for item, result in log.builder.results.items():
         yield item, [standing[at] for at in range(result.own.start, result.end) if at in standing]
 
 
 def _anchor(
-    ledger: PageLedger, question: Thought, picks: Sequence[Proposal], past_thoughts: bool
+    log: PageSession, question: Thought, picks: Sequence[Proposal], past_thoughts: bool
 ) -> Item:
     """The step that a click on this question must follow."""
     needed = {question.number, *(asker.number for asker in question.handed_on_by)}
@@ -162,7 +160,7 @@ def _anchor(
         built |= {thought.number for thought in with_descendants(child)}
     adds = any(pick.added for pick in picks)
     anchor, adjoining = None, False
-    for item, events in _events(ledger):
+    for item, events in _events(log):
         wrote = {event.number for event in events if isinstance(event, ev.Wording)}
         about = [type(event) for event in events if ev.subject(event) == question.number]
         picked = any(_picks_from(event, question) for event in events)
@@ -183,64 +181,64 @@ def _picks_from(event: ev.Event, question: Thought) -> bool:
     return isinstance(event, ev.Picked) and ev.subject(event) == question.number
 
 
-def can_write_after(ledger: PageLedger, anchor: Item) -> bool:
+def can_write_after(log: PageSession, anchor: Item) -> bool:
     """An answers file asks for the journal. So does a step whose cell ends in another session."""
-    if isinstance(ledger.journal.shelf, FileShelf) or not anchor.cell.listed:
+    if isinstance(log.journal.shelf, FileShelf) or not anchor.cell.listed:
         return False
-    return ledger.page.session_after(anchor.cell) == ledger.key
+    return log.page.session_after(anchor.cell) == log.key
 
 
-def _pick_line(ledger: PageLedger, question: Thought, source: str) -> str | None:
+def _pick_line(log: PageSession, question: Thought, source: str) -> str | None:
     """A cell's last line that picks from this question, if running the cell runs no other code."""
     for line, verb, rest in reversed([*typed.verb_lines(source)]):
         if verb not in ("pick", "add") or not typed.holds_only_verbs(source):
             return None
         with suppress(ThinkError):
             if isinstance(step := typed.read_line(verb, rest), steps.Pick):
-                node = references.resolved(ledger.tree, step.refs[0])
+                node = references.resolved(log.tree, step.refs[0])
                 return line if node and node.thought is question else None
     return None
 
 
 def _unrun_pick(
-    ledger: PageLedger, question: Thought, sources: Sources, anchor: Item | None = None
+    log: PageSession, question: Thought, sources: Sources, anchor: Item | None = None
 ) -> tuple[str, str] | None:
     """A cell further down that is about to pick here, as a lesson's suggested pick is."""
-    page, ids = ledger.page, list(sources)
-    start = (anchor or _anchor(ledger, question, (), past_thoughts=False)).cell.key
+    page, ids = log.page, list(sources)
+    start = (anchor or _anchor(log, question, (), past_thoughts=False)).cell.key
     for id in ids[ids.index(start) + 1 :] if start in sources else ():
         source = sources[id]
         if any(verb in ("new", "open", "load") for _, verb, _ in typed.verb_lines(source)):
             return None
-        if not page.knows(id) and (line := _pick_line(ledger, question, source)):
+        if not page.knows(id) and (line := _pick_line(log, question, source)):
             return id, line
     return None
 
 
-def _last_pick(ledger: PageLedger, question: Thought, anchor: Item) -> tuple[str, str] | None:
+def _last_pick(log: PageSession, question: Thought, anchor: Item) -> tuple[str, str] | None:
     """The cell that made the standing pick, if the click is to follow it with nothing between."""
-    result = ledger.builder.results[anchor]
-    made = ledger.builder.log.events[result.own.stop : result.end]
+    result = log.builder.results[anchor]
+    made = log.builder.log.events[result.own.stop : result.end]
     if not isinstance(anchor.step, steps.Pick) or anchor is not anchor.cell.items[-1]:
         return None
     builds = any(isinstance(event, ev.Wording | ev.Picked) for event in made)
-    line = None if builds else _pick_line(ledger, question, anchor.cell.source)
+    line = None if builds else _pick_line(log, question, anchor.cell.source)
     return (anchor.cell.key, line) if line else None
 
 
 # Writing it
 
 
-def write(ledger: PageLedger, id: str, source: str, was: str) -> Edit:
-    cell = next((cell for cell in ledger.page.cells if cell.key == id), Cell(id))
+def write(log: PageSession, id: str, source: str, was: str) -> Edit:
+    cell = next((cell for cell in log.page.cells if cell.key == id), Cell(id))
     versions = (*cell.text.clicked, Version(was, cell.text.turn, cell.text.saw))
-    ledger.page.written[id] = Text(source=source, clicked=versions)
+    log.page.written[id] = Text(source=source, clicked=versions)
     return Edit(id, source, was)
 
 
-def insert(ledger: PageLedger, anchor: Item, source: str) -> Edit:
+def insert(log: PageSession, anchor: Item, source: str) -> Edit:
     """It goes below any `%think undo` that follows, which must keep the step above it."""
-    page, cell = ledger.page, anchor.cell
+    page, cell = log.page, anchor.cell
     for below in page.cells[page.cells.index(cell) + 1 :]:
         if below.items and not isinstance(below.items[0].step, steps.Undo):
             break
@@ -251,14 +249,14 @@ def insert(ledger: PageLedger, anchor: Item, source: str) -> Edit:
 
 
 def _journal(
-    ledger: PageLedger,
+    log: PageSession,
     question: Thought,
     anchor: Item,
     options: list[str],
     reason: str,
     own: str | None,
 ) -> None:
-    author = "" if ledger.author == UNSIGNED else ledger.author
+    author = "" if log.author == UNSIGNED else log.author
     picked = Click(
         key="",
         act="pick",
@@ -269,25 +267,25 @@ def _journal(
     )
     added = [] if own is None else [Click(key="", act="add", options=(own,), author=author)]
     number = question.number
-    add_to_journal(ledger, question, anchor, [*added, picked])
-    ledger.page.on_pick(ledger, ledger.tree.thought(number))
+    add_to_journal(log, question, anchor, [*added, picked])
+    log.page.on_pick(log, log.tree.thought(number))
 
 
 def add_to_journal(
-    ledger: PageLedger, question: Thought, anchor: Item, clicks: Sequence[Click]
+    log: PageSession, question: Thought, anchor: Item, clicks: Sequence[Click]
 ) -> None:
-    items = list(ledger.builder.results)
-    ledger.remember(*mark(items, ledger.clicks))
+    items = list(log.builder.results)
+    log.remember(*mark(items, log.clicks))
     start = next(
         at
-        for at, (_, events) in enumerate(_events(ledger))
+        for at, (_, events) in enumerate(_events(log))
         if any(isinstance(e, ev.Wording) and e.number == question.number for e in events)
     )
     between = items[start + 1 : items.index(anchor) + 1]
     marks = tuple(item.mark for item in between)
-    asked, turn = question_of(ledger.tree, question), ledger.page.next_turn()
+    asked, turn = question_of(log.tree, question), log.page.next_turn()
     for click in clicks:
         key = digest(asked.text, str(turn), click.act, click.text, *map(label_of, click.options))
         last = cut(text_of(anchor.step) or "", 2000) if between else ""
-        ledger.remember(replace(click, key=key, turn=turn, question=asked, last=last, after=marks))
-    ledger.page.settle()
+        log.remember(replace(click, key=key, turn=turn, question=asked, last=last, after=marks))
+    log.page.settle()

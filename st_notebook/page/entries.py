@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..engine import events as ev
 from ..engine.events import Sight, StoredSight
-from ..model.moves import Answer
+from ..engine.runs.moves import Answer
 
 Sights = tuple[tuple[str, StoredSight], ...]  # for each of a cell's picks, by its question's digest
 

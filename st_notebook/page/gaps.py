@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..engine.grammar.flags import written
 from ..engine.likeness import digest
 from ..engine.refs import MISSING
+from ..engine.runs.plans import Planner
 from ..engine.text import summary
 from ..engine.verdict import Gap
-from ..model.plans import Planner
 from . import typed
 from .build import Builder
 from .cells import Cell, Item

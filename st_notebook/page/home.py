@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..engine.errors import ThinkError
 from ..engine.log import Log
-from ..ledger import new_header
+from ..storage.session_log import new_header
 from ..storage.shelves import FileShelf, StoreShelf
 from ..storage.store import Listed, Store
 from .cells import Cell
@@ -19,7 +19,7 @@ from .earlier import standing
 from .entries import Entry, Seen, Topic
 from .journal import Journal
 from .keeper import Keeper
-from .ledger import PageLedger
+from .ledger import PageSession
 from .steps import Begin
 
 if TYPE_CHECKING:
@@ -61,28 +61,28 @@ class Home:
             journal.adopt(self.saved.get(title, ()))
         return self._counted(journal)
 
-    def move(self, ledger: PageLedger, title: str, journal: Journal) -> None:
+    def move(self, log: PageSession, title: str, journal: Journal) -> None:
         """Gives a session another title or journal. What it was using goes with it."""
-        old, ledger.journal = ledger.journal, journal
-        if title != ledger.header.title:
-            ledger.header = replace(ledger.header, title=title)
-            ledger.save()
+        old, log.journal = log.journal, journal
+        if title != log.header.title:
+            log.header = replace(log.header, title=title)
+            log.save()
         if journal is not old:
             same_file = isinstance(old.shelf, FileShelf) and isinstance(journal.shelf, FileShelf)
-            for result in () if same_file else ledger.builder.results.values():
-                ledger.remember(*(click for click, _ in result.clicks), *result.answers)
-            if not same_file and ledger.builder.tree.handed:
-                ledger.remember(*old.all(Topic))
-            ledger.start_again()
+            for result in () if same_file else log.builder.results.values():
+                log.remember(*(click for click, _ in result.clicks), *result.answers)
+            if not same_file and log.builder.tree.handed:
+                log.remember(*old.all(Topic))
+            log.start_again()
 
-    def rename(self, notebook: str, ledgers: Sequence[PageLedger]) -> None:
+    def rename(self, notebook: str, logs: Sequence[PageSession]) -> None:
         self.notebook = notebook
         titled = ((f"session {t}", j) for t, j in self._journals.items() if isinstance(t, str))
         for part, journal in (("cells", self.cells), *titled):
             journal.move_to(self._shelf(part))
-        for ledger in ledgers:
-            ledger.header = replace(ledger.header, notebook=notebook)
-            ledger.save()
+        for log in logs:
+            log.header = replace(log.header, notebook=notebook)
+            log.save()
 
     def refill(self) -> None:
         for journal in (self.cells, *self._journals.values()):
@@ -118,7 +118,7 @@ class Home:
 
     # Sessions
 
-    def new_ledger(self, page: "Page", key: str, begin: Begin, log: Log | None) -> PageLedger:
+    def new_log(self, page: "Page", key: str, begin: Begin, history: Log | None) -> PageSession:
         def in_use(id: str) -> bool:
             others = (other for other in page.sessions() if other.key != key)
             return any(other.header.id == id and not other.is_behind for other in others)
@@ -129,21 +129,23 @@ class Home:
             row, stored = self.stored(begin.id)
             if row is None:
                 header = replace(header, id=begin.id)
-            elif self._can_carry_on(row, stored, begin, log):
+            elif self._can_carry_on(row, stored, begin, history):
                 own = row.header.kind != "agent"
                 header = replace(row.header, **(where if own else {}))  # type: ignore[arg-type]
-                log = log if log and log.events[: row.length] == stored.events else stored
+                history = (
+                    history if history and history.events[: row.length] == stored.events else stored
+                )
             else:
                 row = None
-        ledger = PageLedger(page, key, header, log)
-        ledger.journal = self.journal(begin.title)
+        log = PageSession(page, key, header, history)
+        log.journal = self.journal(begin.title)
         if begin.fresh:
-            ledger.fresh, ledger.ignored = True, set(ledger.journal.entries)
+            log.fresh, log.ignored = True, set(log.journal.entries)
         if self.store.path:
-            ledger.keeper = Keeper(ledger, self.store, in_use)
+            log.keeper = Keeper(log, self.store, in_use)
             if row:
-                ledger.keeper.carry_on(row, is_whole=list(begin.base) == standing(ledger.log))
-        return ledger
+                log.keeper.carry_on(row, is_whole=list(begin.base) == standing(log.history))
+        return log
 
     def stored(self, id: str) -> tuple[Listed | None, Log]:
         with suppress(ThinkError):
@@ -151,9 +153,9 @@ class Home:
                 return row, self.store.log(row)
         return None, Log()
 
-    def _can_carry_on(self, row: Listed, stored: Log, begin: Begin, log: Log | None) -> bool:
+    def _can_carry_on(self, row: Listed, stored: Log, begin: Begin, history: Log | None) -> bool:
         """Whether writing to that row would take nothing away from anyone else."""
-        if log and stored.events == log.events[: row.length]:
+        if history and stored.events == history.events[: row.length]:
             return True
         is_ours = bool(self.notebook) and row.header.notebook == self.notebook
         return is_ours or standing(stored) == list(begin.base)

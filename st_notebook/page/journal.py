@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+from ..engine.codec import validated
 from ..engine.errors import ThinkError
 from ..engine.events import as_data
-from ..files.codec import validated
 from ..storage.shelves import Shelf
 from .entries import Click, Entry
 

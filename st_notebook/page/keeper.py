@@ -16,8 +16,8 @@ from dataclasses import replace
 
 from ..engine import events as ev
 from ..engine.errors import MAX_EVENTS
-from ..ledger import Ledger, new_id
 from ..storage.database import Unavailable
+from ..storage.session_log import SessionLog, new_id
 from ..storage.store import Damaged, Diverged, Listed, Stamp, Store
 from .earlier import Earlier, Progress, joined
 
@@ -27,19 +27,19 @@ _CANDIDATES = 5
 class Keeper:
     """`in_use` says whether another session of this kernel writes to the row with an id."""
 
-    def __init__(self, ledger: Ledger, store: Store, in_use: Callable[[str], bool]) -> None:
-        self._ledger, self._store, self._in_use = ledger, store, in_use
+    def __init__(self, log: SessionLog, store: Store, in_use: Callable[[str], bool]) -> None:
+        self._log, self._store, self._in_use = log, store, in_use
         self._events: list[ev.Event] = []  # what its row is to hold
-        self._offset = 0  # how many more those are than the ledger's
+        self._offset = 0  # how many more those are than the log's
         self._written: Stamp | None = None
         self._progress = Progress()
         self._earlier: list[Earlier] | None = None  # the latest first
         self._opened: list[Listed] = []
         self.is_behind = False  # the row with its id holds all that it does, and more
-        ledger.subscribers.append(self._on_events)
+        log.subscribers.append(self._on_events)
 
     def carry_on(self, row: Listed, is_whole: bool) -> None:
-        """For a ledger whose log starts with this row's. `is_whole` if the page has all of it."""
+        """For a log whose log starts with this row's. `is_whole` if the page has all of it."""
         if is_whole:
             self._written, self._earlier = row.stamp, []
         else:
@@ -51,24 +51,24 @@ class Keeper:
 
     def close(self) -> None:
         with suppress(ValueError):
-            self._ledger.subscribers.remove(self._on_events)
+            self._log.subscribers.remove(self._on_events)
 
     def _on_events(self, events: Sequence[ev.Event]) -> None:
         if events:
             self.save()
 
     def save(self) -> None:
-        ledger = self._ledger
-        with ledger.lock:
+        log = self._log
+        with log.lock:
             # An emptied session keeps its row as it was: the cells may be on the clipboard.
-            if self._on_events not in ledger.subscribers or not ledger.log.tree.thoughts:
+            if self._on_events not in log.subscribers or not log.history.tree.thoughts:
                 return
             try:
                 self._write()
                 self._store.note_written(self.save)
             except Diverged:
                 self._store.warn_once(
-                    f"Session {ledger.header.id} went on elsewhere, so this one is now a copy."
+                    f"Session {log.header.id} went on elsewhere, so this one is now a copy."
                 )
                 self._start_a_row()
                 self._earlier = []
@@ -77,13 +77,13 @@ class Keeper:
                 self._store.postpone(error, self.save)
 
     def _write(self) -> None:
-        ledger = self._ledger
-        self._events += ledger.log.events[len(self._events) - self._offset :]
+        log = self._log
+        self._events += log.history.events[len(self._events) - self._offset :]
         if candidates := self._candidates():
-            self._progress.follow(ledger.log)
+            self._progress.follow(log.history)
         if not self._written and self._stay_behind(candidates):
             return
-        is_anothers = not self._written and (self.is_behind or self.may_join(ledger.header.id))
+        is_anothers = not self._written and (self.is_behind or self.may_join(log.header.id))
         has_joined = False
         for earlier in sorted(candidates, key=lambda earlier: earlier.row.length):
             if earlier.is_accounted_for(self._progress.names):
@@ -92,14 +92,14 @@ class Keeper:
         if not has_joined:
             if is_anothers:
                 self._start_a_row()
-            self._written = self._store.save(ledger.header, self._events, self._written, None)
+            self._written = self._store.save(log.header, self._events, self._written, None)
         self.is_behind = False
 
     def _candidates(self) -> list[Earlier]:
         """Until it has written, it relies on them, so it reads them again if they have changed."""
         known = self._earlier
         if known is None or (not self._written and not all(map(self._is_unchanged, known))):
-            header = self._ledger.header
+            header = self._log.header
             where = {"folder": header.folder, "notebook": header.notebook, "title": header.title}
             rows = self._store.sessions(_CANDIDATES, 0, kind="page", **where)
             rows += [now for row in self._opened for now in self._store.sessions(id=row.header.id)]
@@ -108,8 +108,8 @@ class Keeper:
                 with suppress(Damaged):
                     if self._in_use(row.header.id):
                         continue
-                    if (log := self._store.log(row)).tree.thoughts:
-                        known.append(Earlier(row, log))
+                    if (history := self._store.log(row)).tree.thoughts:
+                        known.append(Earlier(row, history))
             self._earlier = known
         return known
 
@@ -119,28 +119,28 @@ class Keeper:
     def _stay_behind(self, candidates: list[Earlier]) -> bool:
         for earlier in candidates:
             if earlier.goes_beyond(self._progress.steps):
-                self._ledger.header = replace(self._ledger.header, id=earlier.row.header.id)
+                self._log.header = replace(self._log.header, id=earlier.row.header.id)
                 self.is_behind = True
                 return True
         return False
 
     def _join(self, earlier: Earlier) -> bool:
         """Appends to that row from now on, unless it has changed, been forgotten, or is full."""
-        ledger, row = self._ledger, earlier.row
+        log, row = self._log, earlier.row
         if self._in_use(row.header.id) or not self._is_unchanged(earlier):
             return False
-        events = joined(earlier.log, self._events, ledger.author)
+        events = joined(earlier.log, self._events, log.author)
         if len(events) > MAX_EVENTS:
             return False
-        header = replace(ledger.header, id=row.header.id)
+        header = replace(log.header, id=row.header.id)
         try:
             self._written = self._store.save(header, events, row.stamp, self._written)
         except Diverged:
             return False
-        ledger.header, self._events = header, events
-        self._offset = len(events) - len(ledger.log.events)
+        log.header, self._events = header, events
+        self._offset = len(events) - len(log.history.events)
         return True
 
     def _start_a_row(self) -> None:
-        self._ledger.header = replace(self._ledger.header, id=new_id(), kind="page")
+        self._log.header = replace(self._log.header, id=new_id(), kind="page")
         self._written, self.is_behind = None, False

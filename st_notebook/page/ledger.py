@@ -1,4 +1,4 @@
-"""One session of a page: a ledger whose tree always follows from its steps.
+"""One session of a page: a log whose tree always follows from its steps.
 
 It has two trees. The builder's is scratch, and is thrown away whenever an earlier step changes. The
 log's is the one on show, and moves only by events, so the slider and the store see what happened.
@@ -24,7 +24,7 @@ from ..engine.tool.arguments import Call
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
 from ..files.session_json import Document
-from ..ledger import Ledger
+from ..storage.session_log import SessionLog
 from ..storage.store import Header
 from . import gaps, references
 from .build import Builder, Result
@@ -39,9 +39,9 @@ if TYPE_CHECKING:
     from .page import Page
 
 
-class PageLedger(Ledger):
-    def __init__(self, page: "Page", key: str, header: Header, log: Log | None = None) -> None:
-        super().__init__(header, log)
+class PageSession(SessionLog):
+    def __init__(self, page: "Page", key: str, header: Header, history: Log | None = None) -> None:
+        super().__init__(header, history)
         self.page, self.key, self.lock = page, key, page.lock
         self.journal = Journal()
         self.ignored: set[str] = set()  # the journal's entries from before `--fresh`
@@ -53,7 +53,7 @@ class PageLedger(Ledger):
 
     @property
     def tree(self) -> Tree:
-        return self.log.tree if self._whole else self.builder.tree
+        return self.history.tree if self._whole else self.builder.tree
 
     @property
     def document(self) -> Document:
@@ -77,7 +77,7 @@ class PageLedger(Ledger):
 
     def _gaps_in_what_ran(self, below: bool) -> tuple[Gap, ...]:
         page, found = self.page, list(self.loaded_gaps)
-        builders = [ledger.builder for ledger in page.ledgers.values()]
+        builders = [log.builder for log in page.logs.values()]
         for cell in takewhile(lambda cell: below or cell is not page.running, page.cells):
             text = page.texts.get(cell.key, cell.source)
             if cell is not page.running and (its := gaps.in_cell(cell, text, builders)):
@@ -218,9 +218,9 @@ class PageLedger(Ledger):
         shown, count = self._shown or (None, 0)
         fresh = builder.log.events[count:]
         if shown is not builder or any(isinstance(event, ev.Undid) for event in fresh):
-            fresh = self.log.changes_to([e for _, e in builder.log.standing()], self.author)
+            fresh = self.history.changes_to([e for _, e in builder.log.standing()], self.author)
         self._shown, self._whole = None, True
-        self.log.extend(fresh, checked=True)
+        self.history.extend(fresh, checked=True)
         self._shown = builder, len(builder.log.events)
         if fresh:
             self.announce(fresh)

@@ -26,7 +26,7 @@ from .cells import NAMELESS, Cell, Item, Text
 from .dealing import FIRST, begins, deal, walk
 from .entries import Version
 from .home import Home
-from .ledger import PageLedger
+from .ledger import PageSession
 from .steps import Begin, PageStep, refs_of
 
 _PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -37,7 +37,7 @@ class Page:
         self.home = home
         self.lock = threading.RLock()
         self.cells: list[Cell] = []
-        self.ledgers: dict[str, PageLedger] = {}  # by the key of the step that began each
+        self.logs: dict[str, PageSession] = {}  # by the key of the step that began each
         self.order: dict[str, int] | None = None  # from the companion
         self.texts: dict[str, str] = {}  # how each cell reads now, also from the companion
         self.ran: dict[str, str] = {}  # and as it last ran, by the same ids
@@ -47,14 +47,14 @@ class Page:
         self.written: dict[str, Text] = {}  # each cell that a click has written, until it runs
         self.removing: set[str] = set()  # cells that a click is about to delete
         self.rearranged = 0  # the turn at which the person last moved or deleted a step
-        self.on_session: Callable[[PageLedger], None] = lambda ledger: None
-        self.on_pick: Callable[[PageLedger, Thought], None] = lambda ledger, question: None
+        self.on_session: Callable[[PageSession], None] = lambda log: None
+        self.on_pick: Callable[[PageSession, Thought], None] = lambda log, question: None
         self.on_change: Callable[[], object] = lambda: None  # after a click in the workbench
-        self.draw_live: Callable[[PageLedger], AbstractContextManager[object]] = nullcontext
+        self.draw_live: Callable[[PageSession], AbstractContextManager[object]] = nullcontext
         self._known: dict[str, Cell] = {}  # by the host's id, deleted ones too
         self._starting: tuple[str | None, str, bool] | None = None
         self._begun: Cell | None = None  # the cell that began a session most recently
-        self._at_cell: set[PageLedger] = set()  # those whose builder stands at the running cell
+        self._at_cell: set[PageSession] = set()  # those whose builder stands at the running cell
         self._text_before = Text()  # the running cell's
         self._session: str | None = None  # the running cell's
 
@@ -129,7 +129,7 @@ class Page:
                 cell = self.touch()
                 for key, (above, ahead) in deal(self.cells, cell).items():
                     if any(item.cell is cell for item in ahead):
-                        self._rewind(self._ledger(key), above, ahead)
+                        self._rewind(self._log(key), above, ahead)
 
     @property
     def running_id(self) -> str | None:
@@ -206,15 +206,15 @@ class Page:
 
     # Sessions
 
-    def current(self) -> PageLedger:
+    def current(self) -> PageSession:
         """The session that the nearest `new`, `open` or `load` above the running cell began."""
         with self.lock:
             if self._starting is None:
-                return self._ledger(self.latest)
+                return self._log(self.latest)
             if self._session is None:
                 self._session = self.session_after(self.touch())
             self.latest = self._session
-            return self._ledger(self._session)
+            return self._log(self._session)
 
     def session_after(self, last: Cell) -> str:
         ends = (
@@ -222,26 +222,28 @@ class Page:
         )
         return next(ends, self.latest)
 
-    def newest_session(self) -> PageLedger:
+    def newest_session(self) -> PageSession:
         """Where a new cell would go, with no companion to say where it is."""
         begun = self._begun if self._begun in self.cells else None
-        return self._ledger(self.session_after(begun)) if begun else self.current()
+        return self._log(self.session_after(begun)) if begun else self.current()
 
-    def session_above(self, last: Cell, id: str) -> PageLedger | None:
+    def session_above(self, last: Cell, id: str) -> PageSession | None:
         for cell, item, key in walk(self.cells, earlier=False):
             if cell is last and item is None:
                 break
-            if item and key in self.ledgers and self.ledgers[key].header.id == id:
-                return self.ledgers[key]
+            if item and key in self.logs and self.logs[key].header.id == id:
+                return self.logs[key]
         return None
 
-    def _ledger(self, key: str, begin: Begin | None = None, log: Log | None = None) -> PageLedger:
-        if key not in self.ledgers:
-            self.ledgers[key] = self.home.new_ledger(self, key, begin or Begin(), log)
-            self.on_session(self.ledgers[key])
-        return self.ledgers[key]
+    def _log(self, key: str, begin: Begin | None = None, history: Log | None = None) -> PageSession:
+        if key not in self.logs:
+            self.logs[key] = self.home.new_log(self, key, begin or Begin(), history)
+            self.on_session(self.logs[key])
+        return self.logs[key]
 
-    def begin(self, step: Begin, log: Log | None = None, answers: str | None = None) -> PageLedger:
+    def begin(
+        self, step: Begin, history: Log | None = None, answers: str | None = None
+    ) -> PageSession:
         """`log` is the whole history of a session that is opened or loaded."""
         with self.lock:
             journal = self.home.journal(step.title, answers)
@@ -252,15 +254,15 @@ class Page:
             cell.add(item)
             self._begun, self._session = cell, None
             self.latest = key = self.session_after(cell)
-            ledger = self._ledger(key, step, log)
+            log = self._log(key, step, history)
             if key == item.key or answers:
-                self.home.move(ledger, step.title, journal)
+                self.home.move(log, step.title, journal)
             if step.fresh:
-                ledger.fresh, ledger.ignored = True, set(ledger.journal.entries)
+                log.fresh, log.ignored = True, set(log.journal.entries)
             elif key == item.key:
-                ledger.fresh, ledger.ignored = False, set()
+                log.fresh, log.ignored = False, set()
             self.settle()
-            return ledger
+            return log
 
     def _start_over(self, cell: Cell, item: Item, step: Begin) -> None:
         """With no companion, a cell that begins its session anew takes no cells along.
@@ -284,96 +286,96 @@ class Page:
         cell.earlier, item.key = [], f"{item.key}+{self.next_turn()}"
         self.cells.append(cell)
 
-    def drop(self, ledger: PageLedger) -> None:
+    def drop(self, log: PageSession) -> None:
         """Empties a session that was forgotten. Its cells write it anew if they run again."""
         with self.lock:
             for cell, item, key in list(walk(self.cells, earlier=False)):
-                if item and key == ledger.key:
+                if item and key == log.key:
                     cell.items.remove(item)
                     if cell.listed and not cell.items:  # it is on the page, as if it had not run
                         self.ran.pop(cell.key, None)
                         self.cells.remove(self._known.pop(cell.key))
-            if ledger.keeper:
-                ledger.keeper.close()
-            del self.ledgers[ledger.key]
-            self._session, self.latest = None, FIRST if self.latest == ledger.key else self.latest
+            if log.keeper:
+                log.keeper.close()
+            del self.logs[log.key]
+            self._session, self.latest = None, FIRST if self.latest == log.key else self.latest
             self.settle()
 
     # Steps
 
-    def take(self, ledger: PageLedger, step: PageStep, via: ev.Via = "user") -> Outcome:
+    def take(self, log: PageSession, step: PageStep, via: ev.Via = "user") -> Outcome:
         with self.lock:
             if getattr(step, "evidence", ()):
                 room.check_evidence([*(item.step for item in self.touch().items), step])
-            cell, item, notes = self._prepare(ledger, step, via)
+            cell, item, notes = self._prepare(log, step, via)
             try:
-                outcome = ledger.append(item).outcome
+                outcome = log.append(item).outcome
             except ThinkError:
-                self.leave(ledger)
+                self.leave(log)
                 raise
             cell.add(item)
-            question = self._picked(ledger, item)
+            question = self._picked(log, item)
             if question or cell is not self.running:
-                ledger.make_whole()
-            if question and (shown := ledger.tree.thoughts.get(question.number)):
-                self.on_pick(ledger, shown)
+                log.make_whole()
+            if question and (shown := log.tree.thoughts.get(question.number)):
+                self.on_pick(log, shown)
             return replace(outcome, notes=notes + outcome.notes)
 
     @staticmethod
-    def _picked(ledger: PageLedger, item: Item) -> Thought | None:
+    def _picked(log: PageSession, item: Item) -> Thought | None:
         """The question that this step picks from, if a model may go on from there."""
-        tree, step = ledger.builder.tree, item.step
+        tree, step = log.builder.tree, item.step
         if not (tree.handed and (isinstance(step, steps.Pick) or getattr(step, "pick", None))):
             return None
         node = references.resolved(tree, refs_of(step)[0])
         return node.thought if node else None
 
-    def question_for(self, ledger: PageLedger, step: steps.Score) -> Thought:
+    def question_for(self, log: PageSession, step: steps.Score) -> Thought:
         with self.lock:
-            _, item, _ = self._prepare(ledger, step, "user")
-            self.leave(ledger)
-            references.follow(ledger.builder.tree, item)
-            return find_question(ledger.builder.tree, next(iter(refs_of(item.step)), None))
+            _, item, _ = self._prepare(log, step, "user")
+            self.leave(log)
+            references.follow(log.builder.tree, item)
+            return find_question(log.builder.tree, next(iter(refs_of(item.step)), None))
 
     def _prepare(
-        self, ledger: PageLedger, step: PageStep, via: ev.Via
+        self, log: PageSession, step: PageStep, via: ev.Via
     ) -> tuple[Cell, Item, list[str]]:
         """Brings the session's builder to the running cell, for this step to be taken there."""
         cell = self.touch()
-        here = self.running is not None and ledger is self.current()
-        self.ledgers.setdefault(ledger.key, ledger)
-        item = cell.next_item(step, None if here else ledger.key, via)
-        if ledger not in self._at_cell or ledger.builder.schedule.is_changed_by(item):
-            above, ahead = deal(self.cells, cell).get(ledger.key, ([], []))
+        here = self.running is not None and log is self.current()
+        self.logs.setdefault(log.key, log)
+        item = cell.next_item(step, None if here else log.key, via)
+        if log not in self._at_cell or log.builder.schedule.is_changed_by(item):
+            above, ahead = deal(self.cells, cell).get(log.key, ([], []))
             retaken = cell.earlier[:1]
-            self._rewind(ledger, above, [other for other in ahead if other not in retaken], item)
-        notes = self._recall_meanings(ledger, cell, item)
-        sights.settle(ledger, item)
+            self._rewind(log, above, [other for other in ahead if other not in retaken], item)
+        notes = self._recall_meanings(log, cell, item)
+        sights.settle(log, item)
         return cell, item, notes
 
     def _rewind(
-        self, ledger: PageLedger, above: list[Item], ahead: list[Item], item: Item | None = None
+        self, log: PageSession, above: list[Item], ahead: list[Item], item: Item | None = None
     ) -> None:
-        ledger.rewind(above, item, ahead)
-        self._at_cell.add(ledger)
+        log.rewind(above, item, ahead)
+        self._at_cell.add(log)
 
-    def leave(self, ledger: PageLedger) -> None:
+    def leave(self, log: PageSession) -> None:
         """Notes that a session's builder no longer stands at the running cell."""
-        self._at_cell.discard(ledger)
+        self._at_cell.discard(log)
 
-    def _recall_meanings(self, ledger: PageLedger, cell: Cell, item: Item) -> list[str]:
+    def _recall_meanings(self, log: PageSession, cell: Cell, item: Item) -> list[str]:
         """What this cell's references meant when it last ran, which they should still mean."""
         notes = []
-        before = dict(cell.last_time.meant) if cell.last_time and not ledger.fresh else {}
+        before = dict(cell.last_time.meant) if cell.last_time and not log.fresh else {}
         earlier = {ref: meant for old in cell.earlier[:1] for ref, meant in old.meant.items()}
         for ref in refs_of(item.step):
-            if ref in earlier and references.resolved(ledger.builder.tree, ref) is None:
+            if ref in earlier and references.resolved(log.builder.tree, ref) is None:
                 item.meant[ref] = earlier[ref]  # a line above it in this cell may be corrected
             elif ref in before and cell.listed:
                 item.meant[ref] = before[ref]
             elif ref in before:
                 sure = bool(self.home.notebook)
-                notes += references.check_meaning(ledger.builder.tree, item, ref, before[ref], sure)
+                notes += references.check_meaning(log.builder.tree, item, ref, before[ref], sure)
         return notes
 
     def settle(self) -> None:
@@ -381,18 +383,18 @@ class Page:
         with self.lock:
             self._at_cell.clear()
             self._session = None
-            for ledger, items in self.open_sessions():
-                ledger.build(items)
+            for log, items in self.open_sessions():
+                log.build(items)
 
-    def open_sessions(self) -> list[tuple[PageLedger, list[Item]]]:
-        """Each session that is on the page, with its steps. A restored one gets its ledger here."""
+    def open_sessions(self) -> list[tuple[PageSession, list[Item]]]:
+        """Each session that is on the page, with its steps. A restored one gets its log here."""
         found = []
         for key, (items, _) in deal(self.cells, None).items():
             begin = items[0].step if items and isinstance(items[0].step, Begin) else None
-            if items or key in self.ledgers:
-                found.append((self._ledger(key, begin), items))
+            if items or key in self.logs:
+                found.append((self._log(key, begin), items))
         return found
 
-    def sessions(self) -> list[PageLedger]:
+    def sessions(self) -> list[PageSession]:
         """Those that are on the page now, in order."""
-        return [self.ledgers[key] for key in deal(self.cells, None) if key in self.ledgers]
+        return [self.logs[key] for key in deal(self.cells, None) if key in self.logs]

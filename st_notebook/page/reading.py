@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..engine.codec import parse_json, validated
 from ..engine.errors import ThinkError
 from ..engine.events import Sight
 from ..engine.grammar.cells import read_cell
 from ..engine.sight import sight_of
 from ..engine.steps import Append
 from ..engine.verdict import Gap
-from ..files.codec import parse_json, validated
 from ..files.disk import read_whole
 from ..files.ipynb import GAPS, appended_by
 from ..files.logs.reader import Reader
@@ -127,7 +127,7 @@ def read_notebook(notebook: Any) -> tuple[Page, list[Gap]]:
         read.append((found, key, own))
     adopt(page, everything)
     restored = {cell.key: cell for cell in page.cells}
-    builders = [ledger.builder for ledger in page.sessions()]
+    builders = [log.builder for log in page.sessions()]
     named = [gap for found in cells for gap in _inherited(found)]
     for found, key, own in read:
         if not own and key:
@@ -227,10 +227,10 @@ class Notebooks(Reader):
     def record(self, record: dict[str, Any]) -> None:
         page, found = read_notebook(record)
         self.sink.note(found)
-        for ledger in page.sessions():
-            if ledger.tree.thoughts:
-                header, id = ledger.header, self.sink.new_id()
+        for log in page.sessions():
+            if log.tree.thoughts:
+                header, id = log.header, self.sink.new_id()
                 name = self.sink.path.name
                 self.sink.whole(
-                    Document(id, header.title, ledger.log, header.strict, ledger.loaded_gaps, name)
+                    Document(id, header.title, log.history, header.strict, log.loaded_gaps, name)
                 )

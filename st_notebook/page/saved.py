@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..engine import events as ev
+from ..engine.codec import validated
 from ..engine.errors import ThinkError
-from ..files.codec import validated
 from .cells import Cell, Text
 from .entries import Entry, Seen
 from .page import Page
@@ -71,11 +71,11 @@ def restore(page: Page, key: str, source: str, saved: Saved, listed: bool) -> No
 def adopt(page: Page, everything: list[Saved]) -> None:
     """Lets the page's sessions use what restored cells took from the journal."""
     page.open_sessions()
-    for ledger in page.sessions():
-        title = ledger.header.title
+    for log in page.sessions():
+        title = log.header.title
         entries = [e for saved in everything for its, e in saved.journal if its == title]
         if entries:
-            ledger.ignored.difference_update(entry.key for entry in entries)
-            ledger.remember(*(e for e in entries if e.key not in ledger.journal.entries))
-            ledger.start_again()
+            log.ignored.difference_update(entry.key for entry in entries)
+            log.remember(*(e for e in entries if e.key not in log.journal.entries))
+            log.start_again()
     page.settle()

@@ -9,9 +9,9 @@ from ..engine import steps
 from ..engine.likeness import digest
 from ..engine.nodes import Node
 from ..engine.refs import find_node, find_question
+from ..engine.runs.plans import Act
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
-from ..model.plans import Act
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,8 +7,8 @@ from textwrap import dedent
 from ..engine import steps
 from ..engine.errors import MAX_NAME, MAX_PROPOSALS, ThinkError
 from ..engine.grammar.flags import Flag, Parsed, literal, parse, prose, spans, words, written
+from ..engine.runs.plans import KINDS, Act
 from ..engine.text import checked
-from ..model.plans import KINDS, Act
 from .steps import Begin, More
 
 CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")

@@ -21,12 +21,12 @@ from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.likeness import digest
 from ..engine.log import describe
+from ..engine.runs.plans import KINDS
 from ..engine.text import label_of, summary
-from ..model.plans import KINDS
 from .cells import Cell, Item, Text
 from .clicks import Edit, Sources, can_write_after, insert
 from .entries import Click
-from .ledger import PageLedger
+from .ledger import PageSession
 from .schedule import mark
 from .steps import Begin
 
@@ -39,18 +39,18 @@ class Undone:
     redo: Callable[[], list[Edit]] | None = None
 
 
-def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
-    page = ledger.page
+def undo(log: PageSession, sources: Sources | None) -> Undone:
+    page = log.page
     if page.rearranged and page.rearranged == page.home.turn:
         page.rearranged = 0
         return Undone(
             "Your last act was to move or delete a cell. Edit > Undo Cell Operation takes that "
             "back. Press Undo again for the step before it."
         )
-    typed, clicks = _last_step(ledger), _last_clicks(ledger)
+    typed, clicks = _last_step(log), _last_clicks(log)
     if clicks and (typed is None or clicks[0].turn >= typed[0].cell.text.turn):
-        again = partial(_set_undone, ledger, clicks, False)
-        return Undone(f"Took back {_withdraw(ledger, clicks)}", redo=again)
+        again = partial(_set_undone, log, clicks, False)
+        return Undone(f"Took back {_withdraw(log, clicks)}", redo=again)
     if typed is None:
         raise ThinkError("There is nothing of yours to undo.")
     item, what = typed
@@ -58,47 +58,47 @@ def undo(ledger: PageLedger, sources: Sources | None) -> Undone:
     writable = sources is not None and sources.get(cell.key) == cell.text.source
     if cell.text.clicked and writable and sources:
         ids, text = list(sources), cell.text
-        edit = _as_before_the_click(ledger, cell)
-        again = partial(_click_again, ledger, edit, text, ids[ids.index(cell.key) - 1])
+        edit = _as_before_the_click(log, cell)
+        again = partial(_click_again, log, edit, text, ids[ids.index(cell.key) - 1])
         return Undone(f"Took back {what}", [edit], redo=again)
     if edited := cell.text.edited_from:
         cell.text.turn, cell.text.edited_from = edited.turn, None
-        ledger.page.touched.add(cell)
+        log.page.touched.add(cell)
         offer = ("Restore the earlier text", [Edit(cell.key, edited.source, cell.source)])
         message = f"Your last act was an edit, of {what}. Undo deletes nothing that you typed."
         return Undone(message, offer=offer if writable else None)
-    if sources is None or not can_write_after(ledger, item):
-        click = _take_back_in_journal(ledger, item)
-        return Undone(f"Took back {what}", redo=partial(_set_undone, ledger, [click], True))
-    edit = insert(ledger, item, "%think undo")
+    if sources is None or not can_write_after(log, item):
+        click = _take_back_in_journal(log, item)
+        return Undone(f"Took back {what}", redo=partial(_set_undone, log, [click], True))
+    edit = insert(log, item, "%think undo")
     both = [Edit(edit.cell, None, edit.source), Edit(cell.key, None, cell.source)]
     alone = writable and len(cell.items) == 1 and cell.source.lstrip().startswith("%")
     offered = ("Delete its cell", both) if alone else None
     return Undone(f"Took back {what}", [edit], offered, redo=lambda: both[:1])
 
 
-def undo_typed(ledger: PageLedger) -> str | None:
+def undo_typed(log: PageSession) -> str | None:
     """For a new `%think undo` cell. If the last act is in the journal, it takes that back instead.
 
     The journal then says that this cell has done its work, so it takes back nothing else next time.
     """
-    typed, clicks = _last_step(ledger), _last_clicks(ledger)
-    cell = ledger.page.touch()
+    typed, clicks = _last_step(log), _last_clicks(log)
+    cell = log.page.touch()
     if cell.last_time or not clicks or (typed and clicks[0].turn < typed[0].cell.text.turn):
         return None
-    above = [item for item in ledger.builder.results if isinstance(item.step, steps.Undo)]
+    above = [item for item in log.builder.results if isinstance(item.step, steps.Undo)]
     own = cell.next_item(steps.Undo())
     mark([*above, own], ())
-    turn = ledger.page.next_turn()
-    ledger.remember(Click(key=digest("skip", str(turn)), act="skip", turn=turn, after=(own.mark,)))
-    return f"Took back {_withdraw(ledger, clicks)}"
+    turn = log.page.next_turn()
+    log.remember(Click(key=digest("skip", str(turn)), act="skip", turn=turn, after=(own.mark,)))
+    return f"Took back {_withdraw(log, clicks)}"
 
 
-def _last_step(ledger: PageLedger) -> tuple[Item, str] | None:
+def _last_step(log: PageSession) -> tuple[Item, str] | None:
     """The standing step of the cell that changed last, and what to call it."""
-    standing = dict(ledger.builder.log.standing())
+    standing = dict(log.builder.log.standing())
     found: tuple[Item, str] | None = None
-    for item, result in ledger.builder.results.items():
+    for item, result in log.builder.results.items():
         if isinstance(item.step, Begin) or (
             found and item.cell.text.turn < found[0].cell.text.turn
         ):
@@ -110,54 +110,54 @@ def _last_step(ledger: PageLedger) -> tuple[Item, str] | None:
     return found
 
 
-def _last_clicks(ledger: PageLedger) -> list[Click]:
+def _last_clicks(log: PageSession) -> list[Click]:
     """Adding an option and picking it is one act."""
-    applied = (click for result in ledger.builder.results.values() for click, _ in result.clicks)
+    applied = (click for result in log.builder.results.values() for click, _ in result.clicks)
     clicks = [c for c in applied if c.act in ("pick", "add", *KINDS) and c.via == "click"]
     return [click for click in clicks if click.turn == max(c.turn for c in clicks)]
 
 
-def _set_undone(ledger: PageLedger, clicks: Sequence[Click], undone: bool) -> list[Edit]:
-    now = (ledger.journal.entries[click.key] for click in clicks)
-    ledger.remember(*(replace(click, undone=undone) for click in now if isinstance(click, Click)))
-    ledger.page.settle()
+def _set_undone(log: PageSession, clicks: Sequence[Click], undone: bool) -> list[Edit]:
+    now = (log.journal.entries[click.key] for click in clicks)
+    log.remember(*(replace(click, undone=undone) for click in now if isinstance(click, Click)))
+    log.page.settle()
     return []
 
 
-def _withdraw(ledger: PageLedger, clicks: list[Click]) -> str:
-    _set_undone(ledger, clicks, True)
+def _withdraw(log: PageSession, clicks: list[Click]) -> str:
+    _set_undone(log, clicks, True)
     if clicks[-1].act in KINDS:
         return "the added options" if clicks[-1].act == "more" else "what you asked of the model"
     return f"the pick of {', '.join(summary(label_of(text), 40) for text in clicks[-1].options)}"
 
 
-def _as_before_the_click(ledger: PageLedger, cell: Cell) -> Edit:
+def _as_before_the_click(log: PageSession, cell: Cell) -> Edit:
     *earlier, before = cell.text.clicked
     if not before.source:
         return Edit(cell.key, None, cell.source)
     if not before.turn:  # it had not run, so it must not now
-        ledger.page.clear(cell.key)
+        log.page.clear(cell.key)
         return Edit(cell.key, before.source, cell.source, run=False)
-    ledger.page.written[cell.key] = Text(
+    log.page.written[cell.key] = Text(
         source=before.source, turn=before.turn, clicked=tuple(earlier), saw=before.saw
     )
     return Edit(cell.key, before.source, cell.source)
 
 
-def _click_again(ledger: PageLedger, undoing: Edit, text: Text, above: str) -> list[Edit]:
+def _click_again(log: PageSession, undoing: Edit, text: Text, above: str) -> list[Edit]:
     """Makes a cell read as it did, with the turn and the sight that it had."""
-    ledger.page.written[undoing.cell] = text
+    log.page.written[undoing.cell] = text
     if undoing.source is not None:
         return [Edit(undoing.cell, text.source, undoing.source)]
-    ledger.page.clear(undoing.cell)
+    log.page.clear(undoing.cell)
     return [Edit(undoing.cell, text.source, after=above)]
 
 
-def _take_back_in_journal(ledger: PageLedger, item: Item) -> Click:
-    ledger.remember(*mark(list(ledger.builder.results), ledger.clicks))
-    turn = ledger.page.next_turn()
+def _take_back_in_journal(log: PageSession, item: Item) -> Click:
+    log.remember(*mark(list(log.builder.results), log.clicks))
+    turn = log.page.next_turn()
     key = digest("undo", item.mark, str(turn))
     click = Click(key=key, act="undo", turn=turn, after=(item.mark,))
-    ledger.remember(click)
-    ledger.page.settle()
+    log.remember(click)
+    log.page.settle()
     return click

@@ -8,39 +8,39 @@ from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.likeness import digest, slightly_edited
 from ..engine.nodes import Node
+from ..engine.runs import moves
+from ..engine.runs.plans import Errand, Task
 from ..engine.steps import Write
 from ..engine.text import cut
-from ..ledger import Ledger
-from ..model import moves
-from ..model.plans import Errand, Task
 from ..model.sampling import Slot
 from ..model.situation import described
 from ..model.transcript import charge
 from ..model.work import Work
+from ..storage.session_log import SessionLog
 from .entries import Answered, Topic
-from .ledger import PageLedger
+from .ledger import PageSession
 from .steps import Ask
 
 
 class PageWork(Work):
-    ledger: PageLedger
+    log: PageSession
 
     def _is_due(self) -> bool:
         return self._errands_gist() is not None
 
     def _errands_gist(self) -> str | None:
-        self.ledger.make_whole()
-        node, errand, due = self.node, self.errand, self.ledger.builder.errands
+        self.log.make_whole()
+        node, errand, due = self.node, self.errand, self.log.builder.errands
         return due.get(errand._replace(ref=node.ref)) if node and errand else None
 
     def deliver(self, task: Task, gist: str, answer: moves.Answer) -> None:
-        ledger = self.ledger
-        ledger.make_whole()
+        log = self.log
+        log.make_whole()
         if asked := self._errands_gist() if self.errand else gist:
-            key = ledger.builder.key_for(asked, answer)
-            ledger.remember(Answered(key=key, answer=answer))
-            ledger.lay_answer(key)
-            if fault := ledger.builder.faults.get(key):
+            key = log.builder.key_for(asked, answer)
+            log.remember(Answered(key=key, answer=answer))
+            log.lay_answer(key)
+            if fault := log.builder.faults.get(key):
                 raise ThinkError(fault)
 
     def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
@@ -48,38 +48,38 @@ class PageWork(Work):
         return False
 
 
-def work_on(ledger: Ledger, node: Node, errand: Errand | None = None) -> Work:
-    if isinstance(ledger, PageLedger):
-        ledger.make_whole()
-        return PageWork(ledger, node, errand)
-    return Work(ledger, node, errand)
+def work_on(log: SessionLog, node: Node, errand: Errand | None = None) -> Work:
+    if isinstance(log, PageSession):
+        log.make_whole()
+        return PageWork(log, node, errand)
+    return Work(log, node, errand)
 
 
-def slot_for(ledger: PageLedger, author: str, gist: str) -> Slot:
+def slot_for(log: PageSession, author: str, gist: str) -> Slot:
     """Where the page keeps a sample of `Model.ask`. Asking is a step, so it has its turn there."""
-    with ledger.lock:
-        ledger.take(Ask(gist=gist))
-        item = ledger.page.touch().items[-1]
-        result = ledger.builder.results[item]
+    with log.lock:
+        log.take(Ask(gist=gist))
+        item = log.page.touch().items[-1]
+        result = log.builder.results[item]
 
     def keep(text: str) -> None:
-        with ledger.lock:
+        with log.lock:
             answered = Answered(key=result.key, answer=moves.Answer(author=author, text=text))
-            ledger.remember(answered)
-            if (now := ledger.builder.results.get(item)) and now.key == result.key:
+            log.remember(answered)
+            if (now := log.builder.results.get(item)) and now.key == result.key:
                 now.answers = [answered]
-            ledger.page.touched.add(item.cell)
+            log.page.touched.add(item.cell)
 
     text = result.answers[0].answer.text if result.answers else None
-    return Slot(text, keep, partial(charge, ledger, thought=0))
+    return Slot(text, keep, partial(charge, log, thought=0))
 
 
-def remembered_plan(ledger: PageLedger, step: Write) -> ev.Plan | None:
+def remembered_plan(log: PageSession, step: Write) -> ev.Plan | None:
     """The plan by which this question was answered before, for when no model is connected."""
-    if topic := _topic(ledger, step.text):
+    if topic := _topic(log, step.text):
         return replace(step.plan or topic.plan, keep=topic.plan.keep, chooser=topic.plan.chooser)
     marks = (digest(step.source or step.text), digest(step.text, *step.proposals))
-    released = (c for c in ledger.clicks if c.question and c.via in ("click", "model"))
+    released = (c for c in log.clicks if c.question and c.via in ("click", "model"))
     found = any(
         (c.act == "work" or c.via == "model") and c.question and c.question.digest in marks
         for c in released
@@ -87,23 +87,23 @@ def remembered_plan(ledger: PageLedger, step: Write) -> ev.Plan | None:
     return step.plan if found else None
 
 
-def _topic(ledger: PageLedger, text: str) -> Topic | None:
-    topics = [entry for entry in ledger.entries() if isinstance(entry, Topic)]
+def _topic(log: PageSession, text: str) -> Topic | None:
+    topics = [entry for entry in log.entries() if isinstance(entry, Topic)]
     exact = (topic for topic in topics if topic.key == digest("topic", text))
     return next(exact, None) or next((t for t in topics if slightly_edited(t.text, text)), None)
 
 
 def with_topic(
-    ledger: Ledger, step: Write, plan: ev.Plan, variables: Mapping[str, object] | None
+    log: SessionLog, step: Write, plan: ev.Plan, variables: Mapping[str, object] | None
 ) -> tuple[Write, list[str]]:
     """The step, with the topic under which its answers are kept; a corrected question keeps it."""
-    named = ledger.tree.names.get(step.name or "")
+    named = log.tree.names.get(step.name or "")
     topic, notes = digest(step.text, *step.proposals), []
     if named and named.plan and slightly_edited(named.text, step.text):
         topic = named.plan.topic
-    if isinstance(ledger, PageLedger):
+    if isinstance(log, PageSession):
         data = digest(*described(variables)) if variables else ""
-        if before := _topic(ledger, step.text):
+        if before := _topic(log, step.text):
             topic = before.plan.topic
             if before.key != digest("topic", step.text):
                 notes.append("A slight edit, so the model's answers and your picks stay.")
@@ -113,5 +113,5 @@ def with_topic(
         entry = Topic(
             key=digest("topic", step.text), text=cut(step.text, 2000), plan=plan, data=data
         )
-        ledger.remember(replace(entry, plan=replace(plan, topic=topic)))
+        log.remember(replace(entry, plan=replace(plan, topic=topic)))
     return replace(step, plan=replace(plan, topic=topic)), notes

@@ -19,7 +19,7 @@ from ..engine.refs import spelling
 from ..engine.tree import Tree
 from .cells import Item
 from .dealing import FIRST
-from .ledger import PageLedger
+from .ledger import PageSession
 from .page import Page
 
 _FLAGS = {"continue": "", "ask": "--delegate", "conclude": "--done"}
@@ -35,42 +35,42 @@ def ways_from(tree: Tree, node: Node | None) -> list[str]:
     return ["continue", "ask", "branch", "revise", *["merge"] * merges, "conclude"]
 
 
-def new_cell(ledger: PageLedger, node: Node | None, way: str, anywhere: bool) -> tuple[str, str]:
+def new_cell(log: PageSession, node: Node | None, way: str, anywhere: bool) -> tuple[str, str]:
     """Its first line, and the cell that it follows. Unless `anywhere`, the session's last."""
-    results = ledger.builder.results
+    results = log.builder.results
     if node is None or not results:
         return f"%%think {_FLAGS[way]}".rstrip(), next((i.cell.key for i in reversed(results)), "")
-    last = ledger.builder.last_item
+    last = log.builder.last_item
     ref = written(spelling(node))
     fixed = {"branch": f"--from {ref}", "revise": f"--revise {ref}", "merge": "--merge"}
     if way in fixed:
         return f"%%think {fixed[way]}", last.cell.key
-    places = [_last_about(ledger, node.thought), last] if anywhere and way != "conclude" else [last]
+    places = [_last_about(log, node.thought), last] if anywhere and way != "conclude" else [last]
     for item in places:
         for placing in ("", f"--branch {literal(node.thought.branch)}"):
-            if _lands_on(ledger, item, placing, node):
+            if _lands_on(log, item, placing, node):
                 return " ".join(filter(None, ["%%think", _FLAGS[way], placing])), item.cell.key
     return " ".join(filter(None, ["%%think", _FLAGS[way], fixed["branch"]])), last.cell.key
 
 
-def _last_about(ledger: PageLedger, thought: Thought) -> Item:
+def _last_about(log: PageSession, thought: Thought) -> Item:
     """The last step of the last cell that wrote this thought, or picked under it."""
-    results = ledger.builder.results
-    cells = [item.cell for item in results if thought.number in _subjects(ledger, item)]
+    results = log.builder.results
+    cells = [item.cell for item in results if thought.number in _subjects(log, item)]
     return next(item for item in reversed(results) if not cells or item.cell is cells[-1])
 
 
-def _subjects(ledger: PageLedger, item: Item) -> Iterator[int | None]:
-    result = ledger.builder.results[item]
-    events = () if result.error else ledger.builder.log.events[result.own.start : result.end]
+def _subjects(log: PageSession, item: Item) -> Iterator[int | None]:
+    result = log.builder.results[item]
+    events = () if result.error else log.builder.log.events[result.own.start : result.end]
     return (ev.subject(event) for event in events if isinstance(event, ev.Wording | ev.Picked))
 
 
-def _lands_on(ledger: PageLedger, after: Item, flags: str, node: Node) -> bool:
-    log = ledger.builder.log_at(ledger.builder.results[after].end)
+def _lands_on(log: PageSession, after: Item, flags: str, node: Node) -> bool:
+    history = log.builder.log_at(log.builder.results[after].end)
     wanted = [node.ref, *(pick.ref for pick in node.thought.picks[:1] if node is node.thought)]
     with suppress(ThinkError):
-        (event,) = plan(log, read_cell(flags, "Text.").step, Taker("")).events
+        (event,) = plan(history, read_cell(flags, "Text.").step, Taker("")).events
         return isinstance(event, ev.Wrote) and event.parents[0] in wanted
     return False
 
@@ -80,19 +80,19 @@ def cell_of(node: Node) -> str:
     return re.split("[/:]", node.thought.wording.cell or "")[0]
 
 
-def place_of(page: Page, id: str) -> tuple[PageLedger, Thought | None]:
+def place_of(page: Page, id: str) -> tuple[PageSession, Thought | None]:
     """The session that a cell is in, and the thought that it, or the nearest above it, is about."""
     order = page.order or {}
     at = order.get(id, len(order))
     above = [cell for cell in page.cells if order.get(cell.key, -1) <= at]
     key = page.session_after(above[-1]) if above else FIRST
     sessions = page.sessions()
-    ledger = next((x for x in sessions if x.key == key and (x.builder.results or above)), None)
-    if ledger is None or not ledger.builder.results:
-        ledger = next((x for x in sessions if x.builder.results), None) or page.current()
+    log = next((x for x in sessions if x.key == key and (x.builder.results or above)), None)
+    if log is None or not log.builder.results:
+        log = next((x for x in sessions if x.builder.results), None) or page.current()
     items = (item for cell in reversed(above) for item in reversed(cell.items))
-    for item in (item for item in items if item in ledger.builder.results):
-        for number in reversed([*_subjects(ledger, item)]):
-            if number in ledger.tree.thoughts:
-                return ledger, ledger.tree.thoughts[number]
-    return ledger, ledger.tree.root
+    for item in (item for item in items if item in log.builder.results):
+        for number in reversed([*_subjects(log, item)]):
+            if number in log.tree.thoughts:
+                return log, log.tree.thoughts[number]
+    return log, log.tree.root

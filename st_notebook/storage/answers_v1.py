@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..engine.codec import validated
 from ..engine.events import Event, Record, Via, as_data
 from ..engine.likeness import digest
 from ..engine.text import label_of
-from ..files.codec import validated
 
 Body = dict[str, Any]
 

@@ -11,9 +11,9 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from ..engine.codec import parse_json
 from ..engine.errors import ThinkError
 from ..engine.text import label_of, summary
-from ..files.codec import parse_json
 from .connecting import remove
 from .database import Unavailable
 from .location import backups_of

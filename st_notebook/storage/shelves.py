@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+from ..engine.codec import Migration, parse_json, upgraded
 from ..engine.errors import ThinkError
-from ..files.codec import Migration, parse_json, upgraded
 from ..files.disk import explained, locked, read_whole, write_atomically
 from . import answers_v1
 from .database import Unavailable

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..engine.codec import decode_event, encode_event, with_repeats, without_repeats
 from ..engine.errors import ThinkError, quoted
 from ..engine.events import Event
 from ..engine.log import Log
 from ..engine.text import summary
-from ..files.codec import decode_event, encode_event, with_repeats, without_repeats
 from .database import Database, Unavailable
 
 LIST_COLUMNS = ("Id", "Updated", "From", "Thoughts", "About")

@@ -8,16 +8,16 @@ from ..engine.likeness import counterparts
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import label_of, plural, summary
 from ..engine.tree import Tree
-from ..ledger import Ledger
 from ..mcp.inbox import Agent
 from ..page.clicks import offered
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.writing import cell_of, ways_from
 from ..render.details import details
 from ..render.gist import gist, gist_html
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED, corner
 from ..render.view import centre_of
+from ..storage.session_log import SessionLog
 from .partner import requests_html, run_of
 from .viewpoint import Viewpoint
 
@@ -26,30 +26,30 @@ _QUESTIONS, _BUTTONS = 3, 14  # the latest open question shows, however long its
 _NEARBY = 10
 
 
-def panel_of(ledger: Ledger, looking: Viewpoint) -> Data:
+def panel_of(log: SessionLog, looking: Viewpoint) -> Data:
     tree, node = looking.tree, looking.node
     present = looking.step is None
     return {
-        "session": view_key(ledger),
-        "title": summary(ledger.who if isinstance(ledger, Agent) else ledger.header.title),
+        "session": view_key(log),
+        "title": summary(log.who if isinstance(log, Agent) else log.header.title),
         "size": plural(len(tree.thoughts), "thought"),
-        "questions": [_question(ledger, q) for q in _questions(tree, node, looking.focus)]
+        "questions": [_question(log, q) for q in _questions(tree, node, looking.focus)]
         if present
         else [],
-        "detail": node and _detail(ledger, node, looking),
-        "writing": _writing(looking) if present and isinstance(ledger, PageLedger) else None,
+        "detail": node and _detail(log, node, looking),
+        "writing": _writing(looking) if present and isinstance(log, PageSession) else None,
         "cards": looking.cards,
         "steps": looking.steps,
         "step": looking.step,
         "caption": looking.caption,
         "away": not present or looking.focus is not None,
-        "run": run_of(ledger),
+        "run": run_of(log),
     }
 
 
-def view_key(ledger: Ledger) -> str:
+def view_key(log: SessionLog) -> str:
     """Tells sessions apart. A page's own may change its id, when it takes over its stored row."""
-    return ledger.key if isinstance(ledger, PageLedger) else ledger.header.id
+    return log.key if isinstance(log, PageSession) else log.header.id
 
 
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
@@ -85,7 +85,7 @@ def _last_decided(tree: Tree) -> Thought | None:
     return next((node.thought for node in path if node.thought.choice), last)
 
 
-def _question(ledger: Ledger, question: Thought) -> Data:
+def _question(log: SessionLog, question: Thought) -> Data:
     choice = question.choice
     return {
         "ref": question.ref,
@@ -106,7 +106,7 @@ def _question(ledger: Ledger, question: Thought) -> Data:
         "reason": summary(choice.reason, 300) if choice else "",
         "waiting": question.delegated and question.is_open and not question.waived,
         "isLeftBehind": question.is_left_behind,
-        "earlier": _earlier(ledger, question),
+        "earlier": _earlier(log, question),
     }
 
 
@@ -116,9 +116,9 @@ def _option_html(proposal: Proposal) -> str:
     return re.sub(r"^([^(<:\uff1a]{1,40})(?=[:\uff1a])", r"<b>\1</b>", html)
 
 
-def _earlier(ledger: Ledger, question: Thought) -> Data | None:
+def _earlier(log: SessionLog, question: Thought) -> Data | None:
     """A pick that was made for a question like this one, to offer."""
-    click = offered(ledger, question) if isinstance(ledger, PageLedger) else None
+    click = offered(log, question) if isinstance(log, PageSession) else None
     if click is None or click.question is None:
         return None
     found = counterparts(click.options, [proposal.text for proposal in question.proposals])
@@ -146,12 +146,12 @@ def _numbers(question: Thought) -> list[str]:
     return lines
 
 
-def _detail(ledger: Ledger, node: Node, looking: Viewpoint) -> Data:
+def _detail(log: SessionLog, node: Node, looking: Viewpoint) -> Data:
     thought = node.thought
     foldable = node is thought and (thought.children or any(p.children for p in thought.proposals))
     return {
         "ref": node.ref,
-        "html": details(node) + requests_html(ledger, node),
+        "html": details(node) + requests_html(log, node),
         "cell": cell_of(node),
         "stale": node is thought and thought.state == "stale",
         "folded": thought.number in looking.closed if foldable else None,

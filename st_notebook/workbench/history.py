@@ -5,24 +5,24 @@ from functools import partial
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.steps import Undo
-from ..ledger import Ledger
 from ..page.clicks import Edit, Sources
-from ..page.ledger import PageLedger
+from ..page.ledger import PageSession
 from ..page.undo import Undone, undo
+from ..storage.session_log import SessionLog
 from .frames import Data
 
 
 class History:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, log: SessionLog) -> None:
+        self._log = log
         self._undone: list[Undone] = []
         self._news: Undone | None = None
         self._until = 0  # the last moment at which those two hold
 
     @property
     def _now(self) -> int:
-        ledger = self._ledger
-        return ledger.page.home.turn if isinstance(ledger, PageLedger) else len(ledger.log.events)
+        log = self._log
+        return log.page.home.turn if isinstance(log, PageSession) else len(log.history.events)
 
     def _expire(self) -> None:
         if self._now > self._until:
@@ -41,18 +41,16 @@ class History:
 
     def undo(self, sources: Sources | None) -> list[Edit]:
         self._expire()
-        ledger = self._ledger
-        self._news = news = (
-            undo(ledger, sources) if isinstance(ledger, PageLedger) else _undo(ledger)
-        )
+        log = self._log
+        self._news = news = undo(log, sources) if isinstance(log, PageSession) else _undo(log)
         self._undone += [news] if news.redo else []
         self._until = self._now + self._new_acts(news.edits)
         return news.edits
 
     def _new_acts(self, edits: list[Edit]) -> int:
         """A cell that is put back as it was keeps its old turn."""
-        ledger = self._ledger
-        written = ledger.page.written if isinstance(ledger, PageLedger) else {}
+        log = self._log
+        written = log.page.written if isinstance(log, PageSession) else {}
         return sum(edit.runs and not written[edit.cell].turn for edit in edits)
 
     def redo(self) -> list[Edit]:
@@ -71,20 +69,20 @@ class History:
         return news.offer[1] if news and news.offer else []
 
 
-def _undo(ledger: Ledger) -> Undone:
+def _undo(log: SessionLog) -> Undone:
     """For a session that is on no page."""
-    before = [event for _, event in ledger.log.standing()]
-    message = ledger.take(Undo(), "click").notes[0]
-    return Undone(message, redo=partial(_restore, ledger, before))
+    before = [event for _, event in log.history.standing()]
+    message = log.take(Undo(), "click").notes[0]
+    return Undone(message, redo=partial(_restore, log, before))
 
 
-def _restore(ledger: Ledger, standing: list[ev.Event]) -> list[Edit]:
-    events = ledger.log.changes_to(standing, ledger.author)
-    if ledger.store:  # an agent's, where a person undoes only picks and options
-        now = {id(event) for _, event in ledger.log.standing()}
+def _restore(log: SessionLog, standing: list[ev.Event]) -> list[Edit]:
+    events = log.history.changes_to(standing, log.author)
+    if log.store:  # an agent's, where a person undoes only picks and options
+        now = {id(event) for _, event in log.history.standing()}
         for event in (event for event in standing if id(event) not in now):
-            ledger.add(event)
+            log.add(event)
     else:
-        ledger.log.extend(events)
-        ledger.announce(events)
+        log.history.extend(events)
+        log.announce(events)
     return []

@@ -1,4 +1,4 @@
-"""Keeps a widget up to date with a ledger, without making whoever writes to it wait."""
+"""Keeps a widget up to date with a log, without making whoever writes to it wait."""
 
 import threading
 import time
@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from ..engine.errors import ThinkError
 from ..engine.text import summary
 from ..files.account import gap_lines
-from ..ledger import Ledger
 from ..model.run import shown_run
 from ..render.svg import Sketch
+from ..storage.session_log import SessionLog
 from .controls import Controls, Host
 from .frames import panel_of
 from .partner import words_of
@@ -27,29 +27,29 @@ class _Send(Protocol):
 
 
 class Painter:
-    def __init__(self, ledger: Ledger, host: Host, send: _Send) -> None:
+    def __init__(self, log: SessionLog, host: Host, send: _Send) -> None:
         self._host, self._send = host, send
         self._listening = threading.Lock()
         self._painting = threading.RLock()
         self._flags = threading.Lock()
         self._dirty = self._scheduled = False
-        self.controls = Controls(ledger, host)
-        ledger.subscribers.append(self.request)
+        self.controls = Controls(log, host)
+        log.subscribers.append(self.request)
 
-    def attach(self, ledger: Ledger) -> None:
+    def attach(self, log: SessionLog) -> None:
         with self._painting:
             self.detach()
-            self.controls = Controls(ledger, self._host)
-            ledger.subscribers.append(self.request)
+            self.controls = Controls(log, self._host)
+            log.subscribers.append(self.request)
             self.paint()
 
     def follow(self) -> None:
         """Undoes `detach`."""
-        if self.request not in (subscribers := self.controls.ledger.subscribers):
+        if self.request not in (subscribers := self.controls.log.subscribers):
             subscribers.append(self.request)
 
     def detach(self) -> None:
-        if self.request in (subscribers := self.controls.ledger.subscribers):
+        if self.request in (subscribers := self.controls.log.subscribers):
             subscribers.remove(self.request)
 
     def obey(self, message: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
@@ -94,39 +94,39 @@ class Painter:
                 self.request()
 
     def paint(self) -> None:
-        """Never call this with the ledger's lock held: that is taken second, and briefly."""
+        """Never call this with the log's lock held: that is taken second, and briefly."""
         with self._painting:
-            ledger, looking = self.controls.ledger, self.controls.looking
-            with ledger.lock:
+            log, looking = self.controls.log, self.controls.looking
+            with log.lock:
                 self._dirty = False
                 view = looking.view()
                 if view.doubts and looking.step is None:  # a conclusion is on show
-                    view = view.warned(gap_lines(ledger.gaps_on_show(), _GAPS_SHOWN))
+                    view = view.warned(gap_lines(log.gaps_on_show(), _GAPS_SHOWN))
                 may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED
                 sketch = Sketch(view) if looking.cards or may_fit else None
                 tree = map_of(view)
-                panel = panel_of(ledger, looking) | self.controls.panel() | self._host.panel()
+                panel = panel_of(log, looking) | self.controls.panel() | self._host.panel()
                 if view.warning:
                     panel["problems"] = view.warning
             if sketch:
                 drawing = sketch.draw()
                 tree |= {"svg": drawing.markup(), "anchor": drawing.anchor}
-            self._send(tree=tree, panel=panel, words=words_of(ledger))
+            self._send(tree=tree, panel=panel, words=words_of(log))
             if self._is_writing() and self._listening.acquire(blocking=False):
                 threading.Thread(target=self._listen, daemon=True).start()
         if self._host.painted:
             self._host.painted()
 
     def _is_writing(self) -> bool:
-        ledger = self.controls.ledger
-        run = shown_run(ledger)
-        return run is not None and run.state == "running" and self.request in ledger.subscribers
+        log = self.controls.log
+        run = shown_run(log)
+        return run is not None and run.state == "running" and self.request in log.subscribers
 
     def _listen(self) -> None:
         """Words are sent by themselves, so they never wait for a tree to be laid out."""
         try:
             while self._is_writing():
-                if words := words_of(self.controls.ledger):
+                if words := words_of(self.controls.log):
                     self._send(words=words)
                 time.sleep(_PAUSE)
         finally:

@@ -4,21 +4,21 @@ from typing import Any
 
 from ..engine.nodes import Node
 from ..engine.text import plural
-from ..keys import masked, masked_so_far
-from ..ledger import Ledger
 from ..model.exchange import Exchange
+from ..model.keys import masked, masked_so_far
 from ..model.prose import apart_from_reasoning
 from ..model.run import drafts_of, shown_run
 from ..model.transcript import is_by_a_model, transcript_of
 from ..render.details import markdown, plain
+from ..storage.session_log import SessionLog
 
 _DRAFT, _REASONING, _LONGEST = 3000, 400, 60_000  # characters shown
 
 
-def run_of(ledger: Ledger) -> dict[str, Any] | None:
-    if (run := shown_run(ledger)) is None:
+def run_of(log: SessionLog) -> dict[str, Any] | None:
+    if (run := shown_run(log)) is None:
         return None
-    usage, cost = ledger.log.tree.usage, transcript_of(ledger).cost
+    usage, cost = log.history.tree.usage, transcript_of(log).cost
     spent = _spent(usage.prompt + usage.completion, usage.estimated, cost) * bool(usage.requests)
     return {"state": run.state, "message": run.message, "spent": spent}
 
@@ -31,9 +31,9 @@ def _dollars(cost: float | None) -> str:
     return f"${cost or 0:,.2f}" if (cost or 0) >= 0.1 else f"${cost or 0:.4f}"
 
 
-def words_of(ledger: Ledger) -> list[dict[str, str]]:
+def words_of(log: SessionLog) -> list[dict[str, str]]:
     """The end of each reply that is on its way. This needs no lock."""
-    return [_draft(exchange) for exchange in drafts_of(ledger)]
+    return [_draft(exchange) for exchange in drafts_of(log)]
 
 
 def _draft(exchange: Exchange) -> dict[str, str]:
@@ -49,8 +49,8 @@ def _draft(exchange: Exchange) -> dict[str, str]:
     }
 
 
-def requests_html(ledger: Ledger, node: Node) -> str:
-    if exchanges := transcript_of(ledger).behind(node):
+def requests_html(log: SessionLog, node: Node) -> str:
+    if exchanges := transcript_of(log).behind(node):
         return "".join(map(_request, exchanges))
     gone = "This answer is remembered. Its request is kept only in the kernel that made it."
     return f'<p class="stn-facts"><span>{gone}</span></p>' * is_by_a_model(node)

@@ -14,10 +14,10 @@ _MORE_ON_A_MAP = 150
 
 
 class Viewpoint:
-    """Use it with the ledger's lock held. It keeps refs, since an undo rebuilds the nodes."""
+    """Use it with the log's lock held. It keeps refs, since an undo rebuilds the nodes."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, history: Log) -> None:
+        self._log = history
         self.focus: int | None = None  # None follows the newest thought
         self.selected = ""
         self.step: int | None = None  # None is the present

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from ..engine.errors import ThinkError
 from ..engine.text import summary
 from ..engine.tool.replies import feedback_of
-from ..ledger import Ledger, new_header
 from ..mcp.inbox import Agent, Inbox
+from ..storage.session_log import SessionLog, new_header
 from .controls import Host
 from .frames import Data
 
@@ -21,8 +21,8 @@ _READING_SECONDS = 20  # that a conclusion stays, before the view may go on
 class AgentView:
     def __init__(self, inbox: Inbox) -> None:
         self.inbox = inbox
-        self.ledger: Ledger = self._best() or Ledger(new_header(kind="agent"))
-        self.on_move: Callable[[Ledger], object] = lambda ledger: None
+        self.log: SessionLog = self._best() or SessionLog(new_header(kind="agent"))
+        self.on_move: Callable[[SessionLog], object] = lambda log: None
         self.on_news: Callable[[], object] = lambda: None
         self.left: list[Agent] = []  # those that it went on from by itself, since the last click
         self._is_pinned = False
@@ -42,7 +42,7 @@ class AgentView:
         )
 
     def _on_change(self) -> None:
-        if not isinstance(self.ledger, Agent) and self._best():
+        if not isinstance(self.log, Agent) and self._best():
             self.switch("")
         self.on_news()
 
@@ -53,21 +53,21 @@ class AgentView:
         self._is_pinned = pin
         if not unasked:
             self.left.clear()
-        elif isinstance(self.ledger, Agent):
-            self.left.append(self.ledger)
-        if agent is not self.ledger:
-            self.ledger = agent
+        elif isinstance(self.log, Agent):
+            self.left.append(self.log)
+        if agent is not self.log:
+            self.log = agent
             self.on_move(agent)
 
     def panel(self) -> Data:
-        shown, now = self.ledger, time.time()
+        shown, now = self.log, time.time()
         data: Data = {
             "sessions": [[id, _label(agent)] for id, agent in self.inbox.agents.items()],
             "inbox": [_asking(agent, now) for agent in self.inbox.waiting()],
             "watching": self.inbox.is_open,
         }
         if isinstance(shown, Agent):
-            unheard = (summary(item["message"], 80) for item in feedback_of(shown.log))
+            unheard = (summary(item["message"], 80) for item in feedback_of(shown.history))
             data |= {"who": shown.who, "state": shown.state, "unheard": " · ".join(unheard)}
             data["asks"] = question.ref if (question := shown.question) else ""
             best = self._best()

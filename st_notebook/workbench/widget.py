@@ -7,7 +7,7 @@ from anywidget import AnyWidget
 from traitlets import Dict, Int, List
 
 from ..engine.errors import ThinkError, quoted
-from ..session import Session, ledger_of
+from ..session.api import Session, log_of
 from .assets import all_styles, static
 from .controls import Host
 from .painter import Painter
@@ -27,7 +27,7 @@ class Workbench(AnyWidget):
             raise ThinkError(f"A Workbench shows a Session, not {quoted(session)}.")
         super().__init__(**traits)
         self._sending = threading.Lock()
-        self._painter = Painter(ledger_of(session), _host or Host(), self._show)
+        self._painter = Painter(log_of(session), _host or Host(), self._show)
         self.on_msg(self._on_command)
         if _host is None:  # a host paints once it knows where to look
             self._painter.paint()

@@ -233,7 +233,7 @@ def test_confirming_unblocks_run_all_and_clears_the_conclusions_output(page, che
 def test_a_new_conclusion_goes_above_a_closing_require(page):
     book = page(ASK, "%think pick 1a", DONE, "%think require")
     book.click("1b")
-    _, after = new_cell(kernel_state().ledger, current()["1b"], "conclude", anywhere=True)
+    _, after = new_cell(kernel_state().log, current()["1b"], "conclude", anywhere=True)
     assert book.sources[book.index(after) + 1] == "%think require"
 
 

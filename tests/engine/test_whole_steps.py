@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from st_notebook import Session, ThinkError, load
-from st_notebook.ledger import Ledger, new_header
-from st_notebook.session import session_of
+from st_notebook.session.api import session_of
+from st_notebook.storage.session_log import SessionLog, new_header
 from st_notebook.storage.store import Store
 
 from ..support import SAMPLES
@@ -53,7 +53,7 @@ def state(session):
 @pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
 def test_an_interrupt_at_any_line_leaves_the_step_whole_or_undone(store, step, stored):
     def begun():
-        session = session_of(Ledger(new_header(), store=kept if stored else None))
+        session = session_of(SessionLog(new_header(), store=kept if stored else None))
         session.delegate("Which?", ["A", "B", "C"], name="q")
         session.think("Meanwhile.")
         return session
@@ -72,7 +72,7 @@ def test_an_interrupt_at_any_line_leaves_the_step_whole_or_undone(store, step, s
             session.export("s.json", force=True, history=True)
             assert state(load("s.json")) == state(session)
             if stored:
-                assert state(session_of(Ledger.stored(kept, session.id))) == state(session)
+                assert state(session_of(SessionLog.stored(kept, session.id))) == state(session)
     assert line > 50
 
 

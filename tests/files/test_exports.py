@@ -13,7 +13,7 @@ from st_notebook import Session, current, load
 from st_notebook.files.exports import EXTENSIONS
 from st_notebook.render.outline import to_text
 from st_notebook.render.view import view_of
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 
 from ..support import SAMPLES, command
 from ..support.generated import random_session
@@ -192,4 +192,4 @@ def test_an_outline_names_a_parent_that_is_not_the_line_above():
     session.think("One.")
     session.explore("Two?", ["A", "B"])
     session.branch("Three.", "risk", origin=1)
-    assert "3  Three.  [from 1, branch risk]" in to_text(view_of(ledger_of(session).tree))
+    assert "3  Three.  [from 1, branch risk]" in to_text(view_of(log_of(session).tree))

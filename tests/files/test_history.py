@@ -13,7 +13,7 @@ from st_notebook import Session, ThinkError, current, load
 from st_notebook.cli import main
 from st_notebook.comparing.facts import fingerprint
 from st_notebook.files.exports import EXTENSIONS
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 
 from ..support.generated import random_session
 
@@ -85,8 +85,8 @@ def test_json_holds_no_word_that_the_record_does_not_show(seed):
         session.export(name)
     session.export("all.json", history=True)
     assert words("out.ipynb") <= words("out.json") == words("out.md") < words("all.json")
-    tree = ledger_of(session).tree
-    assert fingerprint(ledger_of(load("out.json")).tree) == fingerprint(tree)
+    tree = log_of(session).tree
+    assert fingerprint(log_of(load("out.json")).tree) == fingerprint(tree)
     outdated = [[f.code for f in s.check()].count("outdated") for s in (session, load("out.ipynb"))]
     assert outdated[0] == outdated[1]
 

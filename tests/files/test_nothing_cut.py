@@ -44,10 +44,10 @@ def test_a_wide_merge_is_whole_in_text_and_counted_in_a_picture():
 def test_older_wordings_are_counted(shell):
     for number in range(24):
         shell.run(f"%%think --name first\nWording {number}.")
-    assert "And 3 older wordings" in details(current()._ledger.tree.root)
+    assert "And 3 older wordings" in details(current()._log.tree.root)
 
 
 def test_layers_past_the_table_are_counted():
-    figures = session_figures(merged(2)._ledger.tree)
+    figures = session_figures(merged(2)._log.tree)
     figures["layers"] = [{"layer": n, "thoughts": 1, "alternatives": 0} for n in range(35)]
     assert "the first 30 of 35 layers" in stats_table(figures).text

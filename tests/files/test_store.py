@@ -13,7 +13,7 @@ import pytest
 
 from st_notebook import current, load
 from st_notebook.engine.steps import Write
-from st_notebook.ledger import Ledger
+from st_notebook.storage.session_log import SessionLog
 from st_notebook.storage.store import Header, Store
 
 from ..support import SAMPLES, command, contents_of
@@ -24,17 +24,19 @@ PROCESSES.set_forkserver_preload([__name__, "pydantic"])
 
 
 def write(path, session, prefix, count, acknowledge=None):
-    ledger = Ledger(Header(session), store=Store(path))
+    log = SessionLog(Header(session), store=Store(path))
     for number in range(count):
-        ledger.take(Write(text=f"{prefix}{number}"))
-        assert ledger.store
+        log.take(Write(text=f"{prefix}{number}"))
+        assert log.store
         if acknowledge:
             acknowledge.send(number)
 
 
 def stored_texts(path, session):
     with closing(Store(path)) as store:
-        return [thought.text for thought in Ledger.stored(store, session).tree.thoughts.values()]
+        return [
+            thought.text for thought in SessionLog.stored(store, session).tree.thoughts.values()
+        ]
 
 
 def test_a_killed_writer_loses_nothing_that_it_acknowledged(store):
@@ -125,10 +127,10 @@ def _write_until_full(path, report):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
     warnings = []
-    ledger = Ledger(Header("s"), store=Store(path, warnings.append))
+    log = SessionLog(Header("s"), store=Store(path, warnings.append))
     told = []
     for _ in range(100):
-        ledger.take(Write(text="x" * 10_000))
+        log.take(Write(text="x" * 10_000))
         told.append(len(warnings))
     report.send(told)
 

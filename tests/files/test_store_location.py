@@ -7,9 +7,9 @@ from pathlib import Path
 import platformdirs
 
 from st_notebook.engine.steps import Write
-from st_notebook.ledger import Ledger, new_header
 from st_notebook.storage.forgetting import forget
 from st_notebook.storage.location import default_path
+from st_notebook.storage.session_log import SessionLog, new_header
 from st_notebook.storage.store import Store
 
 from ..support import SAMPLES
@@ -24,7 +24,7 @@ def test_each_apps_old_store_is_carried_over_once(monkeypatch, tmp_path):
         db.executescript((SAMPLES / "store-v1.sql").read_text("utf-8"))
         old = {id for (id,) in db.execute("SELECT id FROM sessions")}
     with closing(Store(private / "store.sqlite3")) as store:
-        (ledger := Ledger(new_header(), store=store)).take(Write(text="In the app."))
+        (log := SessionLog(new_header(), store=store)).take(Write(text="In the app."))
 
     def ids_seen_from(folder):
         monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: folder)
@@ -34,9 +34,9 @@ def test_each_apps_old_store_is_carried_over_once(monkeypatch, tmp_path):
             return {found.header.id for found in store.sessions()}
 
     assert old and ids_seen_from(usual) == old
-    assert ids_seen_from(private) == old | {ledger.header.id}
+    assert ids_seen_from(private) == old | {log.header.id}
     with closing(Store(default_path(is_windows=True))) as store:
-        forget(store, ledger.header)
+        forget(store, log.header)
     assert ids_seen_from(private) == old
     assert [*usual.glob("store.*"), *private.glob("store.*")] == []
 
@@ -48,7 +48,7 @@ def test_an_old_store_that_was_copied_earlier_is_deleted_and_not_copied_again(
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
     monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path)
     with closing(Store(tmp_path / "store.sqlite3")) as store:
-        Ledger(new_header(), store=store).take(Write(text="Forgotten since."))
+        SessionLog(new_header(), store=store).take(Write(text="Forgotten since."))
     (tmp_path / "moved.txt").write_text("The sessions here were copied.")
     with closing(Store(default_path(is_windows=True))) as store:
         assert (store.sessions(), list(tmp_path.glob("store.*"))) == ([], [])

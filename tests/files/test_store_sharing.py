@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from st_notebook.engine.steps import Write
-from st_notebook.ledger import Ledger
 from st_notebook.storage.connecting import is_on_a_local_disk
+from st_notebook.storage.session_log import SessionLog
 from st_notebook.storage.store import Header, Store
 
 from ..support import command
@@ -90,7 +90,7 @@ def test_only_a_disk_known_to_be_local_gets_write_ahead_mode(store, monkeypatch,
     ]
     monkeypatch.setattr("psutil.disk_partitions", lambda all: table)
     with closing(Store(store)) as kept:
-        Ledger(Header("s"), store=kept).take(Write(text="Kept."))
+        SessionLog(Header("s"), store=kept).take(Write(text="Kept."))
     assert (mode_of(store), stored_texts(store, "s")) == (mode, ["Kept."])
 
 
@@ -134,13 +134,13 @@ BUSY_FORKS = """
 import os, sys, threading
 from pathlib import Path
 from st_notebook.engine.steps import Write
-from st_notebook.ledger import Ledger
+from st_notebook.storage.session_log import SessionLog
 from st_notebook.storage.store import Header, Store
 
 def write(session, count):
-    ledger = Ledger(Header(session), store=Store(Path(sys.argv[1])))
+    log = SessionLog(Header(session), store=Store(Path(sys.argv[1])))
     for number in range(count):
-        ledger.take(Write(text=str(number)))
+        log.take(Write(text=str(number)))
 
 thread = threading.Thread(target=write, args=("parent", 300))
 write("first", 1)

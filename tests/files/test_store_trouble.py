@@ -12,8 +12,8 @@ import pytest
 from st_notebook import ThinkError, current
 from st_notebook.engine.steps import Write
 from st_notebook.files import session_json
-from st_notebook.ledger import Ledger
 from st_notebook.storage import migrations
+from st_notebook.storage.session_log import SessionLog
 from st_notebook.storage.store import Header, Store
 
 from ..support import SAMPLES, command, eventually
@@ -73,14 +73,14 @@ def test_each_outage_warns_once(shell, store):
 
 def test_each_outage_warns_a_server_once(store):
     warnings = []
-    ledger = Ledger(Header("s"), store=Store(store, warnings.append))
+    log = SessionLog(Header("s"), store=Store(store, warnings.append))
     for outage in range(3):
-        ledger.take(Write(text="Before."))
+        log.take(Write(text="Before."))
         with held(store):
-            ledger.take(Write(text="During."))
-            ledger.take(Write(text="Still."))
+            log.take(Write(text="During."))
+            log.take(Write(text="Still."))
         assert len(warnings) == outage + 1
-    ledger.store.close()
+    log.store.close()
 
 
 DAMAGE = {
@@ -101,9 +101,9 @@ DAMAGE = {
 def test_a_damaged_session_troubles_no_other_and_can_be_forgotten(shell, store, damage):
     with closing(Store(store)) as kept:
         for id in ("good", "bad"):
-            ledger = Ledger(Header(id, kind="agent", folder=str(Path.cwd())), store=kept)
-            ledger.take(Write(text=f"A {id} start."))
-            ledger.take(Write(text="An end."))
+            log = SessionLog(Header(id, kind="agent", folder=str(Path.cwd())), store=kept)
+            log.take(Write(text=f"A {id} start."))
+            log.take(Write(text="An end."))
         with kept.transaction() as db:
             db.execute(DAMAGE[damage], {"id": "bad"})
     for listing in (command("list").stdout, shell.run("%think list")):
@@ -127,7 +127,7 @@ def test_a_notebook_whose_rows_are_damaged_is_stored_anew(shell, store):
 
 
 def test_two_histories_of_one_session_are_both_kept(store):
-    first, second = (Ledger(Header("s"), store=Store(store, lambda _: None)) for _ in "12")
+    first, second = (SessionLog(Header("s"), store=Store(store, lambda _: None)) for _ in "12")
     first.take(Write(text="Shared."))
     second.sync()
     with first.lock:
@@ -219,7 +219,7 @@ def test_an_older_store_becomes_version_4_and_leaves_no_copy(store, version):
 
 
 def test_a_migration_that_fails_changes_nothing(store, monkeypatch):
-    Ledger(Header("s"), store=Store(store)).take(Write(text="Kept."))
+    SessionLog(Header("s"), store=Store(store)).take(Write(text="Kept."))
     before = _tables(store)
     with monkeypatch.context() as patch:
         broken = ("CREATE TABLE later (x)", "NOT SQL")

@@ -16,7 +16,7 @@ import pytest
 from st_notebook import Model, Session, ThinkError
 from st_notebook.render.outline import to_text
 from st_notebook.render.view import view_of
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 
 from ..support.chat import Says, kind_of, scripted
 from ..support.stories import parents
@@ -281,7 +281,7 @@ def test_a_vote_stops_as_soon_as_enough_agree(session, chat, answers, asked, ver
     assert len(set(chat.prompts)) == 1
     assert verdict in last.text and (last.mode, last.confidence) == ("done", share)
     assert set(votes) <= set(last.parents)
-    assert re.search(r"Answer: \d — Worked out", to_text(view_of(ledger_of(session).tree)))
+    assert re.search(r"Answer: \d — Worked out", to_text(view_of(log_of(session).tree)))
 
 
 def test_votes_do_not_agree_by_repeating_the_question(session, chat):

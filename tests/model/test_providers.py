@@ -12,7 +12,7 @@ import pytest
 
 from st_notebook import Model, Session, ThinkError, Workbench, current
 from st_notebook.model.run import drafts_of
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 from st_notebook.workbench.partner import requests_html, words_of
 
 from ..support import eventually
@@ -54,7 +54,7 @@ def test_its_full_voice_arrives_as_written(chat, name):
     assert "Be brief." in json.dumps(request)
     assert KEY in str(request["headers"])
     assert "anthropic" in name or "tokens" not in json.dumps(request).lower()  # it must have a cap
-    shown = requests_html(ledger_of(session), session[2])
+    shown = requests_html(log_of(session), session[2])
     for part in ("Be brief.", "Is it?", "Let me see.", "100 tokens in, 10 out", "$0.000"):
         assert part in shown
 
@@ -157,8 +157,8 @@ def test_a_retry_says_why_and_stop_ends_it(chat):
     run = session.auto("Where to?", Model("m", url=chat.url))
     session.pick("2a")
     eventually(lambda: len(chat.requests) == 3)
-    assert "“Busy.” Trying again (2 of 3)" in words_of(ledger_of(session))[0]["status"]
-    (exchange,) = drafts_of(ledger_of(session))
+    assert "“Busy.” Trying again (2 of 3)" in words_of(log_of(session))[0]["status"]
+    (exchange,) = drafts_of(log_of(session))
     run.stop()
     asked.set()
     eventually(lambda: exchange.seconds)
@@ -231,17 +231,17 @@ def test_a_key_is_sent_but_never_shown_or_stored(shell, chat, monkeypatch, store
     shown += shell.run(
         f"%think new --answers answers.json\n%think model m --url {chat.url} --key-env MINE"
     )
-    ledger, drafts = ledger_of(current()), []
+    log, drafts = log_of(current()), []
 
     def look():
-        drafts.append(eventually(lambda: (w := words_of(ledger))[0]["html"] and w))
+        drafts.append(eventually(lambda: (w := words_of(log))[0]["html"] and w))
 
     echo = Says([f"- {KEY[:12]}", look, f"{KEY[12:]}\n- B\n- C"], reasoning=[KEY])
     chat.script = [Fails(401, f"Incorrect key: {KEY}"), echo]
     shell.names["settings"] = {"key": KEY}
     shown += shell.refused("%%think --auto --with settings\nWhere to?")
     shown += shell.run("%think resume\n%think export session.json")
-    shown += "".join(requests_html(ledger, thought) for thought in current().thoughts)
+    shown += "".join(requests_html(log, thought) for thought in current().thoughts)
     assert chat.requests[0]["headers"]["authorization"] == f"Bearer {KEY}"
     files = [*Path().iterdir(), *store.parent.iterdir()]
     assert len(files) >= 3 and not any(KEY.encode() in file.read_bytes() for file in files)

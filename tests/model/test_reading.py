@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from st_notebook import Model, Session
 from st_notebook.engine.answers import final_answer
+from st_notebook.engine.runs.tally import Tally, gist_of_answer
 from st_notebook.model import forms, prose
-from st_notebook.model.tally import Tally, gist_of_answer
 from st_notebook.model.wants import MODES, UnusableError, Want
 
 from ..support.chat import scripted

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from st_notebook import current
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 from st_notebook.workbench.partner import words_of
 
 from ..support import eventually
@@ -98,7 +98,7 @@ def test_a_fault_stops_run_all_and_resume_goes_on(shell, chat, cells):
 def in_mid_sentence(chat, release):
     """Has the next reply pause after its first words, and returns a wait for that."""
     chat.script = [Says(["Half a ", lambda: release.wait(60), "thought.\n- A\n- B\n- C"])]
-    return lambda: eventually(lambda: "Half a" in str(words_of(ledger_of(current()))))
+    return lambda: eventually(lambda: "Half a" in str(words_of(log_of(current()))))
 
 
 def test_stop_drops_the_answer_on_its_way(shell, chat, cells):
@@ -110,7 +110,7 @@ def test_stop_drops_the_answer_on_its_way(shell, chat, cells):
     assert "Stopped" in shell.run("%think stop")
     release.set()
     eventually(lambda: current().stats()["model_requests"] == 2)
-    assert len(current().thoughts) == 2 and words_of(ledger_of(current())) == []
+    assert len(current().thoughts) == 2 and words_of(log_of(current())) == []
     shell.run("%think resume")
     assert shell.parents["3"] == ["2a"]
 

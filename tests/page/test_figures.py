@@ -5,7 +5,7 @@ import pytest
 from st_notebook import Session
 from st_notebook.render.look import corner
 from st_notebook.render.view import view_of
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 
 from ..support.person import SETUP
 from .cells import AUTO, QUESTION, A, B, C
@@ -70,7 +70,7 @@ def test_a_rejected_line_is_not_drawn_as_chosen_however_far_up_the_pick_is(concl
     line = [session.think(f"Step {n}.") for n in range(8)]
     if concluded:
         session.done("So.")
-    tree = ledger_of(session).tree
+    tree = log_of(session).tree
     assert line[-1] in view_of(tree, budget=5).chosen
     session.pick("1b")
     assert {item.ref for item in view_of(tree, budget=5).chosen} == {"1", "1b"}

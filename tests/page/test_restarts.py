@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from st_notebook import current
-from st_notebook.ledger import Ledger
+from st_notebook.storage.session_log import SessionLog
 from st_notebook.storage.store import Store
 
 from ..support import command
@@ -24,7 +24,7 @@ def stored(path):
     """Each stored session's log, by id, the latest first."""
     with closing(Store(path)) as store:
         ids = [row.header.id for row in store.sessions()]
-        return {id: Ledger.stored(store, id).log for id in ids}
+        return {id: SessionLog.stored(store, id).history for id in ids}
 
 
 def texts(path):

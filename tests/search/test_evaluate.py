@@ -20,7 +20,7 @@ import pytest
 
 from benchmarks import reasoning
 from st_notebook import Model, Session, ThinkError, evaluate, search
-from st_notebook.evaluation.table import wilson
+from st_notebook.searching.evaluation.table import wilson
 
 from ..support import ROOT, eventually
 from ..support.chat import Fails, scripted

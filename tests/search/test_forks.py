@@ -7,7 +7,7 @@ import json, os, sqlite3, sys, threading
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from st_notebook import Model, Session, Workbench, current, evaluate, search
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 
 def pool():
     return ProcessPoolExecutor(2, get_context("fork"))
@@ -27,7 +27,7 @@ os.register_at_fork(after_in_child=lambda: (sys.setprofile(watch), threading.set
 HOLD_THE_LOCK = """
 held, done = threading.Event(), threading.Event()
 def hold():
-    with ledger_of(session).lock:
+    with log_of(session).lock:
         held.set()
         done.wait()
 threading.Thread(target=hold).start()
@@ -77,7 +77,7 @@ def test_a_workers_copy_of_a_session_does_not_paint_the_kernels_widget(notebook)
     notebook.run(
         "def solver(_):\n"
         "    session.think('A copy.')\n"
-        "    return len(session.thoughts), ledger_of(session).subscribers"
+        "    return len(session.thoughts), log_of(session).subscribers"
     )
     notebook.run(HOLD_THE_LOCK)
     assert notebook.value("[found[0]['answer'], len(session.thoughts)]") == ["(2, [])", 1]

@@ -8,8 +8,8 @@ import pytest
 
 from st_notebook import current, load, search
 from st_notebook.render.view import view_of
-from st_notebook.session import ledger_of
-from st_notebook.strategies import found
+from st_notebook.searching import found
+from st_notebook.session.api import log_of
 from st_notebook.workbench.rows import map_of
 
 from ..support.puzzles import solve
@@ -58,7 +58,7 @@ def test_undo_takes_back_the_whole_search(page):
 
 def test_a_large_search_folds_to_its_best_path():
     result = solve("mcts", "3 3 8 8", budget=5000)
-    view = view_of(ledger_of(result.session).tree, budget=250)
+    view = view_of(log_of(result.session).tree, budget=250)
     shown = [item.text for item in view.parents if item in result.session.thoughts]
     assert shown == [*result.path[:-1], "Solved: 24"] and len(view.folds) <= 6
 
@@ -125,5 +125,5 @@ def test_a_pick_among_plain_objects_outlives_a_restart(page):
 def test_options_that_grow_from_their_parent_show_where_they_differ():
     start = ("item4", "item18", "item22")
     grown = search(start, lambda path: [(*path[-1], x) for x in ("item8", "item15")], budget=1)
-    first = map_of(view_of(ledger_of(grown.session).tree))["rows"][0]
+    first = map_of(view_of(log_of(grown.session).tree))["rows"][0]
     assert [chip["label"] for chip in first["options"]] == ["…, 'item8')", "…, 'item15')"]

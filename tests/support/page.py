@@ -260,19 +260,19 @@ class SimulatedPage:
     @property
     def _workbench(self):
         state = kernel_state()
-        if state.ledger not in self._controls:
-            self._controls[state.ledger] = Controls(state.ledger, state.output._host)
-        return self._controls[state.ledger]
+        if state.log not in self._controls:
+            self._controls[state.log] = Controls(state.log, state.output._host)
+        return self._controls[state.log]
 
     @property
     def panel(self):
         controls = self._workbench
-        return panel_of(controls.ledger, controls.looking) | controls.panel()
+        return panel_of(controls.log, controls.looking) | controls.panel()
 
     def press(self, command, **arguments):
         controls = self._workbench
         sources = {cell.id: cell.source * ("%think" in cell.source) for cell in self.cells}
-        key = view_key(controls.ledger)
+        key = view_key(controls.log)
         result, edits = controls.run(command, key, arguments, sources if self._comm else None)
         for edit in edits:
             if edit["source"] is None:
@@ -287,12 +287,12 @@ class SimulatedPage:
         written = (e["cell"] for e in edits if e["run"] and e["source"] is not None)
         self.run(*sorted(map(self.index, written)))
         self._changed()
-        for run in runs_of(controls.ledger):
+        for run in runs_of(controls.log):
             run.wait()
         return result
 
     def click(self, ref, reason=""):
-        proposal = self._workbench.ledger.tree.proposal(ref)
+        proposal = self._workbench.log.tree.proposal(ref)
         self.press("pick", options=[{"ref": ref, "text": option_text(proposal)}], reason=reason)
 
     def offer(self, ref, text, reason=""):

@@ -5,7 +5,7 @@ import re
 from itertools import count
 
 from st_notebook import ThinkError, load_all
-from st_notebook.sources import read_chains
+from st_notebook.files.sources import read_chains
 
 # A scripted model. It never says the same thing twice, so an answer that was asked for again shows.
 SETUP = """\
@@ -26,10 +26,10 @@ _LABELS = ("Apples", "Bread", "Cheese", "Dates", "Eggplant", "Fennel")
 _AT_REST = """\
 import json
 from st_notebook.notebook.state import kernel_state
-from st_notebook.session import session_of
+from st_notebook.session.api import session_of
 from st_notebook.model.run import runs_of
 _all = kernel_state().page.sessions()
-_ = [run.wait() for ledger in _all for run in runs_of(ledger)]
+_ = [run.wait() for log in _all for run in runs_of(log)]
 """
 _TREES = f"""{_AT_REST}\
 _why = lambda s: [t.choice and [t.choice.reason, t.choice.outdated] for t in s.thoughts]

@@ -3,7 +3,7 @@
 import pytest
 
 from st_notebook import Session, ThinkError
-from st_notebook.session import ledger_of
+from st_notebook.session.api import log_of
 from st_notebook.workbench.controls import Controls, Host
 
 
@@ -18,7 +18,7 @@ def session():
 
 @pytest.fixture
 def press(session):
-    controls = Controls(ledger_of(session), Host())
+    controls = Controls(log_of(session), Host())
     return lambda command, **arguments: controls.run(command, session.id, arguments)[0]
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...engine import events as ev
+from ...engine.codec import validated
 from ...engine.errors import MAX_PROPOSALS, ThinkError
 from ...engine.log import Log
 from ...engine.nodes import Proposal
 from ...engine.text import checked, letters, summary
-from ..codec import validated
 from ..session_json import Document
 from .reader import Reader
 

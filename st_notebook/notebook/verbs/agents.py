@@ -30,7 +30,7 @@ def _watch(request: Request) -> None:
     if not folder.is_dir():
         raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
     # The new heartbeat starts before the old one ends, or a waiting agent would give up.
-    inbox = Inbox(state.store, str(folder) if request.text else "", state.ledger.author)
+    inbox = Inbox(state.store, str(folder) if request.text else "", state.log.author)
     watcher = Watcher(inbox, state.editor)
     state.stop_watching()
     state.watcher = watcher

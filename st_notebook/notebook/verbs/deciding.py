@@ -1,19 +1,19 @@
 """Verbs that pick, score and take back."""
 
-from ... import scoring
 from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag, Parsed, written
 from ...engine.refs import listing, spelling
 from ...engine.steps import Add, Confirm, Undo
 from ...engine.text import summary
 from ...engine.verdict import verdict_of
-from ...ledger import Ledger
+from ...files.progress import progress_bar
 from ...mcp.inbox import Agent
 from ...page import typed
 from ...page.steps import Require
 from ...page.undo import undo_typed
-from ...progress import progress_bar
 from ...render.tables import scores_table
+from ...session import scoring
+from ...storage.session_log import SessionLog
 from ..cells import attend, show, variable
 from ..output import say, tabulate
 from ..state import KernelState
@@ -26,9 +26,9 @@ def _agent_for(state: KernelState, ref: str, id: str | None) -> Agent | None:
     """An option of the notebook's own comes first, unless the pick names an agent."""
     if id is not None:
         return watcher_for(state, "That pick").named(id)
-    if state.watcher is None or proposal_in(state.ledger, ref):
+    if state.watcher is None or proposal_in(state.log, ref):
         return None
-    if state.ledger.tree.thoughts and not state.watcher.waiting_with(ref):
+    if state.log.tree.thoughts and not state.watcher.waiting_with(ref):
         return None
     return state.watcher.addressee(ref)
 
@@ -40,22 +40,22 @@ def _pick(request: Request) -> None:
     if step.refs and (agent := _agent_for(state, step.refs[0], request.given.get("agent"))):
         tell_once(state, agent, lambda: agent.pick(step))
         return
-    ledger = state.ledger
-    with ledger.lock:
+    log = state.log
+    with log.lock:
         try:
-            outcome = ledger.take(step)
+            outcome = log.take(step)
         except ThinkError as error:
-            found = [bool(proposal_in(ledger, ref)) for ref in step.refs]
+            found = [bool(proposal_in(log, ref)) for ref in step.refs]
             runs_into_prose = not step.reason and not all(found) and found[0]
             raise ThinkError(
                 f"{error}{' A reason goes after --reason.' * runs_into_prose}", error.code
             ) from None
-        runs, notes = state.runs.going(ledger), outcome.notes
+        runs, notes = state.runs.going(log), outcome.notes
         for other in state.watcher.inbox.waiting() if state.watcher else ():
             if proposal_in(other, step.refs[0]):
                 id = other.header.id[:6]
                 notes.append(f"That is your own question. For {other.named}, add --agent {id}.")
-        if not runs and state.runs.unfinished(ledger):
+        if not runs and state.runs.unfinished(log):
             notes.append("The model's run is unfinished. With a model, %think resume goes on.")
     if runs:
         attend(state, runs, notes)
@@ -67,32 +67,32 @@ def _add(request: Request) -> None:
     ref, text = typed.ref_and_text(request.given.lead)
     if not text:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
-    request.state.ledger.take(Add(ref=ref, text=text))
+    request.state.log.take(Add(ref=ref, text=text))
     say(f"Added an option: {summary(text, 60)}")
 
 
 def _require(request: Request) -> None:
     ref = next(iter(request.words(0, 1)), None)
-    ledger = request.state.ledger
-    with ledger.lock:
-        number = ledger.take(Require(ref=ref)).number or 0
+    log = request.state.log
+    with log.lock:
+        number = log.take(Require(ref=ref)).number or 0
         if ref is None:
-            _require_all(ledger)  # what is above it: the rest has yet to run
-        ledger.make_whole()
-        if (question := ledger.tree.thoughts.get(number)) and question.undecided:
+            _require_all(log)  # what is above it: the rest has yet to run
+        log.make_whole()
+        if (question := log.tree.thoughts.get(number)) and question.undecided:
             raise ThinkError(
                 f"Thought {question.ref} awaits your pick: {listing(question)}.", "required"
             )
 
 
-def _require_all(ledger: Ledger) -> None:
+def _require_all(log: SessionLog) -> None:
     problems = [
         f"Thought {fault.thought}: {fault.message}" if fault.thought else fault.message
-        for fault in verdict_of(ledger.tree, ledger.gaps(), so_far=True).faults
+        for fault in verdict_of(log.tree, log.gaps(), so_far=True).faults
     ]
     problems += [
         f"Thought {thought.ref} awaits your pick: {listing(thought)}."
-        for thought in ledger.tree.thoughts.values()
+        for thought in log.tree.thoughts.values()
         if thought.is_open and thought.delegated and not thought.waived
     ]
     if problems:
@@ -102,11 +102,11 @@ def _require_all(ledger: Ledger) -> None:
 
 def _confirm(request: Request) -> None:
     (ref,) = request.words(1, 1)
-    ledger = request.state.ledger
-    with ledger.lock:
-        outcome = ledger.take(Confirm(ref=ref))
-        ledger.make_whole()
-        thought = ledger.tree.thoughts.get(outcome.number or 0)
+    log = request.state.log
+    with log.lock:
+        outcome = log.take(Confirm(ref=ref))
+        log.make_whole()
+        thought = log.tree.thoughts.get(outcome.number or 0)
         choice = thought.question.choice if thought else None
     again = "That has changed again since this cell confirmed it. Confirm it in a new cell."
     show(request.state, outcome.number, [again] if choice and choice.outdated else outcome.notes)
@@ -114,10 +114,10 @@ def _confirm(request: Request) -> None:
 
 def _undo(request: Request) -> None:
     request.words(0, 0)
-    ledger = request.state.ledger
-    with ledger.lock:
-        click = undo_typed(ledger)
-        notes = ledger.take(Undo()).notes
+    log = request.state.log
+    with log.lock:
+        click = undo_typed(log)
+        notes = log.take(Undo()).notes
     show(
         request.state,
         None,
@@ -133,10 +133,10 @@ def _score(request: Request) -> None:
         terms = scoring.Terms(
             given.get("by"), "lower" in given, _columns(given, "max"), _columns(given, "min")
         )
-        question = scoring.score(state.ledger, source, ref, terms, progress=progress)
+        question = scoring.score(state.log, source, ref, terms, progress=progress)
     tabulate(scores_table(question))  # with nothing from the cells below, since it is never redrawn
-    state.ledger.make_whole()
-    question = state.ledger.tree.thoughts.get(question.number, question)
+    state.log.make_whole()
+    question = state.log.tree.thoughts.get(question.number, question)
     outdated = question.choice is not None and question.choice.outdated
     advice = f"The pick is outdated. Pick again, or %think confirm {written(spelling(question))}."
     show(state, question.number, [advice] * outdated)

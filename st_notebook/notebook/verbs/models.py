@@ -5,8 +5,8 @@ from typing import Any
 
 from ...engine.errors import ThinkError, quoted
 from ...engine.grammar.flags import Flag, Parsed
+from ...engine.runs.plans import Act
 from ...model import Model
-from ...model.plans import Act
 from ...model.run import swap_model
 from ...page import typed
 from ...page.steps import More
@@ -35,15 +35,15 @@ def _model(request: Request) -> None:
             "temperature": _number(given, "temperature"),
         }
         model = Model(name, **{k: v for k, v in options.items() if v is not None})
-        for ledger in state.page.ledgers.values() if state.runs.model else ():
-            swap_model(ledger, state.runs.require_model(), model)
+        for log in state.page.logs.values() if state.runs.model else ():
+            swap_model(log, state.runs.require_model(), model)
         state.runs.model = model
     say(f"Model: {state.runs.require_model()}.")
 
 
 def _stop(request: Request) -> None:
     request.words(0, 0)
-    runs = request.state.runs.going(request.state.ledger)
+    runs = request.state.runs.going(request.state.log)
     for run in runs:
         run.stop()
     say("Stopped. %think resume goes on." if runs else "No run is going.")
@@ -52,23 +52,23 @@ def _stop(request: Request) -> None:
 def _resume(request: Request) -> None:
     request.words(0, 0)
     state = request.state
-    state.ledger.make_whole()
-    run = state.runs.resume(state.ledger)
+    state.log.make_whole()
+    run = state.runs.resume(state.log)
     attend(state, [run] if run else [], [] if run else ["The model has nothing left to do."])
 
 
 def _errand(act: Act, request: Request) -> None:
-    state, ledger = request.state, request.state.ledger
+    state, log = request.state, request.state.log
     ref, hint = typed.ref_and_text(request.given.lead)
     if not ref:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
-    with ledger.lock:
-        ledger.take(More(ref=ref, hint=hint, act=act))
+    with log.lock:
+        log.take(More(ref=ref, hint=hint, act=act))
         cell = state.page.touch()
-        ledger.make_whole()
-        result = ledger.builder.results.get(cell.items[-1])
+        log.make_whole()
+        result = log.builder.results.get(cell.items[-1])
         due = result.errand if result and not cell.will_be_undone else None
-        runs = [state.runs.send(ledger, due)] if due else []
+        runs = [state.runs.send(log, due)] if due else []
     if runs:
         attend(state, runs)
     else:

@@ -10,17 +10,17 @@ from ...engine.text import plural, printable, summary
 from ...files.account import gap_lines
 from ...files.exports import EXTENSIONS, export
 from ...files.session_json import Document
-from ...ledger import Ledger
+from ...files.sources import choose_chain, read_chains
 from ...model.situation import picks_seen
 from ...page import typed
 from ...page.cells import Cell
-from ...page.ledger import PageLedger
+from ...page.ledger import PageSession
 from ...page.page import Page
 from ...page.steps import Begin
 from ...render.tables import Table, simple_table, stats_table
-from ...session import session_of
-from ...sources import choose_chain, read_chains
+from ...session.api import session_of
 from ...storage.forgetting import erase, forget
+from ...storage.session_log import SessionLog
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
 from ..output import say, tabulate
@@ -33,9 +33,9 @@ _FORCE = Flag("force", "nothing", "", "Replace the file, even if that loses work
 
 def _new(request: Request) -> None:
     step = typed.read_new(request.given)
-    ledger = request.state.page.begin(step, answers=request.given.get("answers"))
+    log = request.state.page.begin(step, answers=request.given.get("answers"))
     title = f" “{summary(step.title)}”" if step.title else ""
-    count = len(ledger.tree.thoughts)
+    count = len(log.tree.thoughts)
     say(f"Back in session{title}: {plural(count, 'thought')}." if count else f"New session{title}.")
 
 
@@ -50,31 +50,31 @@ def _list(request: Request) -> None:
         say(f"These are the latest {_LISTED}. In a terminal, st-notebook list shows all.")
 
 
-def _carrying_on(request: Request, document: Document, log: Log | None = None) -> Begin:
+def _carrying_on(request: Request, document: Document, history: Log | None = None) -> Begin:
     """`log` is the part of the document's that counts, if not all of it does."""
-    log = log or document.log
+    history = history or document.log
     return Begin(
         title=document.title,
         author=typed.author_of(request.given),
         strict=document.strict,
         id=document.id,
-        base=tuple(event for _, event in log.standing()),
-        last_number=log.tree.last_number,
+        base=tuple(event for _, event in history.standing()),
+        last_number=history.tree.last_number,
         gaps=document.gaps,
     )
 
 
-def _session_to_return_to(page: Page, cell: Cell, id: str) -> PageLedger | None:
+def _session_to_return_to(page: Page, cell: Cell, id: str) -> PageSession | None:
     """The session above that is the stored one. If it has only part of that, the store is read.
 
     But a cell that returned last time is being run on the way to the rest, and returns again.
     """
     has_returned = cell.last_time is not None and cell.text.opened is None
-    for ledger in page.sessions():
-        is_it = ledger.header.id == id and not ledger.is_behind
-        will_be = has_returned and ledger.keeper is not None and ledger.keeper.may_join(id)
-        if (is_it or will_be) and page.session_above(cell, ledger.header.id) is ledger:
-            return ledger
+    for log in page.sessions():
+        is_it = log.header.id == id and not log.is_behind
+        will_be = has_returned and log.keeper is not None and log.keeper.may_join(id)
+        if (is_it or will_be) and page.session_above(cell, log.header.id) is log:
+            return log
     return None
 
 
@@ -92,7 +92,7 @@ def _open(request: Request) -> None:
             author = typed.author_of(request.given)
             page.begin(Begin(returns=above.key, author=author, strict=header.strict))
         else:
-            stored = Ledger.stored(state.store, header.id).document
+            stored = SessionLog.stored(state.store, header.id).document
             # Where the page is known, its cells below give again what they added last time.
             is_ours = cell.listed and header.notebook == page.home.notebook
             length = (
@@ -112,9 +112,9 @@ def _forget(request: Request) -> None:
     header = found.header
     with page.lock:
         forget(state.store, header)
-        here = [ledger for ledger in page.ledgers.values() if ledger.header.id == header.id]
-        for ledger in here:
-            page.drop(ledger)
+        here = [log for log in page.logs.values() if log.header.id == header.id]
+        for log in here:
+            page.drop(log)
         page.home.forget(header.title)
         erase(state.store)
     say(f"Forgot session {header.id}.")
@@ -131,22 +131,22 @@ def _forget(request: Request) -> None:
         say(f"Still stored, with the same {what}: {', '.join(ids)}.")
 
 
-def _subject(state: KernelState) -> Ledger:
+def _subject(state: KernelState) -> SessionLog:
     """The notebook's session or, while that is empty, the agent's that is on show."""
-    state.ledger.make_whole()
+    state.log.make_whole()
     if state.watcher is None:
-        return state.ledger
-    if state.ledger.tree.thoughts:
+        return state.log
+    if state.log.tree.thoughts:
         say("This is the notebook's own session. The agent's has Download in its workbench.")
-        return state.ledger
-    return state.watcher.in_view() or state.ledger
+        return state.log
+    return state.watcher.in_view() or state.log
 
 
 def _export(request: Request) -> None:
-    name, ledger = request.required_text(), _subject(request.state)
-    with ledger.lock:
+    name, log = request.required_text(), _subject(request.state)
+    with log.lock:
         insist = None if "force" in request.given else "--force"
-        document = ledger.document
+        document = log.document
         notice = export(document, Path(name).expanduser(), insist, "history" in request.given)
     say("\n".join([f"Wrote {name}. {notice}".rstrip(), *gap_lines(document.gaps)]))
 
@@ -172,9 +172,9 @@ def _load(request: Request) -> None:
 
 def _check(request: Request) -> None:
     request.words(0, 0)
-    ledger = _subject(request.state)
-    with ledger.lock:
-        found = ledger.document.verdict.findings
+    log = _subject(request.state)
+    with log.lock:
+        found = log.document.verdict.findings
     if found:
         rows = ((f.thought or "", f.kind, f.code, f.message) for f in found)
         tabulate(simple_table(("Thought", "Kind", "Code", "What to do"), rows))
@@ -188,9 +188,9 @@ def _stats(request: Request) -> None:
 
 
 def _context(request: Request) -> None:
-    ledger = _subject(request.state)
-    with ledger.lock:
-        seen, newest = session_of(ledger).context(*request.words(0, 1)), ledger.tree.newest
+    log = _subject(request.state)
+    with log.lock:
+        seen, newest = session_of(log).context(*request.words(0, 1)), log.tree.newest
         picks = picks_seen(newest, next(iter(newest.picks), newest)) if newest else []
     lines = [*(f"{item['ref']}  {item['text']}" for item in seen), *(f"Picked: {p}" for p in picks)]
     say("\n".join(lines) or "No thoughts yet.")

@@ -5,7 +5,7 @@ import re
 from itertools import filterfalse
 from urllib.parse import urlsplit
 
-from .engine.errors import ThinkError
+from ..engine.errors import ThinkError
 
 _SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$")
 _PLACEHOLDER = re.compile(r"[A-Za-z]{,7}|[\d.]{,7}|.{,3}")  # such as EMPTY, true or 1

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ..engine import events as ev
-from ..engine.text import cut, mended, summary
-from ..files import session_json
-from ..files.codec import parse_json
-from ..files.disk import read_whole
-from ..ledger import Ledger
-from ..model import Run
-from ..model.exchange import OutageError
-from ..model.run import error_of, work_of
-from ..model.sampling import Meter, metered
-from ..session import Session, ledger_of, session_of
-from ..strategies.found import Found, passes_interrupts
+from ...engine import events as ev
+from ...engine.codec import parse_json
+from ...engine.text import cut, mended, summary
+from ...files import session_json
+from ...files.disk import read_whole
+from ...model import Run
+from ...model.exchange import OutageError
+from ...model.run import error_of, work_of
+from ...model.sampling import Meter, metered
+from ...session.api import Session, log_of, session_of
+from ...storage.session_log import SessionLog
+from ..found import Found, passes_interrupts
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,9 +58,9 @@ class Attempt:
     def tree_as_json(self) -> str | None:
         if isinstance(self.tree, str | None):
             return self.tree
-        ledger = ledger_of(self.tree.session if isinstance(self.tree, Found) else self.tree)
-        with ledger.lock:
-            return session_json.dumps(ledger.document, indent=None)
+        log = log_of(self.tree.session if isinstance(self.tree, Found) else self.tree)
+        with log.lock:
+            return session_json.dumps(log.document, indent=None)
 
 
 def attempt(solver: Callable[[Any], Any], problem: Any) -> Attempt:
@@ -94,7 +94,7 @@ def _read(result: Any) -> Attempt:
         return Attempt(result.answer, result.solved, result.expansions, tree=result)
     if not isinstance(result, Run):
         return Attempt(result, result if isinstance(result, bool) else None)
-    session = session_of(work_of(result.wait()).ledger)
+    session = session_of(work_of(result.wait()).log)
     if result.state == "done":
         return Attempt(session.thoughts[-1].text, True, tree=session)
     error = "" if result.state == "blocked" else result.message
@@ -104,7 +104,7 @@ def _read(result: Any) -> Attempt:
 def session_from(tree: Found | Session | str | Path) -> Session:
     if isinstance(tree, str | Path):
         data = parse_json(read_whole(tree) if isinstance(tree, Path) else tree.encode())
-        return session_of(Ledger.of(session_json.from_data(data)))
+        return session_of(SessionLog.of(session_json.from_data(data)))
     return tree.session if isinstance(tree, Found) else tree
 
 

@@ -10,16 +10,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from .engine.errors import MAX_FILE_BYTES, Code, ThinkError
-from .engine.text import plural
-from .engine.verdict import Gap
-from .files.codec import parse_json
-from .files.disk import explained, read_whole
-from .files.logs import READERS as _LOGS
-from .files.logs.collector import Chain, Collector
-from .files.logs.reader import Reader, holds_a_call
-from .files.stamps import BESIDE
-from .page.reading import Notebooks
+from ..engine.codec import parse_json
+from ..engine.errors import MAX_FILE_BYTES, Code, ThinkError
+from ..engine.text import plural
+from ..engine.verdict import Gap
+from ..page.reading import Notebooks
+from .disk import explained, read_whole
+from .logs import READERS as _LOGS
+from .logs.collector import Chain, Collector
+from .logs.reader import Reader, holds_a_call
+from .stamps import BESIDE
 
 READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)
 _LOOK_AT = 500  # records, before a file is given up as unknown

@@ -12,11 +12,11 @@ from numbers import Rational, Real
 from types import ModuleType
 from typing import Any
 
-from .engine import events as ev
-from .engine.errors import EVIDENCE_COLUMNS, EVIDENCE_ROWS, ThinkError, quoted
-from .engine.likeness import digest
-from .engine.text import cut, mended, summary
-from .engine.validity import verify_evidence
+from ..engine import events as ev
+from ..engine.errors import EVIDENCE_COLUMNS, EVIDENCE_ROWS, ThinkError, quoted
+from ..engine.likeness import digest
+from ..engine.text import cut, mended, summary
+from ..engine.validity import verify_evidence
 
 _LONGEST_CELL = 300
 _PNG = b"\x89PNG\r\n\x1a\n"

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from math import floor, log10
 from typing import Any
 
-from ..engine.text import printable, summary
-from ..render.details import plain
-from ..render.tables import Table, simple_table
-from ..session import Session
+from ...engine.text import printable, summary
+from ...render.details import plain
+from ...render.tables import Table, simple_table
+from ...session.api import Session
 
 Summary = Sequence[dict[str, Any]]
 _COLOURS = ("#3b76d6", "#d1620a", "#2a9487", "#9a66dd", "#d9457f", "#8a8f2a")
@@ -105,7 +105,7 @@ def _text(x: float, y: float, text: str, anchor: str, colour: str = _GREY) -> st
 def tree_opener(labels: Sequence[tuple[str, int]], session_of: Callable[[int], Session]) -> Any:
     from ipywidgets import Dropdown, VBox
 
-    from ..workbench.widget import Workbench
+    from ...workbench.widget import Workbench
 
     menu = Dropdown(options=[("Open a tree…", None), *labels], layout={"width": "min(100%, 640px)"})
     box = VBox([menu])

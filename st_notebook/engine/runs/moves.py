@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, takewhile
 from typing import Any
 
-from ..engine import events as ev
-from ..engine.context import visible_from
-from ..engine.likeness import digest
-from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.placement import Placer, Spot
-from ..engine.sight import sight_of
-from ..engine.text import summary
-from ..engine.tool.arguments import read_call
-from ..engine.tool.judge import Judge, next_stated
-from ..engine.tool.replies import caller_ref
-from ..engine.tree import Tree
+from .. import events as ev
+from ..context import visible_from
+from ..likeness import digest
+from ..nodes import Node, Proposal, Thought, path_up
+from ..placement import Placer, Spot
+from ..sight import sight_of
+from ..text import summary
+from ..tool.arguments import read_call
+from ..tool.judge import Judge, next_stated
+from ..tool.replies import caller_ref
+from ..tree import Tree
 from .plans import KINDS, Act, Planner, Task
 
 Arguments = dict[str, Any]

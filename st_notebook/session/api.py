@@ -6,31 +6,31 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
+from ..engine import events as ev
+from ..engine.codec import as_event
+from ..engine.context import window_named
+from ..engine.errors import ThinkError, quoted, suggest
+from ..engine.findings import Finding
+from ..engine.grammar.cells import PLANS
+from ..engine.nodes import Node, Thought
+from ..engine.records import nodes_of, record_of
+from ..engine.refs import Ref, as_text, find
+from ..engine.stats import session_figures
+from ..engine.steps import Append, Confirm, Pick, Undo, Write
+from ..engine.text import checked, plural
+from ..engine.tool.arguments import read_call
+from ..engine.tool.replies import context_of
+from ..engine.verdict import verdict_of
+from ..render.view import view_of, whole_view
+from ..storage.session_log import SessionLog, new_header
 from . import scoring
 from .claims import claim_of
-from .engine import events as ev
-from .engine.context import window_named
-from .engine.errors import ThinkError, quoted, suggest
-from .engine.findings import Finding
-from .engine.grammar.cells import PLANS
-from .engine.nodes import Node, Thought
-from .engine.records import nodes_of, record_of
-from .engine.refs import Ref, as_text, find
-from .engine.stats import session_figures
-from .engine.steps import Append, Confirm, Pick, Undo, Write
-from .engine.text import checked, plural
-from .engine.tool.arguments import read_call
-from .engine.tool.replies import context_of
-from .engine.verdict import verdict_of
 from .evidence import snapshots
-from .files.codec import as_event
-from .ledger import Ledger, new_header
-from .render.view import view_of, whole_view
 
 if TYPE_CHECKING:
     from graphviz import Digraph
 
-    from .model import Model, Run
+    from ..model import Model, Run
 
 StrPath = str | PathLike[str]
 
@@ -57,33 +57,33 @@ class Session:
     """A thought tree. Threads can share it, and a refused step changes nothing."""
 
     def __init__(self, title: str = "", *, strict: bool = False, author: str = "user") -> None:
-        self._ledger = Ledger(new_header(title, strict), author=author)
+        self._log = SessionLog(new_header(title, strict), author=author)
 
     @property
     def id(self) -> str:
         """What the store and the commands know it by."""
-        return self._ledger.header.id
+        return self._log.header.id
 
     @property
     def title(self) -> str:
         """As it was given; it may be empty."""
-        return self._ledger.header.title
+        return self._log.header.title
 
     @property
     def thoughts(self) -> list[Thought]:
         """In the order of their numbers."""
-        with self._ledger.lock:
-            return list(self._ledger.tree.thoughts.values())
+        with self._log.lock:
+            return list(self._log.tree.thoughts.values())
 
     def __getitem__(self, ref: Ref) -> Node:
-        with self._ledger.lock:
-            return find(self._ledger.tree, ref)
+        with self._log.lock:
+            return find(self._log.tree, ref)
 
     __iter__ = None  # or Python would iterate by asking for thought 0
 
     def __repr__(self) -> str:
-        count = plural(len(self._ledger.tree.thoughts), "thought")
-        return f"<Session {self._ledger.heading!r}: {count}>"
+        count = plural(len(self._log.tree.thoughts), "thought")
+        return f"<Session {self._log.heading!r}: {count}>"
 
     # Steps
 
@@ -131,9 +131,9 @@ class Session:
         return self._take(self._step(text, options, **fields))
 
     def _take(self, step: Write | Pick | Confirm) -> Thought:
-        with self._ledger.lock:
-            outcome = self._ledger.take(step)
-            return outcome.thought or self._ledger.tree.thought(outcome.number or 0)
+        with self._log.lock:
+            outcome = self._log.take(step)
+            return outcome.thought or self._log.tree.thought(outcome.number or 0)
 
     def _step(self, text: str, options: Mapping[str, Any], **fields: Any) -> Write:
         for key, value in options.items():
@@ -156,18 +156,18 @@ class Session:
 
     def undo(self) -> None:
         """Takes back your last step. Thoughts fetched before it no longer follow the tree."""
-        self._ledger.take(Undo())
+        self._log.take(Undo())
 
     def call(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The `sequentialthinking` tool."""
         call = read_call(arguments)
         if (wanted := call.given.get("sessionId", self.id)) != self.id:
             raise ThinkError(f"sessionId is {quoted(wanted)}, but this session is {self.id}.")
-        return self._ledger.call(call)
+        return self._log.call(call)
 
     def append(self, event: Mapping[str, Any]) -> None:
         """Adds one event, written as in session JSON."""
-        self._ledger.take(Append(event=as_event(event)))
+        self._log.take(Append(event=as_event(event)))
 
     def score(
         self,
@@ -186,11 +186,11 @@ class Session:
         returns a number or a `(number, evidence)` pair. `maximize` and `minimize` name the
         columns of a grid; a function then returns a dict of them.
         """
-        from .progress import progress_bar
+        from ..files.progress import progress_bar
 
         with progress_bar("Scoring") as progress:
             terms = scoring.Terms(by, lower, maximize, minimize)
-            question = scoring.score(self._ledger, source, ref, terms, executor, progress)
+            question = scoring.score(self._log, source, ref, terms, executor, progress)
         return {proposal.ref: proposal.score for proposal in question.proposals}
 
     def auto(
@@ -204,9 +204,9 @@ class Session:
         **options: Unpack[Options],
     ) -> "Run":
         """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
-        from .model import Model, Run
-        from .model.settings import plan_for
-        from .page.work import with_topic, work_on
+        from ..model import Model, Run
+        from ..model.settings import plan_for
+        from ..page.work import with_topic, work_on
 
         if not isinstance(model, Model):
             raise ThinkError(f"Give a Model, such as Model(function=f), not {quoted(model)}.")
@@ -214,45 +214,45 @@ class Session:
             raise ThinkError(f"{quoted(plan)} is not a plan. {suggest(str(plan), PLANS)}")
         if not isinstance(rounds, int) or rounds < 1:
             raise ThinkError(f"rounds is a whole number from 1, not {quoted(rounds)}.")
-        shown, ledger = dict(variables or {}), self._ledger
+        shown, log = dict(variables or {}), self._log
         asked = ev.Plan(cast(Any, plan), rounds, variables=tuple(map(str, shown)))
         step = self._step(
             text, options, action="delegate" if plan == "propose" else None, count=count
         )
-        with ledger.lock:
-            step, _ = with_topic(ledger, step, plan_for(model, asked), shown)
-            run = Run(work_on(ledger, self._take(step)), model, shown).resume()
+        with log.lock:
+            step, _ = with_topic(log, step, plan_for(model, asked), shown)
+            run = Run(work_on(log, self._take(step)), model, shown).resume()
         return run.wait()
 
     # Looking
 
     def check(self) -> list[Finding]:
         """What can't be vouched for, then broken rules and hints, by thought."""
-        with self._ledger.lock:
-            return list(verdict_of(self._ledger.tree, self._ledger.gaps()).findings)
+        with self._log.lock:
+            return list(verdict_of(self._log.tree, self._log.gaps()).findings)
 
     def stats(self) -> dict[str, Any]:
         """Counts of thoughts, alternatives, picks and tokens, and the width of each layer."""
-        with self._ledger.lock:
-            return session_figures(self._ledger.tree)
+        with self._log.lock:
+            return session_figures(self._log.tree)
 
     def context(self, window: str = "normal") -> list[dict[str, str]]:
         """What a model would see from the newest thought: `compact`, `normal` or `expanded`."""
-        with self._ledger.lock:
-            tree, size = self._ledger.tree, window_named(window)
+        with self._log.lock:
+            tree, size = self._log.tree, window_named(window)
             return context_of(tree, tree.newest, size) if tree.newest else []
 
     def to_records(self) -> list[dict[str, Any]]:
         """A dict for each thought and proposal, ready for `pandas.DataFrame`."""
-        with self._ledger.lock:
-            return [record_of(node) for node in nodes_of(self._ledger.tree)]
+        with self._log.lock:
+            return [record_of(node) for node in nodes_of(self._log.tree)]
 
     def to_graphviz(self, full: bool = False) -> "Digraph":
         """The 100 or so nodes around the newest thought or, with `full`, everything."""
-        from .render.diagrams import to_digraph
+        from ..render.diagrams import to_digraph
 
-        with self._ledger.lock:
-            tree = self._ledger.tree
+        with self._log.lock:
+            tree = self._log.tree
             return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
 
     def export(self, path: StrPath, *, force: bool = False, history: bool = False) -> None:
@@ -261,17 +261,17 @@ class Session:
         Without `force`, it replaces only an unedited export of the same source. With `history`,
         session JSON also holds deleted thoughts and earlier wordings.
         """
-        from .files.exports import export
+        from ..files.exports import export
 
         file, insist = Path(path).expanduser(), None if force else "force=True"
-        with self._ledger.lock:
-            export(self._ledger.document, file, insist, history)
+        with self._log.lock:
+            export(self._log.document, file, insist, history)
 
     def _repr_html_(self) -> str:
-        from .render.picture import picture
+        from ..render.picture import picture
 
-        with self._ledger.lock:
-            return picture(view_of(self._ledger.tree))
+        with self._log.lock:
+            return picture(view_of(self._log.tree))
 
 
 def _read_option(key: str, value: Any) -> Any:
@@ -298,25 +298,25 @@ def _texts(proposals: Iterable[str]) -> tuple[str, ...]:
     return tuple(proposals)
 
 
-def ledger_of(session: Session) -> Ledger:
-    return session._ledger
+def log_of(session: Session) -> SessionLog:
+    return session._log
 
 
-def session_of(ledger: Ledger) -> Session:
+def session_of(log: SessionLog) -> Session:
     session = Session.__new__(Session)
-    session._ledger = ledger
+    session._log = log
     return session
 
 
 def _read(path: StrPath) -> list[Session]:
     import warnings
 
-    from .sources import read_chains
+    from ..files.sources import read_chains
 
     chains, report = read_chains(Path(path).expanduser())
     for problem in report.problems():
         warnings.warn(problem, stacklevel=3)
-    return [session_of(Ledger.of(chain.document)) for chain in chains]
+    return [session_of(SessionLog.of(chain.document)) for chain in chains]
 
 
 def load_all(path: StrPath) -> list[Session]:

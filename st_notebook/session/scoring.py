@@ -10,14 +10,14 @@ from math import isfinite
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
-from .engine import events as ev
-from .engine.errors import MAX_TEXT, ThinkError, quoted, suggest
-from .engine.nodes import Thought
-from .engine.numerals import figure
-from .engine.refs import Ref, as_text
-from .engine.steps import Score
-from .engine.text import checked, cut, summary
-from .ledger import Ledger
+from ..engine import events as ev
+from ..engine.errors import MAX_TEXT, ThinkError, quoted, suggest
+from ..engine.nodes import Thought
+from ..engine.numerals import figure
+from ..engine.refs import Ref, as_text
+from ..engine.steps import Score
+from ..engine.text import checked, cut, summary
+from ..storage.session_log import SessionLog
 from .lookup import look_up
 
 Progress = Callable[[int, int], None]
@@ -65,7 +65,7 @@ def candidates_of(question: Thought) -> list[Candidate]:
 
 
 def score(
-    ledger: Ledger,
+    log: SessionLog,
     source: Any,
     ref: Ref | None,
     terms: Terms,
@@ -74,8 +74,8 @@ def score(
 ) -> Thought:
     """Scores without holding the lock, so a slow function stalls nothing."""
     step = terms.as_step(ref)
-    with ledger.lock:
-        candidates = candidates_of(ledger.question_for(step))
+    with log.lock:
+        candidates = candidates_of(log.question_for(step))
     if not callable(source):
         marks = _marks(candidates, _looked_up(source, step, candidates), step)
     elif step.by and not step.criteria:
@@ -85,11 +85,11 @@ def score(
     if all(number is None for mark in marks for number in (mark.score, *mark.values)):
         why = next((mark.error for mark in marks if mark.error), "there are no finite numbers")
         raise ThinkError(f"No proposal got a score, so nothing has changed: {summary(why, 200)}")
-    with ledger.lock:
-        if candidates_of(ledger.question_for(step))[: len(marks)] != candidates:
+    with log.lock:
+        if candidates_of(log.question_for(step))[: len(marks)] != candidates:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
-        outcome = ledger.take(replace(step, marks=marks))
-        return outcome.thought or ledger.tree.thought(outcome.number or 0)
+        outcome = log.take(replace(step, marks=marks))
+        return outcome.thought or log.tree.thought(outcome.number or 0)
 
 
 def marks_of(

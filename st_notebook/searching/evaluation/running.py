@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import MAX_TEXT, ThinkError, quoted
-from ..progress import progress_bar
-from ..strategies.workers import CrashError, Workers
+from ...engine.errors import MAX_TEXT, ThinkError, quoted
+from ...files.progress import progress_bar
+from ..workers import CrashError, Workers
 from . import trials
 from .folder import keep, opened
 from .table import Row, Table

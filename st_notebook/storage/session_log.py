@@ -8,32 +8,32 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakSet
 
-from .engine import events as ev
-from .engine import steps
-from .engine.errors import MAX_NAME, ThinkError
-from .engine.log import Log
-from .engine.nodes import Thought
-from .engine.planning import Outcome, Taker, plan, plan_call
-from .engine.refs import find_question
-from .engine.text import checked, summary
-from .engine.tool.arguments import Call
-from .engine.tool.replies import reply_to
-from .engine.tree import Tree
-from .engine.verdict import Gap
-from .files.session_json import Document
-from .storage.database import Unavailable
-from .storage.store import Diverged, Header, Store
+from ..engine import events as ev
+from ..engine import steps
+from ..engine.errors import MAX_NAME, ThinkError
+from ..engine.log import Log
+from ..engine.nodes import Thought
+from ..engine.planning import Outcome, Taker, plan, plan_call
+from ..engine.refs import find_question
+from ..engine.text import checked, summary
+from ..engine.tool.arguments import Call
+from ..engine.tool.replies import reply_to
+from ..engine.tree import Tree
+from ..engine.verdict import Gap
+from ..files.session_json import Document
+from .database import Unavailable
+from .store import Diverged, Header, Store
 
 Plan = Callable[[Tree], Sequence[ev.Event]]
 StorePlan = Callable[[Sequence[ev.Event]], Sequence[ev.Event]]
 Subscriber = Callable[[Sequence[ev.Event]], None]
-_ledgers: WeakSet["Ledger"] = WeakSet()
+_logs: WeakSet["SessionLog"] = WeakSet()
 
 
 def _after_fork() -> None:
     """Subscribers, such as widgets, are the parent's, and so is any thread that held a lock."""
-    for ledger in _ledgers:
-        ledger.lock, ledger.subscribers = threading.RLock(), []
+    for log in _logs:
+        log.lock, log.subscribers = threading.RLock(), []
 
 
 if hasattr(os, "register_at_fork"):
@@ -48,48 +48,48 @@ def new_header(title: str = "", strict: bool = False, **where: str) -> Header:
     return Header(new_id(), checked(title, "The title", MAX_NAME), strict, **where)
 
 
-class Ledger:
+class SessionLog:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""
 
     def __init__(
         self,
         header: Header,
-        log: Log | None = None,
+        history: Log | None = None,
         store: Store | None = None,
         author: str = "user",
     ) -> None:
         self.header = header
-        self.log = log or Log()
+        self.history = history or Log()
         self.store = store
         self.author = checked(author, "The author", MAX_NAME)
         self.lock = threading.RLock()
         self.subscribers: list[Subscriber] = []
         self._agreed = 0  # how many of the events have been seen in the store
         self._gaps: tuple[Gap, ...] = ()  # in the file that it was read from
-        _ledgers.add(self)
+        _logs.add(self)
 
     @classmethod
-    def stored(cls, store: Store, prefix: str) -> "Ledger":
+    def stored(cls, store: Store, prefix: str) -> "SessionLog":
         found = store.find(prefix)
-        ledger = cls(found.header, store.log(found), store)
-        ledger._agreed = len(ledger.log.events)
-        return ledger
+        log = cls(found.header, store.log(found), store)
+        log._agreed = len(log.history.events)
+        return log
 
     @classmethod
-    def of(cls, document: Document) -> "Ledger":
-        ledger = cls(Header(document.id, document.title, document.strict), document.log)
-        ledger._gaps = document.gaps
-        return ledger
+    def of(cls, document: Document) -> "SessionLog":
+        log = cls(Header(document.id, document.title, document.strict), document.log)
+        log._gaps = document.gaps
+        return log
 
     @property
     def tree(self) -> Tree:
-        return self.log.tree
+        return self.history.tree
 
     @property
     def document(self) -> Document:
         header = self.header
         notebook = os.path.basename(header.notebook)
-        return Document(header.id, header.title, self.log, header.strict, self._gaps, notebook)
+        return Document(header.id, header.title, self.history, header.strict, self._gaps, notebook)
 
     def gaps(self) -> tuple[Gap, ...]:
         return self._gaps
@@ -107,20 +107,20 @@ class Ledger:
 
         def checked_plan(unseen: Sequence[ev.Event] = ()) -> Sequence[ev.Event]:
             if unseen:
-                self.log.extend(unseen)
-                self._agreed = len(self.log.events)
-            events = plan(self.log.tree)
-            self.log.check(events)
+                self.history.extend(unseen)
+                self._agreed = len(self.history.events)
+            events = plan(self.history.tree)
+            self.history.check(events)
             return events
 
         with self.lock:
-            known = len(self.log.events)
+            known = len(self.history.events)
             try:
                 stored = self._store(self.store, checked_plan) if self.store else None
                 events = checked_plan() if stored is None else stored
-                self.log.extend(events, checked=True)
+                self.history.extend(events, checked=True)
                 if stored is not None:
-                    self._agreed = len(self.log.events)
+                    self._agreed = len(self.history.events)
             except KeyboardInterrupt:
                 self._catch_up()  # the store may have taken the step just before
                 raise
@@ -131,7 +131,7 @@ class Ledger:
     def _store(self, store: Store, plan: StorePlan) -> Sequence[ev.Event] | None:
         """The events that `plan` made, or None if the session must go on in memory for now."""
         try:
-            events = store.append(self.header, self.log.events, self._agreed, plan)
+            events = store.append(self.header, self.history.events, self._agreed, plan)
         except Diverged:
             store.warn_once(f"Session {self.header.id} went on elsewhere, so this is now a copy.")
             self.header, self._agreed = replace(self.header, id=new_id()), 0
@@ -155,18 +155,18 @@ class Ledger:
     def sync(self) -> None:
         """Takes in what other processes have added."""
         with self.lock:
-            known = len(self.log.events)
+            known = len(self.history.events)
             self._catch_up()
             self._announce(known)
 
     def _catch_up(self) -> None:
-        if self.store and self._agreed == len(self.log.events):
+        if self.store and self._agreed == len(self.history.events):
             with suppress(ThinkError):  # the store is unavailable, or this session is damaged
-                self.log.extend(self.store.events(self.header.id, self._agreed))
-                self._agreed = len(self.log.events)
+                self.history.extend(self.store.events(self.header.id, self._agreed))
+                self._agreed = len(self.history.events)
 
     def _announce(self, known: int) -> None:
-        if self.subscribers and (events := self.log.events[known:]):
+        if self.subscribers and (events := self.history.events[known:]):
             self.announce(events)
 
     def announce(self, events: Sequence[ev.Event]) -> None:
@@ -177,12 +177,12 @@ class Ledger:
     def take(self, step: steps.Step, via: ev.Via = "user", author: str = "") -> Outcome:
         """Commits the events that a step comes to."""
         taker = Taker(author or self.author, via, self.header.strict)
-        return self._commit_outcome(lambda: plan(self.log, step, taker))
+        return self._commit_outcome(lambda: plan(self.history, step, taker))
 
     def take_call(self, call: Call, author: str) -> Outcome:
         """As `take`, without reading the arguments a second time."""
         taker = Taker(author, "tool", self.header.strict)
-        return self._commit_outcome(lambda: plan_call(self.log, call, taker))
+        return self._commit_outcome(lambda: plan_call(self.history, call, taker))
 
     def _commit_outcome(self, work_out: Callable[[], Outcome]) -> Outcome:
         outcomes = []

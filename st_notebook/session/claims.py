@@ -11,9 +11,9 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from .engine import events as ev
-from .engine.errors import ThinkError, quoted
-from .engine.text import checked, cut, summary
+from ..engine import events as ev
+from ..engine.errors import ThinkError, quoted
+from ..engine.text import checked, cut, summary
 
 _MOST_VALUES = 12
 _LONGEST_NUMBER = 60

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..engine.answers import final_answer
-from ..engine.errors import MAX_EXPLORE_COUNT
-from ..engine.likeness import words_of
-from ..engine.text import plural, summary
+from ..answers import final_answer
+from ..errors import MAX_EXPLORE_COUNT
+from ..likeness import words_of
+from ..text import plural, summary
 
 MOST_VOTES = MAX_EXPLORE_COUNT
 _ENOUGH = 3

@@ -13,8 +13,8 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from .engine.errors import ThinkError, completion, nearest, quoted
-from .engine.text import summary
+from ..engine.errors import ThinkError, completion, nearest, quoted
+from ..engine.text import summary
 
 Option = tuple[str, str, str]  # its label, text and ref
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")

@@ -24,8 +24,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, NamedTuple
 
-from ..model.settings import Model, behaviour_of
-from ..session import Session
+from ...model.settings import Model, behaviour_of
+from ...session.api import Session
 
 _ATOMS = frozenset([type(None), bool, float, complex, str])
 _BOOKKEEPING = frozenset(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from random import Random
 
-from ..scoring import best
+from ..session.scoring import best
 from .protocol import Node
 
 

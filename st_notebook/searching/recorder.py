@@ -7,7 +7,7 @@ from ..engine.errors import MAX_PROPOSALS, ThinkError
 from ..engine.growth import sprouted
 from ..engine.nodes import Proposal, Thought
 from ..engine.steps import Grow, Spot, Sprout, Write
-from ..ledger import Ledger
+from ..storage.session_log import SessionLog
 from .protocol import Node
 from .space import DEAD_END, Space, node_for
 
@@ -17,11 +17,11 @@ Mark = tuple[int, int, float | None, int, str]
 
 
 class Recorder:
-    def __init__(self, space: Space, ledger: Ledger) -> None:
-        self._space, self.ledger = space, ledger
-        with ledger.lock:
-            number = ledger.take(Write(text=space.root.text)).number or 0
-            self._number, self._cell = number, ledger.tree.thought(number).wording.cell
+    def __init__(self, space: Space, log: SessionLog) -> None:
+        self._space, self.log = space, log
+        with log.lock:
+            number = log.take(Write(text=space.root.text)).number or 0
+            self._number, self._cell = number, log.tree.thought(number).wording.cell
         self._spots: dict[Node, Spot] = {}
         self._owners: list[tuple[Node, int]] = []  # of each thought, and where its list starts
         self._sprouts: list[Sprout] = []
@@ -30,7 +30,7 @@ class Recorder:
 
     @property
     def _root(self) -> Thought:
-        tree = self.ledger.tree
+        tree = self.log.tree
         root = tree.cells.get(self._cell) if self._cell else tree.thoughts.get(self._number)
         if root is None or root.text != self._space.root.text:
             raise ThinkError("This search is no longer in its session. Search again.")
@@ -45,8 +45,8 @@ class Recorder:
         for node in islice(space.expanded, self._seen, None):
             self._list(node)
             self._seen += 1
-        with self.ledger.lock:
-            root, tree = self._root, self.ledger.tree
+        with self.log.lock:
+            root, tree = self._root, self.log.tree
             due = self._sprouts[self._sent :]
             step = Grow(
                 ref=root.ref,
@@ -56,7 +56,7 @@ class Recorder:
                 ending=ending,
                 reason=reason,
             )
-            self.ledger.take(step, "search")
+            self.log.take(step, "search")
         self._sent, self._changed = len(self._sprouts), {}
 
     def _list(self, node: Node) -> None:
@@ -89,8 +89,8 @@ class Recorder:
 
     def last_pick(self) -> Node | None:
         """The option that a person picked last."""
-        with self.ledger.lock:
-            root, tree = self._root, self.ledger.tree
+        with self.log.lock:
+            root, tree = self._root, self.log.tree
             indexes = {sprouted(tree, root, at): at for at in range(len(self._sprouts))}
             choices = (c for c in reversed(tree.unheard) if not isinstance(c, ev.Noted))
             picks = (choice.proposals[0] for choice in choices)

@@ -6,12 +6,24 @@ Nothing else is state, so stopping, resuming, replaying and a changed pick are a
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from ..engine.events import Plan
-from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.tree import Tree
+from ..events import Plan
+from ..nodes import Node, Proposal, Thought, path_up
+from ..tree import Tree
 from .tally import MOST_VOTES, Tally
-from .wants import Kind
 
+Kind = Literal[
+    "proposals",
+    "offer",  # more proposals under a thought that is there
+    "choice",
+    "thought",
+    "merge",
+    "conclusion",
+    "step",  # of the free plan
+    "vote",
+    "tally",
+    "challenge",
+    "test",
+]
 Act = Literal["more", "deepen", "challenge", "test"]
 KINDS: dict[Act, Kind] = {
     "more": "offer",

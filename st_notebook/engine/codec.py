@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
-from ..engine.errors import ThinkError, quoted
-from ..engine.events import Event, Evidence, Wording, as_data
-from ..engine.text import cut, mended, printable
+from .errors import ThinkError, quoted
+from .events import Event, Evidence, Wording, as_data
+from .text import cut, mended, printable
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..engine import events as ev
-from ..engine.errors import ThinkError
-from ..engine.likeness import digest
-from ..files.codec import parse_json, validated
-from ..files.disk import explained, read_whole, write_atomically
+from ...engine import events as ev
+from ...engine.codec import parse_json, validated
+from ...engine.errors import ThinkError
+from ...engine.likeness import digest
+from ...files.disk import explained, read_whole, write_atomically
 from .fingerprints import fingerprint, fingerprints
 from .table import Row
 from .trials import Trial

@@ -15,7 +15,7 @@ from ..engine.text import plural, summary
 from ..model import Model
 from ..model.sampling import Meter, metered
 from ..render.details import plain
-from ..session import Session, ledger_of
+from ..session.api import Session, log_of
 from . import STRATEGIES, by_model
 from .protocol import Node, Path, Strategy
 from .recorder import Recorder
@@ -39,7 +39,7 @@ class Found:
         self.reason, self.tokens = "", 0
         self._space, self._strategy, self._budget = space, strategy, budget
         self._start, self._session = space.root, session
-        self._recorder = None if session is None else Recorder(space, ledger_of(session))
+        self._recorder = None if session is None else Recorder(space, log_of(session))
         self._ending: tuple[str, ev.DoneReason] = "", "complete"
 
     @property
@@ -72,7 +72,7 @@ class Found:
         """The tree. Unless a session was given, it is made when first asked for."""
         if self._session is None:
             session = Session(summary(self._space.root.text))
-            self._recorder = Recorder(self._space, ledger_of(session))
+            self._recorder = Recorder(self._space, log_of(session))
             self._recorder.write(*self._ending)
             self._session = session
         return self._session
@@ -91,7 +91,7 @@ class Found:
     def _run(self) -> "Found":
         space, recorder = self._space, self._recorder
         space.meter, self._ending = Meter(), ("", "complete")
-        with recorder.ledger.drawn_live() if recorder else nullcontext():
+        with recorder.log.drawn_live() if recorder else nullcontext():
             try:
                 with metered(space.meter):
                     self._close(self._follow_the_strategy())
@@ -155,9 +155,9 @@ class Found:
         return f"<Found {summary(self._space.best.text, 60)!r}: {self._in_words()}>"
 
     def _repr_html_(self) -> str:
-        from ..page.ledger import PageLedger
+        from ..page.ledger import PageSession
 
-        is_drawn = isinstance(ledger_of(self.session), PageLedger)
+        is_drawn = isinstance(log_of(self.session), PageSession)
         return f"<p>{plain(self._in_words())}</p>{'' if is_drawn else self.session._repr_html_()}"
 
 

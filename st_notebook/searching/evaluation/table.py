@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import NormalDist, fmean
 from typing import Any
 
-from ..engine.errors import ThinkError, quoted
-from ..engine.text import summary
-from ..session import Session
-from ..strategies.found import Found
+from ...engine.errors import ThinkError, quoted
+from ...engine.text import summary
+from ...session.api import Session
+from ..found import Found
 from . import report
 from .trials import Trial, session_from
 

@@ -1,0 +1,1 @@
+"""The Python API: `Session`, with its scores, claims and evidence."""
