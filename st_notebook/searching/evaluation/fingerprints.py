@@ -37,6 +37,11 @@ _BOOKKEEPING = frozenset(
     __pydantic_validator__ __pydantic_setattr_handlers__
     """.split()  # noqa: SIM905
 )
+# A public name's module is part of a fingerprint, so one that moves keeps the name that it had.
+_STORED_AS = {
+    "st_notebook.searching.found": "st_notebook.strategies.found",
+    "st_notebook.session.api": "st_notebook.session",
+}
 
 
 class _Visit(NamedTuple):
@@ -230,7 +235,8 @@ def _is_in_a_library(place: str) -> bool:
 def _package(module: str) -> str:
     top = module.partition(".")[0]
     owners = () if top in sys.stdlib_module_names else _distributions().get(top, ())
-    return " ".join([module, *sorted({metadata.version(owner) for owner in owners})])
+    versions = sorted({metadata.version(owner) for owner in owners})
+    return " ".join([_STORED_AS.get(module, module), *versions])
 
 
 _distributions = cache(metadata.packages_distributions)
