@@ -9,9 +9,8 @@ from .session.api import Session, load, load_all
 
 if TYPE_CHECKING:
     from .model import Model, Run
+    from .notebook.evaluation import Table, evaluate
     from .notebook.state import current
-    from .searching.evaluation.running import evaluate
-    from .searching.evaluation.table import Table
     from .searching.found import Found, search
     from .workbench.widget import Workbench
 
@@ -34,8 +33,8 @@ __all__ = [
 
 _LAZY = {
     "Found": ".searching.found",
-    "Table": ".searching.evaluation.table",
-    "evaluate": ".searching.evaluation.running",
+    "Table": ".notebook.evaluation",
+    "evaluate": ".notebook.evaluation",
     "search": ".searching.found",
     "Model": ".model",
     "Run": ".model",

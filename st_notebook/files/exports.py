@@ -1,5 +1,8 @@
 """Every export, by extension."""
 
+import json
+import subprocess
+import sys
 from base64 import b64encode
 from collections.abc import Callable
 from pathlib import Path
@@ -33,17 +36,32 @@ def _inline(image: Evidence) -> str:
     return f"data:image/png;base64,{image.text}"
 
 
+def draw_png(source: str, loose: list[diagrams.Edge]) -> bytes:
+    """In a process of its own, so that Ctrl-C stops the work."""
+    program = [sys.executable, "-P", str(Path(__file__).with_name("graphviz_png.py"))]
+    done = subprocess.run(program, input=json.dumps([source, loose]).encode(), capture_output=True)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        why = summary(said, 160) or f"status {done.returncode}"
+        raise ThinkError(f"Graphviz could not draw the PNG ({why}). Export to .svg instead.")
+    return done.stdout
+
+
 def _content(
     document: Document, extension: str, address: Address, history: bool
 ) -> tuple[bytes, str]:
     """With a notice, if it leaves something out."""
     tree, notice, warning = document.log.tree, "", gap_lines(document.gaps)
+    content: str | bytes
     if history and extension != ".json":
         raise ThinkError("Only session JSON holds a history. End the name with .json.")
     if extension in (".svg", ".png"):
         view, notice = poster.view_for(tree)
-        draw = poster.to_svg if extension == ".svg" else diagrams.to_png
-        content = draw(view.warned(warning), summary(document.heading, 120), notice)
+        view, title = view.warned(warning), summary(document.heading, 120)
+        if extension == ".svg":
+            content = poster.to_svg(view, title, notice)
+        else:
+            content = draw_png(*diagrams.dot_for_png(view, title, notice))
     elif extension == ".dot":
         view = whole_view(tree).warned(warning)
         content, notice = str(diagrams.to_digraph(view).source), diagrams.fold_notice(view)

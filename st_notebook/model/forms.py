@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..engine.errors import MAX_PROPOSALS, MAX_TEXT
+from ..engine.grammar.confidence import read_confidence
 from ..engine.text import checked
-from ..engine.tool.arguments import read_confidence
 from .exchange import Schema
 from .wants import MODES, Said, UnusableError, Want, listed
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from heapq import nlargest
 
 from ..engine.errors import ThinkError
+from ..engine.marks import Candidate, candidates_of, marks_of, results_of
 from ..engine.runs.moves import Answer, targets_of
 from ..engine.runs.plans import Planner, Task
 from ..engine.runs.tally import Tally
+from ..engine.steps import Score
 from ..engine.text import summary
-from ..session import scoring
 from .asking import ask
 from .exchange import Exchange, Requests
 from .prompts import Prompter
@@ -35,7 +37,7 @@ def job_for(
     others = [planner.tree.node(ref).thought for ref in task.others]
     keep = planner.plan.keep if planner.plan.name != "free" else 1
     if not isinstance(who, Speaker):
-        return partial(_scored, who, [c for q in others for c in scoring.candidates_of(q)], keep)
+        return partial(_scored, who, [c for q in others for c in candidates_of(q)], keep)
     if task.kind == "tally":
         tally = Tally.of([thought.text for thought in others], planner.root.text)
         return partial(Answer, author=who.name, text=str(tally), confidence=tally.share)
@@ -58,12 +60,12 @@ def job_for(
     return job
 
 
-def _scored(scorer: Scorer, options: list[scoring.Candidate], keep: int) -> Answer:
-    name, marks = name_of(scorer), scoring.marks_of(scorer, options)
+def _scored(scorer: Scorer, options: list[Candidate], keep: int) -> Answer:
+    name, marks = name_of(scorer), marks_of(options, results_of(scorer, options), Score())
     scores = {at: mark.score for at, mark in enumerate(marks) if mark.score is not None}
     if not scores:
         raise ThinkError(f"{name} scored nothing: {summary(marks[0].error, 200)}")
-    kept = tuple(scoring.best(scores, scores.__getitem__, keep))
+    kept = tuple(nlargest(keep, scores, key=scores.__getitem__))  # ties keep their order
     why = f"among the {len(kept)} highest scores" if kept[1:] else "the highest score"
     unnamed = tuple(replace(mark, proposal="") for mark in marks)
     return Answer(author=name, text=why, targets=kept, marks=unnamed)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from ..engine.likeness import digest
@@ -18,9 +18,6 @@ from .asking import messages_for
 from .exchange import Exchange, Requests, StoppedError, in_background
 from .speaker import Speaker
 from .wants import UnusableError, Want
-
-if TYPE_CHECKING:
-    from .settings import Model
 
 _ANY_TEXT = Want("thought")
 _AT_ONCE = 16
@@ -69,8 +66,20 @@ class Meter:
             requests.stop()
 
 
+class TokenUser:
+    """The part of a `Model` that is metered.
+
+    Its copies in other processes share its id, so their tokens can come back.
+    """
+
+    def __init__(self, max_tokens: int | None) -> None:
+        self.max_tokens, self.tokens = max_tokens, 0
+        self._id = os.urandom(8).hex()
+        _models[self._id] = self
+
+
 _meters: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
-_models: "WeakValueDictionary[str, Model]" = WeakValueDictionary()
+_models: WeakValueDictionary[str, TokenUser] = WeakValueDictionary()
 _counting = threading.Lock()
 _process = os.urandom(8)  # a pid would not do, since a worker may be on another machine
 
@@ -85,13 +94,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-def register(model: "Model") -> str:
-    """An id that the model's copies in other processes share, so their tokens can come back."""
-    id = os.urandom(8).hex()
-    _models[id] = model
-    return id
-
-
 @contextmanager
 def metered(meter: Meter) -> Iterator[Meter]:
     """Counts the tokens of every request that the code inside makes, of any model."""
@@ -102,7 +104,7 @@ def metered(meter: Meter) -> Iterator[Meter]:
         _meters.reset(token)
 
 
-def count_tokens(model: "Model", exchange: Exchange) -> None:
+def count_tokens(model: TokenUser, exchange: Exchange) -> None:
     with _counting:
         model.tokens += (tokens := sum(exchange.tokens))
         for meter in _meters.get():
@@ -131,7 +133,7 @@ def credit(usage: Usage) -> None:
 
 
 def samples(
-    model: "Model", speaker: Speaker, prompt: str, count: int, want: Want | None = None
+    model: TokenUser, speaker: Speaker, prompt: str, count: int, want: Want | None = None
 ) -> list[str]:
     """With a `want`, a function is given that form, and its JSON is left for the caller to read."""
     gist = digest("ask", speaker.name, speaker.instructions, str(speaker.temperature), prompt)
@@ -162,7 +164,7 @@ def samples(
     return [texts[at] for at in range(count)]
 
 
-def _meter(model: "Model", slot: Slot, exchange: Exchange) -> None:
+def _meter(model: TokenUser, slot: Slot, exchange: Exchange) -> None:
     count_tokens(model, exchange)
     slot.charge(exchange)
 

@@ -12,7 +12,7 @@ from ..engine.events import Plan, Window
 from ..engine.text import checked, mended
 from .chat import Chat
 from .providers import Address, address_of
-from .sampling import register, samples
+from .sampling import TokenUser, samples
 from .speaker import Function, Speaker
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_SAMPLES = 1000
 _LONGEST_PROMPT = 10_000_000
 
 
-class Model:
+class Model(TokenUser):
     """A model to think with.
 
     Name it as "PROVIDER/NAME", or by a name and an OpenAI-compatible `url`; or give a pydantic-ai
@@ -36,10 +36,7 @@ class Model:
 
     keep: int
     max_steps: int
-    max_tokens: int | None
     context: Window
-    tokens: int
-    _id: str
     _manner: tuple[float, str, float | None]
     _speaker: Speaker
     _chooser: Speaker | Scorer | None
@@ -69,12 +66,11 @@ class Model:
             raise ThinkError(f"The timeout is a number of seconds, not {quoted(timeout)}.")
         if not (temperature is None or (isinstance(temperature, Real) and 0 <= temperature <= 2)):
             raise ThinkError(f"The temperature runs from 0 to 2, not {quoted(temperature)}.")
-        self.keep, self.max_steps, self.max_tokens = keep, max_steps, max_tokens
-        self.context, self.tokens = window_named(context), 0
+        super().__init__(max_tokens)
+        self.keep, self.max_steps, self.context = keep, max_steps, window_named(context)
         self._manner = timeout, checked(instructions, "The instructions"), temperature
         self._speaker = self._speaker_for(name, url, key_env, function)
         self._chooser = self._resolve(chooser)
-        self._id = register(self)
 
     @property
     def name(self) -> str:

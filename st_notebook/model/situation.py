@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from ..engine import events as ev
 from ..engine.context import visible_from
+from ..engine.dataframes import table_of
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.numerals import figure, shown_rows, shown_values
 from ..engine.text import cut, plural
 from ..engine.tree import Tree
-from ..session.evidence import table_of
 from .wants import listed
 
 _QUESTION_ROOM, _THOUGHT_ROOM, _VARIABLE_ROOM, _PICK_ROOM = 8000, 4000, 2000, 1000

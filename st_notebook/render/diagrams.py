@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from ..engine.errors import ThinkError
 from ..engine.tree import Tree
 from .cards import lines_of
-from .graphviz_run import Edge, draw_png
 from .look import DASHES, TONES, corner, heading, legend_of, tone
 from .view import Fold, Item, View, whole_view
 
 if TYPE_CHECKING:
     from graphviz import Digraph
+
+Edge = tuple[str, str, dict[str, str]]  # tail, head and attributes
 
 _PNG_INCHES = 160  # at 96 dots an inch, well inside what the rasteriser can make
 _ROUTED_RANKS = 500  # crossed by all links together; the time to route them grows steeply
@@ -102,8 +103,8 @@ def _links(view: View) -> list[tuple[int, Edge]]:
     return [(abs(ranks[a] - ranks[b]) + 1, (ids[a], ids[b], style)) for a, b, style in links]
 
 
-def to_png(view: View, title: str, notice: str) -> bytes:
-    """The shortest links go around the nodes. Any others go straight, behind them."""
+def dot_for_png(view: View, title: str, notice: str) -> tuple[str, list[Edge]]:
+    """The source, whose links go around the nodes; and longer ones, to go straight behind them."""
     graph = _tree(view)
     graph.attr(size=f"{_PNG_INCHES},{_PNG_INCHES}", pad="0.15", outputorder="edgesfirst")
     graph.attr(label=_heading(view, title, notice), labelloc="t", labeljust="l")
@@ -113,7 +114,7 @@ def to_png(view: View, title: str, notice: str) -> bytes:
             graph.edge(tail, head, **style)
         else:
             loose.append((tail, head, style))
-    return draw_png(graph.source, loose)
+    return graph.source, loose
 
 
 def _heading(view: View, title: str, notice: str) -> str:

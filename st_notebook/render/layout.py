@@ -1,12 +1,12 @@
 """Has Graphviz place boxes of known size. No user text goes in, and only coordinates come out."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from .graphviz_run import run_dot
-
 Point = tuple[float, float]
+_GRAPHVIZ = threading.Lock()  # its library is not safe to enter from two threads
 _INCH = 72
 _STRAIGHT = 1000  # an edge's weight, against 1 for each of its siblings
 _LONGEST_MERGE = 40
@@ -85,7 +85,15 @@ def lay_out(
 @lru_cache(maxsize=4)
 def _solved(source: str) -> list[list[str]]:
     """A cell's picture and its live view often have the same shape."""
-    return [line.split() for line in run_dot(source).decode().splitlines()]
+    import pygraphviz
+
+    with _GRAPHVIZ:
+        graph = pygraphviz.AGraph(string=source)
+        try:
+            placed = graph.draw(format="plain", prog="dot")
+        finally:
+            graph.close()
+    return [line.split() for line in placed.decode().splitlines()]
 
 
 def _point(x: str, y: str, layout: Layout) -> Point:

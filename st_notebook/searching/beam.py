@@ -1,10 +1,10 @@
 """The best `width` paths at each depth. Width 1 is greedy."""
 
 from collections.abc import Iterator
+from heapq import nlargest
 from operator import attrgetter
 from random import Random
 
-from ..session.scoring import best
 from .protocol import Node
 
 
@@ -13,7 +13,7 @@ def beam(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
     while kept:
         yield kept
         children = (child for node in kept for child in node.children or ())
-        kept = best(children, attrgetter("value"), width)
+        kept = nlargest(width, children, key=attrgetter("value"))  # ties keep their order
 
 
 beam.tests_only_kept = True  # type: ignore[attr-defined]

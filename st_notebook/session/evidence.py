@@ -8,17 +8,16 @@ from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import replace
 from io import BytesIO
-from numbers import Rational, Real
 from types import ModuleType
 from typing import Any
 
 from ..engine import events as ev
-from ..engine.errors import EVIDENCE_COLUMNS, EVIDENCE_ROWS, ThinkError, quoted
+from ..engine.dataframes import table_of
+from ..engine.errors import ThinkError, quoted
 from ..engine.likeness import digest
-from ..engine.text import cut, mended, summary
+from ..engine.text import mended, summary
 from ..engine.validity import verify_evidence
 
-_LONGEST_CELL = 300
 _PNG = b"\x89PNG\r\n\x1a\n"
 _ADDRESS = re.compile(r"<.* (?:at 0x[0-9a-fA-F]+.*|object)>")
 _DRAWN = ("artists", "collections", "images", "legends", "lines", "patches", "tables", "texts")
@@ -41,14 +40,6 @@ def snapshots(values: Mapping[str, Any]) -> tuple[ev.Evidence, ...]:
         key = digest(item.kind, item.text, str(item.shape + item.floats), *item.columns, *cells)
         taken.append(replace(item, key=key))
     return tuple(taken)
-
-
-def table_of(name: str, value: Any) -> ev.Evidence | None:
-    """Its first rows, if it is a DataFrame or a Series."""
-    library = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
-    if library & {"pandas", "polars"} and hasattr(type(value), "shape") and hasattr(value, "head"):
-        return _table(name, value, "pandas" in library)
-    return None
 
 
 def _snapshot(name: str, value: Any) -> ev.Evidence:
@@ -80,43 +71,6 @@ def _parts(value: Any) -> list[Any]:
 
 def _shows_only_an_address(value: Any) -> bool:
     return not isinstance(value, str) and bool(_ADDRESS.fullmatch(str(value)))
-
-
-def _table(name: str, table: Any, has_index: bool) -> ev.Evidence:
-    head = table.head(EVIDENCE_ROWS)
-    head = head.to_frame() if hasattr(head, "to_frame") else head
-    columns: list[tuple[Any, list[Any]]] = []
-    if has_index:
-        index = head.index
-        if any(index.names) or list(index) != list(range(len(index))):
-            columns += [
-                (n or "", list(index.get_level_values(at))) for at, n in enumerate(index.names)
-            ]
-        shown = range(min(head.shape[1], EVIDENCE_COLUMNS))
-        columns += [(head.columns[at], head.iloc[:, at].tolist()) for at in shown]
-    else:
-        columns += [(title, head[title].to_list()) for title in head.columns[:EVIDENCE_COLUMNS]]
-    width = head.shape[1] + len(columns) - min(head.shape[1], EVIDENCE_COLUMNS)
-    del columns[EVIDENCE_COLUMNS:]
-    return ev.Evidence(
-        name=name,
-        kind="table",
-        columns=tuple(_cell(title) for title, _ in columns),
-        rows=tuple(zip(*(map(_cell, values) for _, values in columns), strict=True)),
-        shape=(table.shape[0], width),
-        floats=tuple(at for at, (_, values) in enumerate(columns) if _holds_floats(values)),
-    )
-
-
-def _holds_floats(column: list[Any]) -> bool:
-    """Beside text, a float stays as it is written, or the text "3.9" could not be told from one."""
-    has_floats = any(isinstance(v, Real) and not isinstance(v, Rational) for v in column)
-    return has_floats and not any(isinstance(v, str) for v in column)
-
-
-def _cell(value: Any) -> str:
-    text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    return mended(cut(text, _LONGEST_CELL))
 
 
 def _figure_of(value: Any) -> Any:

@@ -12,7 +12,7 @@ import pygraphviz
 import pytest
 
 from st_notebook import Session
-from st_notebook.render import diagrams
+from st_notebook.files import exports
 from st_notebook.render.details import markdown
 
 from ..support import COMMAND, eventually
@@ -51,7 +51,7 @@ def many_merges():
 
 def test_a_png_has_every_merge_but_routes_only_the_shortest(monkeypatch):
     drawn = []
-    monkeypatch.setattr(diagrams, "draw_png", lambda *given: drawn.extend(given) or b"\0\0\0\0IEND")
+    monkeypatch.setattr(exports, "draw_png", lambda *given: drawn.extend(given) or b"\0\0\0\0IEND")
     session = many_merges()
     session.export("out.png")
     session.export("out.dot")

@@ -9,7 +9,7 @@ from .. import events as ev
 from ..errors import ThinkError, quoted
 from ..steps import Write
 from ..text import checked, label_of, summary
-from ..tool.arguments import read_confidence
+from .confidence import read_confidence
 from .flags import Flag, Parsed, parse
 from .lists import split_last_list
 

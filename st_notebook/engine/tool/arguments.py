@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from .. import events as ev
 from ..errors import MAX_EXPLORE_COUNT, MAX_NAME, MAX_PROPOSALS, ThinkError, nearest, quoted
+from ..grammar.confidence import read_confidence
 from ..grammar.lists import split_last_list
 from ..text import checked
 from ..validity import MAX_NUMBER
@@ -33,14 +34,6 @@ def _whole(value: Any) -> int | None:
 
 def _flag(value: Any) -> bool:
     return value if isinstance(value, bool) else _FLAGS[str(value).strip().lower()]
-
-
-def read_confidence(value: Any) -> float:
-    percent = isinstance(value, str) and value.rstrip().endswith("%")
-    number = float(value.rstrip()[:-1]) / 100 if percent else float(value)
-    if isinstance(value, bool) or not 0 <= number <= 1:
-        raise ValueError
-    return number
 
 
 def _word(value: Any) -> str | None:

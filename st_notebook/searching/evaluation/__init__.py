@@ -1,6 +1,6 @@
-"""Runs several solvers on many problems, and compares them.
+"""Runs several solvers on many problems, and compares them. `evaluate` itself is in `notebook/`.
 
-running.py       `evaluate`: which trials to run, where, and what came of each
+running.py       which trials to run, where, and what came of each
 trials.py        one trial, as a worker runs it
 folder.py        finished trials on disk, and which of them still count
 fingerprints.py  whether a solver is the same as before

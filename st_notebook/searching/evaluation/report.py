@@ -1,14 +1,13 @@
-"""A comparison as people see it: a table, a plot of rate against cost, and a way into each tree."""
+"""A comparison as people see it: a table, and a plot of rate against cost."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import floor, log10
 from typing import Any
 
 from ...engine.text import printable, summary
 from ...render.details import plain
 from ...render.tables import Table, simple_table
-from ...session.api import Session
 
 Summary = Sequence[dict[str, Any]]
 _COLOURS = ("#3b76d6", "#d1620a", "#2a9487", "#9a66dd", "#d9457f", "#8a8f2a")
@@ -100,21 +99,3 @@ def _step(most: float) -> float:
 def _text(x: float, y: float, text: str, anchor: str, colour: str = _GREY) -> str:
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
     return f'<text {place} fill="{colour}">{plain(text)}</text>'
-
-
-def tree_opener(labels: Sequence[tuple[str, int]], session_of: Callable[[int], Session]) -> Any:
-    from ipywidgets import Dropdown, VBox
-
-    from ...workbench.widget import Workbench
-
-    menu = Dropdown(options=[("Open a tree…", None), *labels], layout={"width": "min(100%, 640px)"})
-    box = VBox([menu])
-
-    def show(change: dict[str, Any]) -> None:
-        for old in box.children[1:]:
-            old.close()
-        row = change["new"]
-        box.children = [menu] if row is None else [menu, Workbench(session_of(row))]
-
-    menu.observe(show, "value")
-    return box

@@ -1,8 +1,8 @@
-"""`evaluate`."""
+"""The work of `evaluate`: which trials to run, where, and what came of each."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Executor
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -14,7 +14,7 @@ from ...files.progress import progress_bar
 from ..workers import CrashError, Workers
 from . import trials
 from .folder import keep, opened
-from .table import Row, Table
+from .table import Row
 from .trials import Attempt, Trial
 
 MAX_TRIALS = 1_000_000
@@ -23,21 +23,14 @@ Attempts = Generator[tuple[Row, Attempt], None, None]
 Marker = Callable[[Any, Any], object]
 
 
-def evaluate(
+def run_trials(
     problems: Iterable[Any],
     solvers: Mapping[str, Solver],
-    *,
-    correct: Marker | None = None,
-    folder: str | PathLike[str] | None = None,
-    executor: Executor | None = None,
-) -> Table:
-    """Runs each solver on each problem, and returns a table that compares them.
-
-    A solver takes a problem, and returns a search's result, a model's run or a plain answer.
-    `correct(problem, answer)` marks it; by default, a search is right if it is solved. With a
-    `folder`, finished work is not done again until its code changes. Any
-    `concurrent.futures.Executor` spreads the work.
-    """
+    correct: Marker | None,
+    folder: str | PathLike[str] | None,
+    executor: Executor | None,
+) -> tuple[list[Row], int]:
+    """A row for each problem and solver, and how many of them came from the folder."""
     if not (isinstance(solvers, Mapping) and solvers and all(map(callable, solvers.values()))):
         raise ThinkError('Give the solvers by name, as in {"greedy": solve_greedily}.')
     if not (correct is None or callable(correct)):
@@ -45,23 +38,18 @@ def evaluate(
     named = {str(name): solver for name, solver in solvers.items()}
     listed = _listed(problems, MAX_TRIALS // len(named))
     rows = [Row(problem, solver) for problem in listed for solver in named]
-    if folder is None:
-        return _run(rows, named, correct, executor)
-    with opened(Path(folder).expanduser(), rows, named, correct):
-        return _run(rows, named, correct, executor)
-
-
-def _run(
-    rows: list[Row], solvers: Mapping[str, Solver], correct: Marker | None, executor: Any
-) -> Table:
-    due = [row for row in rows if row.trial is None]
-    with progress_bar("Evaluating") as progress, suppress(KeyboardInterrupt):
-        progress(len(rows) - len(due), len(rows))
-        with closing(_attempts(due, solvers, executor)) as attempts:
-            for done, (row, made) in enumerate(attempts, len(rows) - len(due) + 1):
-                _record(row, made, correct)
-                progress(done, len(rows))
-    return Table(rows, kept=len(rows) - len(due))
+    with (
+        nullcontext() if folder is None else opened(Path(folder).expanduser(), rows, named, correct)
+    ):
+        due = [row for row in rows if row.trial is None]
+        kept = len(rows) - len(due)
+        with progress_bar("Evaluating") as progress, suppress(KeyboardInterrupt):
+            progress(kept, len(rows))
+            with closing(_attempts(due, named, executor)) as attempts:
+                for done, (row, made) in enumerate(attempts, kept + 1):
+                    _record(row, made, correct)
+                    progress(done, len(rows))
+    return rows, kept
 
 
 def _listed(problems: Any, most: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""What `evaluate` returns."""
+"""The records of the trials, and each solver's rate with its interval."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,12 @@ from statistics import NormalDist, fmean
 from typing import Any
 
 from ...engine.errors import ThinkError, quoted
-from ...engine.text import summary
 from ...session.api import Session
 from ..found import Found
 from . import report
 from .trials import Trial, session_from
 
 _Z = NormalDist().inv_cdf(0.975)
-_MOST_LISTED = 2000
 
 
 @dataclass(slots=True)
@@ -26,13 +24,8 @@ class Row:
     file: Path | None = None
 
 
-class Table:
-    """Solvers compared, as `evaluate` returns it.
-
-    `records` has a dict for each problem and solver, and `summary` one for each solver. Both suit
-    `pandas.DataFrame`. A record whose `correct` is None could not be marked, and is in no rate.
-    After an interrupt, `untried` counts the trials that are missing.
-    """
+class Results:
+    """All of the public `Table` but its menu of trees, which needs a notebook."""
 
     def __init__(self, rows: Sequence[Row], kept: int = 0) -> None:
         self._kept = kept
@@ -70,22 +63,6 @@ class Table:
             notes.append(f"{old:,} are from version 0.1, which knew a solver only by its name.")
         errors = {r["solver"]: r["error"] for r in reversed(self.records) if r["error"]}
         return notes + [f"The first error of {solver}: {error}" for solver, error in errors.items()]
-
-    def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        display({"text/plain": repr(self), "text/html": self._repr_html_()}, raw=True)
-        labels = [
-            (f"{at}. {_outcome(r)} · {summary(r['solver'], 30)} · {summary(str(r['problem']))}", at)
-            for at, r in enumerate(self.records[:_MOST_LISTED])
-            if self._rows[at].tree
-        ]
-        if labels:
-            display(report.tree_opener(labels, self.session))
-
-
-def _outcome(record: dict[str, Any]) -> str:
-    return "error" if record["error"] else "right" if record["correct"] else "wrong"
 
 
 def _record(problem: Any, trial: Trial) -> dict[str, Any]:
