@@ -17,14 +17,14 @@ from st_notebook import Model, Run, Session, Table, evaluate
 from st_notebook.engine.answers import final_answer
 from st_notebook.engine.runs.tally import gist_of_answer
 from st_notebook.model.prose import wording
-from st_notebook.model.wants import Want
+from st_notebook.model.spec import RequestSpec
 
 Problem = dict[str, str]
 
 
 def plainly(model: Model, problem: Problem) -> str:
     """In the words that a vote uses, so that only the plan differs."""
-    return model.ask(f"{problem['question']}\n\n{wording(Want('vote'))}")[0]
+    return model.ask(f"{problem['question']}\n\n{wording(RequestSpec('vote'))}")[0]
 
 
 def by_plan(model: Model, plan: str, problem: Problem) -> Run:

@@ -14,7 +14,7 @@ from ..engine.likeness import counterparts, slightly_edited, words_of
 from ..engine.nodes import Thought
 from ..engine.text import plural
 from ..files.account import standing
-from ..render.gist import flat
+from ..render.excerpt import flat
 from .hand_ins import HandIn
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from ..files.account import gap_lines
 from ..files.page import POLICY
 from ..render import poster
 from ..render.details import plain
-from ..render.gist import gist_html
+from ..render.excerpt import excerpt_html
 from .hand_ins import HandIn
 from .lineup import Option, Question, by_topic
 from .reports import Comparison, as_csv, caveat, only_some
@@ -84,7 +84,7 @@ def _question(question: Question, links: Links) -> str:
         names = ", ".join(_name(hand_in, links) for hand_in in question.undecided)
         rows.append(f'<p class="soft">No pick: {names}</p>')
     count = f"<small>{plain(question.about)}</small>"
-    heading = f'<h2 dir="auto">{gist_html(question.text, 300)} {count}</h2>'
+    heading = f'<h2 dir="auto">{excerpt_html(question.text, 300)} {count}</h2>'
     return f"<section>{heading}{''.join(rows)}</section>"
 
 
@@ -102,7 +102,7 @@ def _option(question: Question, option: Option, links: Links) -> str:
     ]
     note, share = only_some(question, option), len(option.picks) / len(question.asked_by)
     row = (
-        f'<span class="label" dir="auto">{gist_html(option.label, 80)}'
+        f'<span class="label" dir="auto">{excerpt_html(option.label, 80)}'
         f"{note and f' <small>{plain(note)}</small>'}</span>"
         f'<span class="bar"><i style="width:{share:.1%}"></i></span><b>{len(option.picks)}</b>'
     )
@@ -121,7 +121,7 @@ def _conclusions(comparison: Comparison, links: Links) -> Iterator[str]:
             alike.setdefault(said, []).append(_name(hand_in, links))
         items = "".join(
             f"<li>{doubt and f'<em>{doubt}.</em> '}"
-            f"{text and f'<q dir=auto>{gist_html(text, 600)}</q>'} "
+            f"{text and f'<q dir=auto>{excerpt_html(text, 600)}</q>'} "
             f"<span>{', '.join(names)}</span></li>"
             for (doubt, text), names in sorted(alike.items(), key=lambda pair: -len(pair[1]))
         )

@@ -12,7 +12,7 @@ from .nodes import Proposal, Thought, with_ancestors
 from .refs import find_node, find_proposal, find_question, find_thought
 from .sight import completed, sight_of
 from .text import checked, summary
-from .tool.arguments import Call, read_call
+from .tool.arguments import ToolCall, read_call
 from .tool.judge import Judge
 from .tool.replies import feedback_of
 from .tree import Tree
@@ -174,7 +174,7 @@ def _score(tree: Tree, step: steps.Score, taker: Taker) -> Outcome:
     return Outcome(question.number, [event])
 
 
-def plan_call(log: Log, call: Call, taker: Taker) -> Outcome:
+def plan_call(log: Log, call: ToolCall, taker: Taker) -> Outcome:
     tree = log.tree
     if known := known_as(tree, None, taker.cell):
         return Outcome(known.number, [])

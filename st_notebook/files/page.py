@@ -7,7 +7,7 @@ from ..engine.tree import Tree
 from ..render import details
 from ..render.details import markdown, plain
 from ..render.diagrams import fold_notice
-from ..render.gist import gist_html
+from ..render.excerpt import excerpt_html
 from ..render.grid import columns_of, grid, grid_style
 from ..render.look import TONES, legend_of
 from ..render.svg import adaptive_styles, draw_for_a_file
@@ -68,7 +68,7 @@ def _account(document: Document, tree: Tree) -> str:
     root, last = tree.root, tree.newest
     if root is None or last is None:
         return "<p>No thoughts yet.</p>"
-    parts = [] if root.text == document.heading else [f"<p>{gist_html(root.text, 600)}</p>"]
+    parts = [] if root.text == document.heading else [f"<p>{excerpt_html(root.text, 600)}</p>"]
     parts.append("<h2>Conclusion</h2>")
     if tree.finished:
         doubts = details.doubts(last)
@@ -93,7 +93,7 @@ def _account(document: Document, tree: Tree) -> str:
 def _decision(question: Thought) -> str:
     earlier, aside = picked_earlier(question), standing(question)
     return (
-        f'<section><h3 dir="auto">{gist_html(question.text, 200)} '
+        f'<section><h3 dir="auto">{excerpt_html(question.text, 200)} '
         f'<small><a href="#n{question.ref}">step {question.ref}</a></small></h3>'
         + f'<p class="about">{plain(aside)}</p>' * bool(aside)
         + grid(question, whole=True)

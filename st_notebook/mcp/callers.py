@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from ..engine import events as ev
-from ..engine.tool.arguments import Call
+from ..engine.tool.arguments import ToolCall
 from ..engine.tool.chains import chain_for, continued_by
 from ..engine.tree import Tree
 from ..storage.session_log import SessionLog
@@ -59,7 +59,7 @@ class Chains:
     def __init__(self) -> None:
         self.by_id: OrderedDict[str, Chain] = OrderedDict()  # the latest last
 
-    def joined_by(self, call: Call, caller: Caller) -> Chain | None:
+    def joined_by(self, call: ToolCall, caller: Caller) -> Chain | None:
         """None starts a chain. The call gains a warning if that is for want of knowing which."""
         own = (chain for chain in reversed(self.by_id.values()) if chain.key == caller.key)
         if caller.connection is None:

@@ -36,8 +36,8 @@ def over_stdio(command: str, errors: TextIO) -> Transport:
     if not (program := shutil.which(name, path=path)):
         raise ThinkError(f"There is no program {quoted(name)}. Install it, or give its full path.")
     if os.name == "posix":
-        tether = str(Path(__file__).with_name("tether.py"))
-        program, arguments = sys.executable, ["-IS", tether, str(os.getpid()), program, *arguments]
+        wrapper = str(Path(__file__).with_name("kill_with_parent.py"))
+        program, arguments = sys.executable, ["-IS", wrapper, str(os.getpid()), program, *arguments]
     env = {key: value for key, value in os.environ.items() if _PASSED_ON.fullmatch(key)}
     return stdio_client(StdioServerParameters(command=program, args=arguments, env=env), errors)
 

@@ -1,10 +1,10 @@
 """A connected model builds the tree. Only a provider's model, once named, imports pydantic-ai.
 
 settings.py                     `Model`: who is asked, and how
-situation.py, wants.py          what the model is shown, and what is wanted of it
+situation.py, spec.py           what the model is shown, and what is wanted of it
 prose.py, forms.py              how that is asked and read: Markdown, or a function's JSON
 asking.py, exchange.py          asking until the answer can be used; one request, live
-speaker.py, chat.py             a function or a provider's stream
+backend.py, chat.py             a function or a provider's stream
 providers.py, transport.py      from a name to an address and its key
 work.py, run.py                 where an answer goes, and the loop over all of this
 

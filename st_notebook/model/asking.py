@@ -5,60 +5,64 @@ from dataclasses import replace
 
 from ..engine.errors import MAX_PROPOSALS, ThinkError
 from . import forms, prose
+from .backend import Backend
 from .exchange import Exchange, Messages, Requests
 from .prompts import Prompt
-from .speaker import Speaker
-from .wants import Said, UnusableError
+from .spec import ParsedReply, UnusableError
 
 ATTEMPTS = 3
 
 
 def messages_for(text: str, *system: str) -> Messages:
-    said = [("system", "\n\n".join(filter(None, system))), ("user", text)]
-    return [{"role": role, "content": content} for role, content in said if content]
+    parts = [("system", "\n\n".join(filter(None, system))), ("user", text)]
+    return [{"role": role, "content": content} for role, content in parts if content]
 
 
-def ask(speaker: Speaker, prompt: Prompt, requests: Requests, log: list[Exchange]) -> Said:
+def ask(backend: Backend, prompt: Prompt, requests: Requests, log: list[Exchange]) -> ParsedReply:
     """Each exchange is added to `log`, whatever comes of it."""
-    said = _usable(speaker, prompt, requests, log)
-    if said.mode in ("explore", "delegate") and not said.proposals:  # a step's form has no list
-        situation = f"To decide: {said.text}\n\n{prompt.situation}"
-        wider = Prompt(situation, replace(prompt.want, kind="proposals"))
-        return replace(said, proposals=_usable(speaker, wider, requests, log).proposals)
-    return said
+    reply = _usable(backend, prompt, requests, log)
+    if reply.mode in ("explore", "delegate") and not reply.proposals:  # a step's form has no list
+        situation = f"To decide: {reply.text}\n\n{prompt.situation}"
+        wider = Prompt(situation, replace(prompt.spec, kind="proposals"))
+        return replace(reply, proposals=_usable(backend, wider, requests, log).proposals)
+    return reply
 
 
-def _usable(speaker: Speaker, prompt: Prompt, requests: Requests, log: list[Exchange]) -> Said:
-    style, want = prose if speaker.writes_prose else forms, prompt.want
-    best: Said | None = None
+def _usable(
+    backend: Backend, prompt: Prompt, requests: Requests, log: list[Exchange]
+) -> ParsedReply:
+    style, spec = prose if backend.writes_prose else forms, prompt.spec
+    best: ParsedReply | None = None
     problem = ""
     for _ in range(ATTEMPTS):
         again = problem and f"Your last answer could not be used: {problem}. Answer again."
-        text = "\n\n".join(filter(None, [prompt.situation, style.wording(want), again]))
-        messages = messages_for(text, style.SYSTEM, speaker.instructions)
+        text = "\n\n".join(filter(None, [prompt.situation, style.wording(spec), again]))
+        messages = messages_for(text, style.SYSTEM, backend.instructions)
         log.append(
-            exchange := Exchange(speaker.name, messages, forms.schema_for(want), prompt.about)
+            exchange := Exchange(backend.name, messages, forms.schema_for(spec), prompt.about)
         )
-        requests.send(exchange, speaker.answer)
+        requests.send(exchange, backend.answer)
         try:
-            said: Said = style.read(exchange.text, want)
+            reply: ParsedReply = style.read(exchange.text, spec)
         except UnusableError as error:
             problem = str(error)
             exchange.problem = f"Not used: {problem}."
             continue
         had = best.proposals if best else ()
-        fresh = _distinct(said.proposals, [*want.known, *had])
-        if want.kind not in ("proposals", "offer"):
-            return replace(said, proposals=fresh)
+        fresh = _distinct(reply.proposals, [*spec.known, *had])
+        if spec.kind not in ("proposals", "offer"):
+            return replace(reply, proposals=fresh)
         if had and not fresh:
             break  # those are all that it has
         if fresh:
-            best = replace(best or said, proposals=(had + fresh)[: MAX_PROPOSALS - len(want.known)])
-        if len(had + fresh) >= want.count:
+            best = replace(
+                best or reply, proposals=(had + fresh)[: MAX_PROPOSALS - len(spec.known)]
+            )
+        if len(had + fresh) >= spec.count:
             break
         problem = "it had too few different proposals"
     if best is None:
-        raise ThinkError(f"{speaker.name} gave no usable answer in {ATTEMPTS} tries: {problem}.")
+        raise ThinkError(f"{backend.name} gave no usable answer in {ATTEMPTS} tries: {problem}.")
     return best
 
 

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import summary
+from .backend import Backend
 from .exchange import CutOffError, Exchange, OutageError
 from .faults import described, is_outage, may_pass
 from .keys import masked, read_key, secrets_in_environment
 from .prose import apart_from_reasoning
 from .providers import Address, connect, key_of
-from .speaker import Speaker
 
 if TYPE_CHECKING:
     from pydantic_ai import ModelResponse
@@ -25,7 +25,7 @@ TRIES = 3
 _FIRST_PAUSE = 0.5  # seconds, unless the provider says how long
 
 
-class Chat(Speaker):
+class Chat(Backend):
     writes_prose = True
 
     def __init__(

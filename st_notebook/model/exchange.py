@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False, slots=True)
 class Exchange:
-    """A speaker fills in the reply as it comes. Other threads may read it at any time."""
+    """A backend fills in the reply as it comes. Other threads may read it at any time."""
 
     who: str
     messages: Messages

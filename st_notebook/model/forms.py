@@ -14,7 +14,7 @@ from ..engine.errors import MAX_PROPOSALS, MAX_TEXT
 from ..engine.grammar.confidence import read_confidence
 from ..engine.text import checked
 from .exchange import Schema
-from .wants import MODES, Said, UnusableError, Want, listed
+from .spec import MODES, ParsedReply, RequestSpec, UnusableError, listed
 
 SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
 TEXT: Schema = {"type": "string"}
@@ -34,40 +34,40 @@ _THOUGHTS = {
 }
 
 
-def wording(want: Want) -> str:
-    if want.kind in ("proposals", "offer"):
+def wording(spec: RequestSpec) -> str:
+    if spec.kind in ("proposals", "offer"):
         return (
-            f"Propose {want.count} {'new ' * bool(want.known)}options that really differ. Write "
+            f"Propose {spec.count} {'new ' * bool(spec.known)}options that really differ. Write "
             'each as a short label, a colon, and what it means. Answer as {"thought": "the choice '
             'to be made here", "proposals": ["Label: what it means", ...]}.'
         )
-    if want.kind == "choice":
+    if spec.kind == "choice":
         return (
-            listed("Options", [f"{ref}: {text}" for ref, _, text in want.options])
-            + f'\n\nChoose the best {want.count}, best first. Answer as {{"reason": "why", '
-            + f'"picks": ["a ref such as {want.options[0][0]}"]}}.'
+            listed("Options", [f"{ref}: {text}" for ref, _, text in spec.options])
+            + f'\n\nChoose the best {spec.count}, best first. Answer as {{"reason": "why", '
+            + f'"picks": ["a ref such as {spec.options[0][0]}"]}}.'
         )
-    if want.kind == "step":
+    if spec.kind == "step":
         return (
-            listed("Take one step. Its mode is one of", [f"{m}: {MODES[m]}" for m in want.modes])
+            listed("Take one step. Its mode is one of", [f"{m}: {MODES[m]}" for m in spec.modes])
             + '\nFinish as soon as the answer suffices. Answer as {"mode": "...", "thought": '
-            + f'"the step", "about": "one of {", ".join(want.about)}", "confidence": 0 to 1}}.'
+            + f'"the step", "about": "one of {", ".join(spec.about)}", "confidence": 0 to 1}}.'
         )
-    if want.kind in _THOUGHTS:
-        return _THOUGHTS[want.kind] + ' Answer as {"thought": "..."}.'
+    if spec.kind in _THOUGHTS:
+        return _THOUGHTS[spec.kind] + ' Answer as {"thought": "..."}.'
     return 'Give the final answer. Answer as {"thought": "...", "confidence": 0 to 1}.'
 
 
-def schema_for(want: Want) -> Schema:
-    if want.kind in ("proposals", "offer"):
-        return form("proposals", thought=TEXT, proposals=array(TEXT, want.count))
-    if want.kind == "choice":
-        refs = one_of([ref for ref, _, _ in want.options])
-        return form("choice", reason=TEXT, picks=array(refs, want.count))
-    if want.kind == "step":
-        modes, about = one_of(want.modes), one_of(want.about)
+def schema_for(spec: RequestSpec) -> Schema:
+    if spec.kind in ("proposals", "offer"):
+        return form("proposals", thought=TEXT, proposals=array(TEXT, spec.count))
+    if spec.kind == "choice":
+        refs = one_of([ref for ref, _, _ in spec.options])
+        return form("choice", reason=TEXT, picks=array(refs, spec.count))
+    if spec.kind == "step":
+        modes, about = one_of(spec.modes), one_of(spec.about)
         return form("step", mode=modes, thought=TEXT, about=about, confidence=CONFIDENCE)
-    if want.kind in _THOUGHTS:
+    if spec.kind in _THOUGHTS:
         return form("thought", thought=TEXT)
     return form("conclusion", thought=TEXT, confidence=CONFIDENCE)
 
@@ -93,9 +93,9 @@ def form(title: str, **fields: Schema) -> Schema:
     }
 
 
-def read(content: str, want: Want) -> Said:
-    fields = _fields(content, schema_for(want)["properties"])
-    return Said(
+def read(content: str, spec: RequestSpec) -> ParsedReply:
+    fields = _fields(content, schema_for(spec)["properties"])
+    return ParsedReply(
         text=fields.get("thought") or fields.get("reason", ""),
         mode=fields.get("mode"),
         proposals=tuple(fields.get("proposals", ())),

@@ -13,20 +13,20 @@ from ..engine.runs.tally import Tally
 from ..engine.steps import Score
 from ..engine.text import summary
 from .asking import ask
+from .backend import Backend
 from .exchange import Exchange, Requests
 from .prompts import Prompter
-from .settings import Model, Scorer, name_of, voices
-from .speaker import Speaker
+from .settings import Model, Scorer, backends_of, name_of
 
 
-def who_does(model: Model, planner: Planner, task: Task) -> Speaker | Scorer:
-    speaker, chooser = voices(model)
+def who_does(model: Model, planner: Planner, task: Task) -> Backend | Scorer:
+    backend, chooser = backends_of(model)
     own_choice = planner.plan.name == "free" and not planner.tree.node(task.at).thought.delegated
-    return chooser if task.kind == "choice" and chooser and not own_choice else speaker
+    return chooser if task.kind == "choice" and chooser and not own_choice else backend
 
 
 def job_for(
-    who: Speaker | Scorer,
+    who: Backend | Scorer,
     prompter: Prompter,
     task: Task,
     requests: Requests,
@@ -36,7 +36,7 @@ def job_for(
     planner = prompter.planner
     others = [planner.tree.node(ref).thought for ref in task.others]
     keep = planner.plan.keep if planner.plan.name != "free" else 1
-    if not isinstance(who, Speaker):
+    if not isinstance(who, Backend):
         return partial(_scored, who, [c for q in others for c in candidates_of(q)], keep)
     if task.kind == "tally":
         tally = Tally.of([thought.text for thought in others], planner.root.text)
@@ -47,14 +47,14 @@ def job_for(
     prompt = prompter.prompt(task, keep)
 
     def job() -> Answer:
-        said = ask(who, prompt, requests, history)
+        reply = ask(who, prompt, requests, history)
         return Answer(
             author=who.name,
-            text=said.text,
-            mode=said.mode,
-            proposals=said.proposals,
-            targets=tuple(map(refs.index, dict.fromkeys(said.refs)))[:keep],
-            confidence=said.confidence,
+            text=reply.text,
+            mode=reply.mode,
+            proposals=reply.proposals,
+            targets=tuple(map(refs.index, dict.fromkeys(reply.refs)))[:keep],
+            confidence=reply.confidence,
         )
 
     return job

@@ -11,7 +11,7 @@ from ..engine.nodes import Node, Proposal
 from ..engine.runs.plans import Planner, Task
 from ..engine.text import cut, summary
 from .situation import option_text, situation
-from .wants import MODES, Want, listed
+from .spec import MODES, RequestSpec, listed
 
 _LONGEST_STREAK = 3  # plain steps in a row, after which a free run is asked to conclude
 _ABOUT = {"challenge": "Challenge this", "test": "Test this"}
@@ -19,7 +19,7 @@ _ABOUT = {"challenge": "Challenge this", "test": "Test this"}
 
 class Prompt(NamedTuple):
     situation: str
-    want: Want
+    spec: RequestSpec
     about: str = ""  # for a person who watches several being answered
 
 
@@ -35,7 +35,7 @@ class Prompter:
         tree, root = self.planner.tree, self.planner.root
         node = tree.node(task.at)
         others = [tree.node(ref).thought for ref in task.others]
-        want = self._want(task, node, keep)
+        spec = self._spec(task, node, keep)
         # A vote is independent, so it must not see the others even through the widest window.
         window = "normal" if task.kind == "vote" and self.window == "expanded" else self.window
         parts = [situation(tree, root, node, others, window, self.variables)]
@@ -46,25 +46,25 @@ class Prompter:
             parts.append(f"{_ABOUT[task.kind]}: {cut(text, 8000)}")
         elif isinstance(node, Proposal):
             parts.append(f"Go deeper into: {cut(node.text, 8000)}")
-        parts.append(listed("Options already listed", [cut(text, 200) for text in want.known]))
+        parts.append(listed("Options already listed", [cut(text, 200) for text in spec.known]))
         parts.append(self.hint and f"Bear in mind: {self.hint}")
         about = summary(node.label, 40) if isinstance(node, Proposal) else ""
-        return Prompt("\n\n".join(filter(None, parts)), want, about)
+        return Prompt("\n\n".join(filter(None, parts)), spec, about)
 
-    def _want(self, task: Task, node: Node, keep: int) -> Want:
+    def _spec(self, task: Task, node: Node, keep: int) -> RequestSpec:
         planner = self.planner
-        want = Want(task.kind, count=planner.root.wording.count or DEFAULT_COUNT)
+        spec = RequestSpec(task.kind, count=planner.root.wording.count or DEFAULT_COUNT)
         if task.kind == "offer":
-            return replace(want, known=tuple(p.text for p in node.thought.proposals))
+            return replace(spec, known=tuple(p.text for p in node.thought.proposals))
         if task.kind == "choice":
             questions = (planner.tree.node(ref).thought for ref in task.others)
             options = tuple(
                 (p.ref, p.label, option_text(p)) for q in questions for p in q.proposals
             )
-            return replace(want, count=min(keep, len(options)), options=options)
-        return self._step(want, node) if task.kind == "step" else want
+            return replace(spec, count=min(keep, len(options)), options=options)
+        return self._step(spec, node) if task.kind == "step" else spec
 
-    def _step(self, want: Want, node: Node) -> Want:
+    def _step(self, spec: RequestSpec, node: Node) -> RequestSpec:
         """Offers only the modes and targets that keep the rules from here."""
         planner, thought = self.planner, node.thought
         seen = visible_from(planner.tree, thought, "normal")
@@ -75,7 +75,7 @@ class Prompter:
         streak = min(thought.streak, len(planner.own))
         can_end = "done" in modes or "merge" in modes
         return replace(
-            want,
+            spec,
             modes=modes,
             about=tuple(other.ref for other in seen if other.branch == thought.branch),
             is_overdue=can_end and (self.is_last_step or streak >= _LONGEST_STREAK),

@@ -11,7 +11,7 @@ from ..engine.errors import MAX_PROPOSALS
 from ..engine.grammar.cells import question_for
 from ..engine.grammar.lists import split_last_list
 from ..engine.text import letter_index, letters, mended
-from .wants import MODES, Said, UnusableError, Want
+from .spec import MODES, ParsedReply, RequestSpec, UnusableError
 
 SYSTEM = ""
 _TAG = "think|thinking|thought|reasoning"
@@ -50,51 +50,51 @@ _MODES = {
 }
 
 
-def wording(want: Want) -> str:
-    if want.kind in ("proposals", "offer"):
+def wording(spec: RequestSpec) -> str:
+    if spec.kind in ("proposals", "offer"):
         return (
-            f"Before answering, list {want.count} {'new, ' * bool(want.known)}different options "
+            f"Before answering, list {spec.count} {'new, ' * bool(spec.known)}different options "
             "or approaches, one short line each, with no calculations. "
             "Write nothing after the list."
         )
-    if want.kind == "choice":
-        rows = (f"Option {letters(at).upper()}. {o[2]}" for at, o in enumerate(want.options))
-        best = "option is best" if want.count == 1 else f"{want.count} options are best"
+    if spec.kind == "choice":
+        rows = (f"Option {letters(at).upper()}. {o[2]}" for at, o in enumerate(spec.options))
+        best = "option is best" if spec.count == 1 else f"{spec.count} options are best"
         return "\n".join(rows) + (
             f'\n\nWhich {best}? Start with "Option" and its letter, '
-            f"{'for each, best first, ' * (want.count > 1)}and say why in one short sentence."
+            f"{'for each, best first, ' * (spec.count > 1)}and say why in one short sentence."
         )
-    if want.kind != "step":
-        return _ASKS[want.kind]
-    if want.is_overdue:
-        return _ASKS["conclusion" if "done" in want.modes else "merge"]
-    others = [_MODES[mode] for mode in want.modes if mode in _MODES]
-    ending = f" Once you have the answer: {_ANSWER}" * ("done" in want.modes)
+    if spec.kind != "step":
+        return _ASKS[spec.kind]
+    if spec.is_overdue:
+        return _ASKS["conclusion" if "done" in spec.modes else "merge"]
+    others = [_MODES[mode] for mode in spec.modes if mode in _MODES]
+    ending = f" Once you have the answer: {_ANSWER}" * ("done" in spec.modes)
     return "\n- ".join(["You may start your reply with one of these lines:", *others]) + (
         f"\n\nWork on the question step by step, as far as you can.{ending}"
     )
 
 
-def read(content: str, want: Want) -> Said:
+def read(content: str, spec: RequestSpec) -> ParsedReply:
     if not (text := mended(content).strip()):
         raise UnusableError("it was empty")
-    if want.kind in ("proposals", "offer"):
+    if spec.kind in ("proposals", "offer"):
         return _options(text)
-    if want.kind == "choice":
-        return _choice(text, want)
-    if want.kind == "test" and not code_in(text):
+    if spec.kind == "choice":
+        return _choice(text, spec)
+    if spec.kind == "test" and not code_in(text):
         raise UnusableError("it held no fenced block of Python")
-    return _step(text, want) if want.kind == "step" else Said(text)
+    return _step(text, spec) if spec.kind == "step" else ParsedReply(text)
 
 
-def _options(text: str, mode: str | None = None) -> Said:
+def _options(text: str, mode: str | None = None) -> ParsedReply:
     before, items = split_last_list(text)
     if len(lettered := _LETTERED.findall(text)) > 1 or (lettered and not items):
         before, items = split_last_list(_LETTERED.sub(_as_item, text))
     if not items:
         raise UnusableError("it did not end with a list")
     items = tuple(_NUMBERED.sub(_without_number, item) for item in items[:MAX_PROPOSALS])
-    return Said(before or question_for(items), mode, items)
+    return ParsedReply(before or question_for(items), mode, items)
 
 
 def _as_item(marker: re.Match[str]) -> str:
@@ -106,7 +106,7 @@ def _without_number(marker: re.Match[str]) -> str:
     return "" if marker[2] else marker[1]
 
 
-def _choice(text: str, want: Want) -> Said:
+def _choice(text: str, spec: RequestSpec) -> ParsedReply:
     """The options in the order that they are named: by letter, or else by label.
 
     A reply that starts from a letter we never gave has lost track of the letters, so none of them
@@ -114,31 +114,31 @@ def _choice(text: str, want: Want) -> Said:
     """
     named = [re.findall("[A-Z]+", found[1] or found[2]) for found in _OPTION.finditer(text)]
     places = [letter_index(letter.lower()) for group in named for letter in group]
-    if not places or places[0] >= len(want.options):
-        starts = [text.casefold().find(label.casefold()) for _, label, _ in want.options]
+    if not places or places[0] >= len(spec.options):
+        starts = [text.casefold().find(label.casefold()) for _, label, _ in spec.options]
         places = [at for start, at in sorted((s, at) for at, s in enumerate(starts)) if start >= 0]
-    refs = [want.options[at][0] for at in dict.fromkeys(places) if at < len(want.options)]
+    refs = [spec.options[at][0] for at in dict.fromkeys(places) if at < len(spec.options)]
     if not refs:
         raise UnusableError("it named none of the options")
-    return Said(text, refs=tuple(refs[: want.count]))
+    return ParsedReply(text, refs=tuple(refs[: spec.count]))
 
 
-def _step(text: str, want: Want) -> Said:
+def _step(text: str, spec: RequestSpec) -> ParsedReply:
     """A stated answer ends the run, whatever mode the model gave it."""
     stated = _MODE.search(text)
     mode = stated[1].lower() if stated else ""
     if not (text := _MODE.sub("", text).strip()):
         raise UnusableError("it held only its mode")
-    if want.is_overdue:
-        return Said(text, "done" if "done" in want.modes else "merge")
-    if "done" in want.modes and (mode == "done" or states_an_answer(text)):
-        return Said(text, "done")
+    if spec.is_overdue:
+        return ParsedReply(text, "done" if "done" in spec.modes else "merge")
+    if "done" in spec.modes and (mode == "done" or states_an_answer(text)):
+        return ParsedReply(text, "done")
     if mode in ("explore", "delegate") and split_last_list(text)[1]:
         return _options(text, mode)
-    if mode not in ("branch", "revise", "merge") or mode not in want.modes:
-        return Said(text, "continue")
-    about = stated[2] if stated and stated[2] in want.about else want.about[-1]
-    return Said(text, mode, refs=(about,))
+    if mode not in ("branch", "revise", "merge") or mode not in spec.modes:
+        return ParsedReply(text, "continue")
+    about = stated[2] if stated and stated[2] in spec.about else spec.about[-1]
+    return ParsedReply(text, mode, refs=(about,))
 
 
 def code_in(text: str) -> str:

@@ -15,11 +15,11 @@ from ..engine.likeness import digest
 from ..engine.text import mended
 from . import forms
 from .asking import messages_for
+from .backend import Backend
 from .exchange import Exchange, Requests, StoppedError, in_background
-from .speaker import Speaker
-from .wants import UnusableError, Want
+from .spec import RequestSpec, UnusableError
 
-_ANY_TEXT = Want("thought")
+_ANY_TEXT = RequestSpec("thought")
 _AT_ONCE = 16
 T = TypeVar("T")
 
@@ -133,16 +133,16 @@ def credit(usage: Usage) -> None:
 
 
 def samples(
-    model: TokenUser, speaker: Speaker, prompt: str, count: int, want: Want | None = None
+    model: TokenUser, backend: Backend, prompt: str, count: int, spec: RequestSpec | None = None
 ) -> list[str]:
-    """With a `want`, a function is given that form, and its JSON is left for the caller to read."""
-    gist = digest("ask", speaker.name, speaker.instructions, str(speaker.temperature), prompt)
+    """With a `spec`, a function is given that form, and its JSON is left for the caller to read."""
+    key = digest("ask", backend.name, backend.instructions, str(backend.temperature), prompt)
     recall, meters = Memory.recall, _meters.get()
     for meter in meters:
         meter.samples += count
         if meter.is_stopped:
             raise StoppedError("Stopped.")
-    slots = [recall(speaker.name, gist) if recall else Slot() for _ in range(count)]
+    slots = [recall(backend.name, key) if recall else Slot() for _ in range(count)]
     texts = {at: slot.text for at, slot in enumerate(slots) if slot.text is not None}
     missing = [at for at in range(count) if at not in texts]
     for start in range(0, len(missing), _AT_ONCE):
@@ -150,7 +150,7 @@ def samples(
             at: Requests(partial(_meter, model, slots[at]), model.max_tokens)
             for at in missing[start : start + _AT_ONCE]
         }
-        jobs = [partial(_sample, speaker, prompt, want, batch[at], slots[at]) for at in batch]
+        jobs = [partial(_sample, backend, prompt, spec, batch[at], slots[at]) for at in batch]
         for meter in meters:
             meter._live.update(batch.values())
         try:
@@ -170,13 +170,13 @@ def _meter(model: TokenUser, slot: Slot, exchange: Exchange) -> None:
 
 
 def _sample(
-    speaker: Speaker, prompt: str, want: Want | None, requests: Requests, slot: Slot
+    backend: Backend, prompt: str, spec: RequestSpec | None, requests: Requests, slot: Slot
 ) -> str:
-    messages = messages_for(prompt, speaker.instructions)
-    exchange = Exchange(speaker.name, messages, forms.schema_for(want or _ANY_TEXT))
-    requests.send(exchange, speaker.answer)
+    messages = messages_for(prompt, backend.instructions)
+    exchange = Exchange(backend.name, messages, forms.schema_for(spec or _ANY_TEXT))
+    requests.send(exchange, backend.answer)
     text = mended(exchange.text)
-    if not (speaker.writes_prose or want):
+    if not (backend.writes_prose or spec):
         with suppress(UnusableError):  # a function may also answer with the text itself
             text = forms.read(text, _ANY_TEXT).text
     slot.keep(text)

@@ -10,10 +10,10 @@ from ..engine.context import window_named
 from ..engine.errors import MAX_EXPLORE_COUNT, MAX_NAME, ThinkError, quoted
 from ..engine.events import Plan, Window
 from ..engine.text import checked, mended
+from .backend import Backend, Function
 from .chat import Chat
 from .providers import Address, address_of
 from .sampling import TokenUser, samples
-from .speaker import Function, Speaker
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as PydanticModel
@@ -38,8 +38,8 @@ class Model(TokenUser):
     max_steps: int
     context: Window
     _manner: tuple[float, str, float | None]
-    _speaker: Speaker
-    _chooser: Speaker | Scorer | None
+    _backend: Backend
+    _chooser: Backend | Scorer | None
 
     def __init__(
         self,
@@ -69,13 +69,13 @@ class Model(TokenUser):
         super().__init__(max_tokens)
         self.keep, self.max_steps, self.context = keep, max_steps, window_named(context)
         self._manner = timeout, checked(instructions, "The instructions"), temperature
-        self._speaker = self._speaker_for(name, url, key_env, function)
+        self._backend = self._backend_for(name, url, key_env, function)
         self._chooser = self._resolve(chooser)
 
     @property
     def name(self) -> str:
         """What its thoughts are signed with."""
-        return self._speaker.name
+        return self._backend.name
 
     def ask(self, prompt: str, n: int = 1) -> list[str]:
         """Sends your own prompt, and returns `n` independent answers, without their reasoning.
@@ -86,11 +86,11 @@ class Model(TokenUser):
             raise ThinkError("The prompt is empty.")
         if not (isinstance(n, int) and 1 <= n <= _MOST_SAMPLES):
             raise ThinkError(f"n runs from 1 to {_MOST_SAMPLES:,}, not {quoted(n)}.")
-        return samples(self, self._speaker, mended(prompt), n)
+        return samples(self, self._backend, mended(prompt), n)
 
-    def _speaker_for(
+    def _backend_for(
         self, name: Any, url: str | None, key_env: str | None, function: Any
-    ) -> Speaker:
+    ) -> Backend:
         _, instructions, temperature = self._manner
         if hasattr(name, "request_stream"):
             if url or key_env or function:
@@ -105,47 +105,47 @@ class Model(TokenUser):
             raise ThinkError("A function is not told the temperature. Set it in the function.")
         return Function(function, name, instructions)
 
-    def _resolve(self, chooser: "str | Model | Scorer") -> Speaker | Scorer | None:
+    def _resolve(self, chooser: "str | Model | Scorer") -> Backend | Scorer | None:
         if isinstance(chooser, Model):
-            return chooser._speaker
+            return chooser._backend
         if callable(chooser):
             return chooser
         if chooser in ("human", "model"):
-            return self._speaker if chooser == "model" else None
+            return self._backend if chooser == "model" else None
         if not str(chooser).startswith("model:"):
             raise ThinkError(
                 f"The chooser is human, model, model:NAME or a function, not {quoted(chooser)}."
             )
-        name, own = chooser.removeprefix("model:"), getattr(self._speaker, "source", None)
+        name, own = chooser.removeprefix("model:"), getattr(self._backend, "source", None)
         address = own.sibling(name) if isinstance(own, Address) else address_of(name, None, None)
         return Chat(address, *self._manner)
 
     def __str__(self) -> str:
-        return f"{self._speaker}; {name_of(self._chooser)} will choose"
+        return f"{self._backend}; {name_of(self._chooser)} will choose"
 
     def __repr__(self) -> str:
         return f"<Model {self}>"
 
 
-def voices(model: Model) -> tuple[Speaker, Speaker | Scorer | None]:
+def backends_of(model: Model) -> tuple[Backend, Backend | Scorer | None]:
     """Who proposes, and who chooses (None is the person)."""
-    return model._speaker, model._chooser
+    return model._backend, model._chooser
 
 
 def behaviour_of(model: Model) -> list[object]:
     """All that decides its answers. Its count of tokens, its key and its timeout do not."""
-    parts = [voice.behaviour if isinstance(voice, Speaker) else voice for voice in voices(model)]
+    parts = [each.behaviour if isinstance(each, Backend) else each for each in backends_of(model)]
     return [*parts, model.keep, model.max_steps, model.max_tokens, model.context]
 
 
 def plan_for(model: Model, asked: Plan) -> Plan:
     """What a cell or a call asked for, with what the model's settings add to it."""
     chooser = model._chooser
-    name = "" if chooser is None else "model" if isinstance(chooser, Speaker) else name_of(chooser)
+    name = "" if chooser is None else "model" if isinstance(chooser, Backend) else name_of(chooser)
     return replace(asked, keep=model.keep, chooser=name)
 
 
-def name_of(chooser: Speaker | Scorer | None) -> str:
-    if isinstance(chooser, Speaker):
+def name_of(chooser: Backend | Scorer | None) -> str:
+    if isinstance(chooser, Backend):
         return chooser.name
     return "you" if chooser is None else getattr(chooser, "__name__", "the scorer")

@@ -9,7 +9,7 @@ from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.numerals import figure, shown_rows, shown_values
 from ..engine.text import cut, plural
 from ..engine.tree import Tree
-from .wants import listed
+from .spec import listed
 
 _QUESTION_ROOM, _THOUGHT_ROOM, _VARIABLE_ROOM, _PICK_ROOM = 8000, 4000, 2000, 1000
 _ROWS, _MOST_BACKED = 5, 10

@@ -12,8 +12,8 @@ from ..engine.tree import Tree
 from ..page.cells import Cell
 from ..page.ledger import PageSession
 from ..render.details import plain
+from ..render.excerpt import excerpt
 from ..render.exhibits import claim_words
-from ..render.gist import gist
 from ..render.look import DARK, tags
 from ..render.outline import to_text
 from ..render.picture import picture
@@ -119,9 +119,9 @@ def _figure_about(about: Thought, tree: Tree, cell: Cell, is_new: bool, events: 
         is_styled = not (cell.listed and about.parents)
         return Figure(_where(about, is_filled_in), is_styled=is_styled)
     if any(isinstance(item.step, Confirm) for item in cell.items):
-        return Figure(f"Confirmation of thought {about.ref}, “{gist(about.text, 48)}”")
+        return Figure(f"Confirmation of thought {about.ref}, “{excerpt(about.text, 48)}”")
     if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
-        return Figure(f"Scored thought {about.ref}, “{gist(about.text, 48)}”")  # under its grid
+        return Figure(f"Scored thought {about.ref}, “{excerpt(about.text, 48)}”")  # under its grid
     views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
     for view in views:
@@ -145,8 +145,8 @@ def _where(thought: Thought, is_filled_in: bool) -> str:
     if thought.parents:
         parent = thought.parents[0]
         words = parent.label if isinstance(parent, Proposal) else parent.text
-        place = f"follows {parent.ref}, “{gist(words, 48)}”"
-    name = [gist(thought.name, 20)] if thought.name else []
+        place = f"follows {parent.ref}, “{excerpt(words, 48)}”"
+    name = [excerpt(thought.name, 20)] if thought.name else []
     line = " · ".join(
         [
             f"Thought {thought.ref}",
@@ -155,4 +155,4 @@ def _where(thought: Thought, is_filled_in: bool) -> str:
             *(t for t in tags(thought) if not t.startswith("claim ")),
         ]
     )
-    return f"{line}\n{gist(thought.text, 240)}" if is_filled_in else line
+    return f"{line}\n{excerpt(thought.text, 240)}" if is_filled_in else line

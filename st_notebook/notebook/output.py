@@ -16,7 +16,7 @@ from ..model.run import runs_of
 from ..page.cells import Cell
 from ..page.ledger import PageSession
 from ..render.outline import to_text
-from ..render.tables import Table
+from ..render.tables import RenderedTable
 from ..render.view import view_of
 from ..session.api import session_of
 from ..storage.session_log import SessionLog
@@ -40,7 +40,7 @@ def say(text: str) -> None:
     print(printable(text))
 
 
-def tabulate(table: Table) -> None:
+def tabulate(table: RenderedTable) -> None:
     if in_notebook():
         display({"text/html": table.html, "text/plain": table.text}, raw=True)
     else:

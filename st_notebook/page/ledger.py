@@ -20,7 +20,7 @@ from ..engine.likeness import counterparts
 from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
-from ..engine.tool.arguments import Call
+from ..engine.tool.arguments import ToolCall
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
 from ..files.session_json import Document
@@ -95,7 +95,7 @@ class PageSession(SessionLog):
             return super().take(step)
         return self.page.take(self, step, via)
 
-    def take_call(self, call: Call, author: str) -> Outcome:
+    def take_call(self, call: ToolCall, author: str) -> Outcome:
         outcome = self.take(steps.Call(arguments={"thought": call.text} | call.given), "tool")
         return replace(outcome, warnings=call.warnings + outcome.warnings)
 

@@ -6,8 +6,8 @@ from ..engine.doubts import doubts_of
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import plural, printable
+from .excerpt import excerpt, excerpt_html
 from .exhibits import claim_html, evidence_html
-from .gist import gist, gist_html
 from .grid import columns_of, grid
 from .look import OUTDATED, scale, score_of, tags
 from .prose import TangledError, parse, parser
@@ -64,7 +64,7 @@ def verdicts(node: Node) -> str:
         if (judge, supports) not in node.standing_judges:
             why = "its claim fails" if judge.state == "failed" else "it was revised"
             title, kind = f"No longer {title.lower()}: {why}", "stn-warn"
-        sections.append(_section(title, f"<p>{gist_html(judge.text, 240)}</p>", kind))
+        sections.append(_section(title, f"<p>{excerpt_html(judge.text, 240)}</p>", kind))
     return "".join(sections)
 
 
@@ -86,7 +86,7 @@ def _about_proposal(proposal: Proposal) -> list[str]:
 def pick(question: Thought) -> str:
     if not (choice := question.choice):
         return ""
-    labels = ", ".join(f"{p.ref} {gist(p.label, 40)}" for p in choice.proposals)
+    labels = ", ".join(f"{p.ref} {excerpt(p.label, 40)}" for p in choice.proposals)
     reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
     said = _section(f"{plain(labels)}, picked by {plain(choice.author)}", reason)
     return said + _section(OUTDATED, "", "stn-doubt") * choice.outdated

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figures
 from ..engine.text import printable, summary
-from .gist import gist, gist_html
+from .excerpt import excerpt, excerpt_html
 from .look import scale
 
 
@@ -51,7 +51,7 @@ def outcome(option: Proposal) -> list[str]:
     elif failed := [judge.ref for judge, _ in option.judges if judge.state == "failed"]:
         words.append(f"Its test, {', '.join(failed)}, fails")
     if better := option.beaten_by:
-        words.append(f"Beaten by {gist(better.label, 30)}")
+        words.append(f"Beaten by {excerpt(better.label, 30)}")
     return words or ["Open"]
 
 
@@ -95,7 +95,7 @@ def grid(question: Thought, whole: bool = False) -> str:
             f'<td><b title="The best">{text}</b></td>' if text and not rank else f"<td>{text}</td>"
             for text, rank in own
         )
-        name = gist_html(option.text) if whole else _text(gist(option.label, 40))
+        name = excerpt_html(option.text) if whole else _text(excerpt(option.label, 40))
         remark = option.error or (option.evidence if whole else "")
         name += f"<small>{_text(remark if whole else summary(remark, 300))}</small>" * bool(remark)
         said = "<br>".join(map(_text, outcome(option)))

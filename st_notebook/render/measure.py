@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from .gist import flat, gist
+from .excerpt import excerpt, flat
 
 _ARIAL = {
     191: "'",
@@ -97,7 +97,7 @@ def wrapped_whole(text: str, room: float, size: float) -> tuple[Line, ...]:
 
 @lru_cache(maxsize=4096)
 def _wrapped(text: str, room: float, most: int, size: float) -> tuple[Line, ...]:
-    return _lines(gist(text, 300), room, most, size)
+    return _lines(excerpt(text, 300), room, most, size)
 
 
 def _lines(rest: str, room: float, most: int, size: float) -> tuple[Line, ...]:

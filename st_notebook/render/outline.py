@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import summary
-from .gist import gist
+from .excerpt import excerpt
 from .look import corner, lead, reason_for, tags, warning
 from .view import Fold, Item, View
 
@@ -45,7 +45,6 @@ def to_text(view: View, width: int = 72) -> str:
             notes = ", ".join(filter(None, [f"from {item.parents[0].ref}", notes]))
         above, doubt = item, warning(item, view)
         doubt = doubt and f"[{doubt}] "
-        lines.append(
-            f"{'  ' * level}{ref}{doubt}{gist(lead(item, view), width)}{notes and f'  [{notes}]'}"
-        )
+        line = f"{'  ' * level}{ref}{doubt}{excerpt(lead(item, view), width)}"
+        lines.append(f"{line}  [{notes}]" if notes else line)
     return "\n".join(lines) or "No thoughts yet."

@@ -12,12 +12,12 @@ from .look import TONES, scale, score_of
 _CELL = "text-align:left;padding:3px 12px 3px 6px"
 
 
-class Table(NamedTuple):
+class RenderedTable(NamedTuple):
     html: str
     text: str
 
 
-def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ()) -> Table:
+def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ()) -> RenderedTable:
     """`shares` gives each row a bar after its third cell, from 0 to 1."""
     html = [[f'<th style="{_CELL}">{plain(title)}</th>' for title in head]]
     html += [[f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row] for row in rows]
@@ -28,17 +28,17 @@ def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ())
         html[at].insert(3, f'<td style="{_CELL}"><div style="{style}"></div></td>')
         text[at].insert(3, "█" * round(share * 14))
     widths = [max(map(len, column)) for column in zip(*text, strict=True)]
-    return Table(
+    return RenderedTable(
         f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in html)}</table>",
         "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in text),
     )
 
 
-def simple_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+def simple_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderedTable:
     return _table(list(head), [list(map(str, row)) for row in rows])
 
 
-def _grid_table(question: Thought) -> Table:
+def _grid_table(question: Thought) -> RenderedTable:
     columns = columns_of(question)
     cells = [
         [
@@ -59,10 +59,10 @@ def _grid_table(question: Thought) -> Table:
     text = _table(
         ["", "Proposal", *(column.title for column in columns), "* is the best"], rows
     ).text
-    return Table(f"<style>{grid_style(len(columns))}</style>{grid(question)}", text)
+    return RenderedTable(f"<style>{grid_style(len(columns))}</style>{grid(question)}", text)
 
 
-def scores_table(question: Thought) -> Table:
+def scores_table(question: Thought) -> RenderedTable:
     if question.criteria:
         return _grid_table(question)
     ranked = question.ranked()
@@ -80,7 +80,7 @@ def scores_table(question: Thought) -> Table:
     return _table(["", "Proposal", f"Score ({scale(question)})", "", "Evidence"], rows, shares)
 
 
-def stats_table(figures: dict[str, Any]) -> Table:
+def stats_table(figures: dict[str, Any]) -> RenderedTable:
     counts = [
         plural(figures[key], noun)
         for key, noun in (
@@ -114,4 +114,6 @@ def stats_table(figures: dict[str, Any]) -> Table:
     )
     if len(layers) < len(figures["layers"]):
         lines.append(f"The table has the first {len(layers)} of {len(figures['layers']):,} layers.")
-    return Table(f"<p>{'<br>'.join(lines)}</p>{table.html}", "\n".join([*lines, table.text]))
+    return RenderedTable(
+        f"<p>{'<br>'.join(lines)}</p>{table.html}", "\n".join([*lines, table.text])
+    )

@@ -5,10 +5,10 @@ from heapq import nlargest
 from operator import attrgetter
 from random import Random
 
-from .protocol import Node
+from .protocol import SearchNode
 
 
-def beam(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
+def beam(start: SearchNode, width: int, random: Random) -> Iterator[list[SearchNode]]:
     kept = [start]
     while kept:
         yield kept

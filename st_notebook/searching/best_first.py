@@ -5,10 +5,10 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from .protocol import Node
+from .protocol import SearchNode
 
 
-def best_first(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
+def best_first(start: SearchNode, width: int, random: Random) -> Iterator[list[SearchNode]]:
     order = count()
     open_paths = [(0.0, 0, next(order), start)]
     while open_paths:

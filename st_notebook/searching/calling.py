@@ -9,7 +9,7 @@ from ..engine.errors import quoted
 from ..model.exchange import in_background
 from ..model.sampling import Meter
 from .protocol import Path
-from .workers import Call, CrashError, Workers
+from .workers import CrashError, Job, Workers
 
 _AT_ONCE = 32
 
@@ -38,7 +38,7 @@ class Caller:
             yield from (future.result() for future in futures)
 
     def _spread(self, paths: Sequence[Path], workers: Workers) -> Iterator[Any]:
-        ready: dict[int, Call] = {}
+        ready: dict[int, Job] = {}
         with closing(workers.run([partial(self._function, path) for path in paths])) as finished:
             for at, path in enumerate(paths):
                 while at not in ready:

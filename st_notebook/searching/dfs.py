@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from random import Random
 
-from .protocol import Node
+from .protocol import SearchNode
 
 
-def dfs(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
+def dfs(start: SearchNode, width: int, random: Random) -> Iterator[list[SearchNode]]:
     stack = [start]
     while stack:
         yield [node := stack.pop()]

@@ -17,7 +17,7 @@ from ..model.sampling import Meter, metered
 from ..render.details import plain
 from ..session.api import Session, log_of
 from . import STRATEGIES, by_model
-from .protocol import Node, Path, Strategy
+from .protocol import Path, SearchNode, Strategy
 from .recorder import Recorder
 from .space import Over, Problem, Space
 
@@ -34,7 +34,11 @@ class Found:
     """
 
     def __init__(
-        self, space: Space, strategy: Callable[[Node], Any], budget: int, session: Session | None
+        self,
+        space: Space,
+        strategy: Callable[[SearchNode], Any],
+        budget: int,
+        session: Session | None,
     ) -> None:
         self.reason, self.tokens = "", 0
         self._space, self._strategy, self._budget = space, strategy, budget

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from math import log, sqrt
 from random import Random
 
-from .protocol import Node
+from .protocol import SearchNode
 
 _CURIOSITY = sqrt(2)
 
 
-def mcts(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
-    live: dict[Node, list[Node]] = {}  # the children that may still lead somewhere
+def mcts(start: SearchNode, width: int, random: Random) -> Iterator[list[SearchNode]]:
+    live: dict[SearchNode, list[SearchNode]] = {}  # the children that may still lead somewhere
     low, high = float("inf"), float("-inf")
     while True:
         way = [node := start]
@@ -38,7 +38,7 @@ def mcts(start: Node, width: int, random: Random) -> Iterator[list[Node]]:
             live[way[-1]].remove(spent)
 
 
-def _most_promising(node: Node, children: list[Node], span: float) -> Node:
+def _most_promising(node: SearchNode, children: list[SearchNode], span: float) -> SearchNode:
     """A child's own value counts as one visit, so that a poor one need not be tried at all."""
     pull = _CURIOSITY * span * sqrt(log(node.visits + 1))
     best, highest = children[0], float("-inf")

@@ -9,7 +9,7 @@ Path = tuple[Any, ...]
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Node:
+class SearchNode:
     """A path in a search. A strategy may set `visits` and `total`, and reads the rest.
 
     `children` is None until it is expanded, and leaves out what was pruned or repeated.
@@ -17,21 +17,21 @@ class Node:
 
     state: Any
     text: str
-    parent: "Node | None" = None
+    parent: "SearchNode | None" = None
     depth: int = 0
     value: float = 0
-    children: "list[Node] | None" = None
+    children: "list[SearchNode] | None" = None
     visits: int = 0
     total: float = 0  # of the values seen on its visits
     is_goal: bool | None = None  # None until it is tested
     note: str = ""  # why it leads nowhere
-    listed: "Sequence[Node]" = ()  # its next states as they are drawn, with the pruned ones
+    listed: "Sequence[SearchNode]" = ()  # its next states as they are drawn, with the pruned ones
 
     @property
     def path(self) -> Path:
         return tuple([node.state for node in self.lineage()])
 
-    def lineage(self) -> "list[Node]":
+    def lineage(self) -> "list[SearchNode]":
         """From the start to here."""
         nodes = [node := self]
         while node.parent:
@@ -47,4 +47,6 @@ class Strategy(Protocol):
     Every new state is tested for the goal, unless the strategy has `tests_only_kept = True`.
     """
 
-    def __call__(self, start: Node, width: int, random: Random) -> Iterator[Sequence[Node]]: ...
+    def __call__(
+        self, start: SearchNode, width: int, random: Random
+    ) -> Iterator[Sequence[SearchNode]]: ...

@@ -8,7 +8,7 @@ from ..engine.growth import sprouted
 from ..engine.nodes import Proposal, Thought
 from ..engine.steps import Grow, Spot, Sprout, Write
 from ..storage.session_log import SessionLog
-from .protocol import Node
+from .protocol import SearchNode
 from .space import DEAD_END, Space, node_for
 
 _CHUNK = MAX_PROPOSALS - 10  # which leaves a person room for options of their own
@@ -22,11 +22,13 @@ class Recorder:
         with log.lock:
             number = log.take(Write(text=space.root.text)).number or 0
             self._number, self._cell = number, log.tree.thought(number).wording.cell
-        self._spots: dict[Node, Spot] = {}
-        self._owners: list[tuple[Node, int]] = []  # of each thought, and where its list starts
+        self._spots: dict[SearchNode, Spot] = {}
+        self._owners: list[
+            tuple[SearchNode, int]
+        ] = []  # of each thought, and where its list starts
         self._sprouts: list[Sprout] = []
         self._seen = self._sent = 0  # of the expanded nodes, and of the sprouts
-        self._changed: dict[Node, None] = {}
+        self._changed: dict[SearchNode, None] = {}
 
     @property
     def _root(self) -> Thought:
@@ -59,7 +61,7 @@ class Recorder:
             self.log.take(step, "search")
         self._sent, self._changed = len(self._sprouts), {}
 
-    def _list(self, node: Node) -> None:
+    def _list(self, node: SearchNode) -> None:
         """More next states than a thought may hold go on in further thoughts."""
         for start in range(0, len(node.listed), _CHUNK):
             index, part = len(self._sprouts), node.listed[start : start + _CHUNK]
@@ -68,14 +70,14 @@ class Recorder:
             self._spots.update((child, (index, at)) for at, child in enumerate(part))
             self._owners.append((node, start))
             self._sprouts.append(Sprout(index, under, text, tuple([c.text for c in part])))
-        above: Node | None = node
+        above: SearchNode | None = node
         while above and (above is node or above.visits):
             if above in self._changed and above is not node and above.parent in self._changed:
                 break
             self._changed[above], above = None, above.parent
         self._changed.update(dict.fromkeys(node.listed))
 
-    def _mark(self, node: Node) -> Mark | None:
+    def _mark(self, node: SearchNode) -> Mark | None:
         value = None
         if self._space.problem.value and node.note in ("", DEAD_END):
             value = (node.value + node.total) / (node.visits + 1)
@@ -87,7 +89,7 @@ class Recorder:
             else None
         )
 
-    def last_pick(self) -> Node | None:
+    def last_pick(self) -> SearchNode | None:
         """The option that a person picked last."""
         with self.log.lock:
             root, tree = self._root, self.log.tree
@@ -97,7 +99,7 @@ class Recorder:
             pick = next((p for p in picks if p.thought in indexes and p.state == "picked"), None)
             return None if pick is None else self._node_of(pick, indexes[pick.thought])
 
-    def _node_of(self, pick: Proposal, index: int) -> Node:
+    def _node_of(self, pick: Proposal, index: int) -> SearchNode:
         parent, start = self._owners[index]
         if pick.index < len(self._sprouts[index].proposals):
             return parent.listed[start + pick.index]

@@ -11,7 +11,7 @@ from ..engine.errors import ThinkError, quoted
 from ..engine.text import cut, mended
 from ..model.sampling import Meter
 from .calling import Caller
-from .protocol import Node, Path
+from .protocol import Path, SearchNode
 from .state_text import LONGEST, text_of
 from .workers import Workers
 
@@ -33,10 +33,10 @@ class Problem:
     executor: Executor | None
 
 
-def node_for(state: Any, parent: Node | None) -> Node:
+def node_for(state: Any, parent: SearchNode | None) -> SearchNode:
     text = mended(cut(text_of(state), LONGEST))
     text = text if text.strip() else repr(text)
-    return Node(state, text, parent, parent.depth + 1 if parent else 0)
+    return SearchNode(state, text, parent, parent.depth + 1 if parent else 0)
 
 
 class Space:
@@ -44,7 +44,7 @@ class Space:
 
     def __init__(self, start: Any, problem: Problem, tests_all: bool) -> None:
         self.root = self.best = node_for(start, None)
-        self.expanded: list[Node] = []  # in order
+        self.expanded: list[SearchNode] = []  # in order
         self.evaluations = self.repeats = 0
         self.meter = Meter()
         self.problem, self._tests_all = problem, tests_all
@@ -52,7 +52,7 @@ class Space:
         self._expand = Caller(partial(_next_states, problem.expand), self.workers)
         self._value = Caller(problem.value, self.workers) if problem.value else None
 
-    def go_to(self, start: Node) -> None:
+    def go_to(self, start: SearchNode) -> None:
         """From now on only what lies under `start` counts as the best."""
         self.best, todo = start, [start]
         while todo:
@@ -60,7 +60,7 @@ class Space:
             self._note(children)
             todo += children
 
-    def _note(self, nodes: Iterable[Node]) -> None:
+    def _note(self, nodes: Iterable[SearchNode]) -> None:
         best = self.best
         for node in nodes:
             rank, highest = (node.value, node.depth), (best.value, best.depth)
@@ -68,7 +68,7 @@ class Space:
                 best = node
         self.best = best
 
-    def take(self, nodes: Sequence[Node], room: int) -> None:
+    def take(self, nodes: Sequence[SearchNode], room: int) -> None:
         """Tests these, and expands as many as there is room for. Raises `Over` at a goal."""
         self._test(nodes)
         fresh = [node for node in dict.fromkeys(nodes) if node.children is None]
@@ -88,7 +88,7 @@ class Space:
         if len(fresh) > room:
             raise Over
 
-    def _test(self, nodes: Iterable[Node]) -> None:
+    def _test(self, nodes: Iterable[SearchNode]) -> None:
         goal = self.problem.goal
         for node in nodes if goal else ():
             if node.is_goal is None and goal:
@@ -97,11 +97,11 @@ class Space:
                 self.best = node
                 raise Over
 
-    def _listed(self, lineage: list[Node], states: list[Any]) -> list[Node]:
+    def _listed(self, lineage: list[SearchNode], states: list[Any]) -> list[SearchNode]:
         """Equal states are listed once. They are sorted by their text, so none is ever hashed."""
         if len(states) > MAX_NEXT:
             raise Over(f"expand gave more than {MAX_NEXT:,} next states, and may be endless.")
-        by_text: dict[str, list[Node]] = {}
+        by_text: dict[str, list[SearchNode]] = {}
         listed = []
         for state in states:
             node = node_for(state, lineage[-1])
@@ -115,12 +115,12 @@ class Space:
                     node.note, self.repeats = REPEATED, self.repeats + 1
         return listed
 
-    def _worths(self, paths: list[Path], lists: list[list[Node]]) -> Iterator[Any]:
+    def _worths(self, paths: list[Path], lists: list[list[SearchNode]]) -> Iterator[Any]:
         pairs = zip(paths, lists, strict=True)
         asked = [(*path, n.state) for path, listed in pairs for n in listed if not n.note]
         return self._value.on(asked, self.meter) if self._value else iter(())
 
-    def _valued(self, node: Node, worth: Any) -> str:
+    def _valued(self, node: SearchNode, worth: Any) -> str:
         """Sets its value, and returns why it is dropped, if it is."""
         self.evaluations += 1
         if worth is None:

@@ -25,8 +25,8 @@ from typing import Any
 from ..engine.errors import ThinkError
 from ..model.sampling import credit, with_usage
 
-Call = Callable[[], Any]
-Finished = tuple[int, Call]  # a call's index, and a function that returns its result or raises
+Job = Callable[[], Any]
+Finished = tuple[int, Job]  # a call's index, and a function that returns its result or raises
 _TRIES = 2  # one death may come from outside, as when memory runs short
 
 
@@ -47,7 +47,7 @@ class Workers:
         self._uses_executor = not (fresh and type(executor) is ProcessPoolExecutor)
         self._idle: list[_Process] = []
 
-    def run(self, calls: Sequence[Call]) -> Generator[Finished, None, None]:
+    def run(self, calls: Sequence[Job]) -> Generator[Finished, None, None]:
         """Each call as it ends. Its tokens are counted here, wherever it ran."""
         left: Iterable[int] = range(len(calls))
         if self._uses_executor:
@@ -58,7 +58,7 @@ class Workers:
         while self._idle:
             self._idle.pop().close()
 
-    def _on_executor(self, calls: Sequence[Call]) -> Generator[Finished, None, list[int]]:
+    def _on_executor(self, calls: Sequence[Job]) -> Generator[Finished, None, list[int]]:
         """Returns the calls that a broken process pool lost."""
         in_threads = isinstance(self._executor, ThreadPoolExecutor)
         futures: dict[Future[Any], int] = {}
@@ -83,7 +83,7 @@ class Workers:
         return sorted(lost)
 
     def _in_own_processes(
-        self, calls: Sequence[Call], indexes: Iterable[int]
+        self, calls: Sequence[Job], indexes: Iterable[int]
     ) -> Generator[Finished, None, None]:
         todo = deque((at, 1) for at in indexes)
         busy: dict[Future[bytes], tuple[_Process, int, int]] = {}
@@ -129,7 +129,7 @@ class _Process:
         )
         self.started = self._pool.submit(os.getpid)
 
-    def submit(self, call: Call) -> Future[bytes]:
+    def submit(self, call: Job) -> Future[bytes]:
         return self._pool.submit(_call_pickled, bytes(ForkingPickler.dumps(call)))
 
     def kill(self) -> None:
@@ -141,7 +141,7 @@ class _Process:
         self._pool.shutdown()
 
 
-def _submitted(submit: Callable[[Call], Future[Any]], call: Call) -> Future[Any]:
+def _submitted(submit: Callable[[Job], Future[Any]], call: Job) -> Future[Any]:
     """An executor's refusal goes into the future, like any other failure of its own."""
     try:
         return submit(call)
@@ -170,7 +170,7 @@ def _unpickled(future: Future[bytes]) -> Any:
     return pickle.loads(future.result())
 
 
-def _credited(result: Call) -> Any:
+def _credited(result: Job) -> Any:
     value, usage = result()
     credit(usage)
     return value

@@ -16,7 +16,7 @@ from ..engine.nodes import Thought
 from ..engine.planning import Outcome, Taker, plan, plan_call
 from ..engine.refs import find_question
 from ..engine.text import checked, summary
-from ..engine.tool.arguments import Call
+from ..engine.tool.arguments import ToolCall
 from ..engine.tool.replies import reply_to
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
@@ -179,7 +179,7 @@ class SessionLog:
         taker = Taker(author or self.author, via, self.header.strict)
         return self._commit_outcome(lambda: plan(self.history, step, taker))
 
-    def take_call(self, call: Call, author: str) -> Outcome:
+    def take_call(self, call: ToolCall, author: str) -> Outcome:
         """As `take`, without reading the arguments a second time."""
         taker = Taker(author, "tool", self.header.strict)
         return self._commit_outcome(lambda: plan_call(self.history, call, taker))
@@ -202,7 +202,7 @@ class SessionLog:
         """The question that this step would be about, if it were taken now."""
         return find_question(self.tree, step.ref)
 
-    def call(self, call: Call, author: str = "agent") -> dict[str, Any]:
+    def call(self, call: ToolCall, author: str = "agent") -> dict[str, Any]:
         """The tool, and its reply."""
         with self.lock:
             outcome = self.take_call(call, author)

@@ -13,7 +13,7 @@ from ..page.clicks import offered
 from ..page.ledger import PageSession
 from ..page.writing import cell_of, ways_from
 from ..render.details import details
-from ..render.gist import gist, gist_html
+from ..render.excerpt import excerpt, excerpt_html
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED, corner
 from ..render.view import centre_of
@@ -89,7 +89,7 @@ def _question(log: SessionLog, question: Thought) -> Data:
     choice = question.choice
     return {
         "ref": question.ref,
-        "text": gist(question.text, 160),
+        "text": excerpt(question.text, 160),
         "options": [
             {
                 "ref": proposal.ref,
@@ -112,7 +112,7 @@ def _question(log: SessionLog, question: Thought) -> Data:
 
 def _option_html(proposal: Proposal) -> str:
     """In "4 + 5 = 9 (left: 6 9)", what stands before the colon is no title."""
-    html = gist_html(proposal.text, 400)
+    html = excerpt_html(proposal.text, 400)
     return re.sub(r"^([^(<:\uff1a]{1,40})(?=[:\uff1a])", r"<b>\1</b>", html)
 
 

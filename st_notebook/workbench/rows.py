@@ -4,7 +4,7 @@ from os.path import commonprefix
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import label_of, summary
-from ..render.gist import gist, gist_html
+from ..render.excerpt import excerpt, excerpt_html
 from ..render.look import corner, lead, reason_for, tags, tone
 from ..render.rails import Row, rows_of
 from ..render.view import Fold, View, is_marked, is_plain
@@ -24,7 +24,7 @@ def _row(row: Row, view: View) -> Data:
     item = row.item
     data: Data = {
         "ref": item.ref,
-        "html": gist_html(lead(item, view), 200),
+        "html": excerpt_html(lead(item, view), 200),
         "tone": tone(item, view),
         "kind": _kind(row, view),
         "rail": row.rail,
@@ -95,4 +95,4 @@ def _label(option: Proposal) -> str:
         while shared and text[shared - 1].isalnum() and text[shared : shared + 1].isalnum():
             shared -= 1
         text = f"…{text[shared:]}" if _LABEL // 3 < shared < len(text) else text
-    return gist(label_of(gist(text, 120)), _LABEL)
+    return excerpt(label_of(excerpt(text, 120)), _LABEL)

@@ -6,7 +6,7 @@ from ..engine.events import MAIN
 from ..engine.nodes import Node, Proposal
 from ..engine.records import nodes_of
 from ..engine.tree import Tree
-from ..render.gist import flat
+from ..render.excerpt import flat
 from ..render.look import reason_for
 
 

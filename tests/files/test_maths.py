@@ -9,7 +9,7 @@ import pytest
 from st_notebook import Session
 from st_notebook.engine.grammar.lists import split_last_list
 from st_notebook.render.details import markdown
-from st_notebook.render.gist import gist, gist_html
+from st_notebook.render.excerpt import excerpt, excerpt_html
 
 
 def formulas(html):
@@ -39,7 +39,7 @@ def exported(text, name):
 )
 def test_what_is_maths(text, expected):
     assert formulas(markdown(text)) == expected
-    assert formulas(gist_html(text, 200)) == expected
+    assert formulas(excerpt_html(text, 200)) == expected
 
 
 def test_a_formula_is_typeset_in_the_page_and_untouched_on_its_card():
@@ -132,4 +132,4 @@ def test_a_formula_holds_only_maths(piece):
     ],
 )
 def test_a_card_shows_words_and_no_markup(text, expected):
-    assert gist(text) == expected
+    assert excerpt(text) == expected

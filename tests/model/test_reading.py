@@ -10,13 +10,13 @@ from st_notebook import Model, Session
 from st_notebook.engine.answers import final_answer
 from st_notebook.engine.runs.tally import Tally, gist_of_answer
 from st_notebook.model import forms, prose
-from st_notebook.model.wants import MODES, UnusableError, Want
+from st_notebook.model.spec import MODES, RequestSpec, UnusableError
 
 from ..support.chat import scripted
 
 OPTIONS = (("2a", "Cache", ""), ("2b", "Split", ""), ("2c", "Prune", ""))
 ASKED = "What do 12 passes cost over 30 days?"
-STEP = Want("step", modes=tuple(MODES), about=("1", "2", "3"))
+STEP = RequestSpec("step", modes=tuple(MODES), about=("1", "2", "3"))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ STEP = Want("step", modes=tuple(MODES), about=("1", "2", "3"))
     ],
 )
 def test_options(text):
-    assert prose.read(text, Want("proposals")).proposals == ("**Cache**: a", "**Split**: b")
+    assert prose.read(text, RequestSpec("proposals")).proposals == ("**Cache**: a", "**Split**: b")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_options(text):
     ],
 )
 def test_choices(text, refs):
-    assert prose.read(text, Want("choice", count=2, options=OPTIONS)).refs == refs
+    assert prose.read(text, RequestSpec("choice", count=2, options=OPTIONS)).refs == refs
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_choices(text, refs):
 )
 def test_no_choice_is_guessed(text):
     with pytest.raises(UnusableError):
-        prose.read(text, Want("choice", count=1, options=OPTIONS))
+        prose.read(text, RequestSpec("choice", count=1, options=OPTIONS))
 
 
 @pytest.mark.parametrize(
@@ -76,14 +76,14 @@ def test_steps(text, mode, refs):
 @pytest.mark.parametrize("is_overdue", [False, True])
 def test_a_step_loses_the_lines_that_name_its_mode_and_no_others(is_overdue):
     kept = "Median: 5\nMode: 7\n\nAnswer:\n$$\n7\n$$"
-    want = Want("step", modes=STEP.modes, about=STEP.about, is_overdue=is_overdue)
+    want = RequestSpec("step", modes=STEP.modes, about=STEP.about, is_overdue=is_overdue)
     assert prose.read(kept, want).text == kept
     assert prose.read(f"Mode: explore\n{kept}\n\nMode: explore", want).text == kept
 
 
 @given(st.text("ABOption -*\n.):<>/thinkMode`1 "), st.sampled_from(["proposals", "step", "choice"]))
 def test_any_reply_is_read_or_asked_for_again(text, kind):
-    want = Want(kind, 1, options=OPTIONS, modes=STEP.modes, about=STEP.about)
+    want = RequestSpec(kind, 1, options=OPTIONS, modes=STEP.modes, about=STEP.about)
     try:
         said = prose.read(prose.apart_from_reasoning(text)[1], want)
     except UnusableError:
@@ -125,14 +125,14 @@ def test_answers_that_differ():
 @pytest.mark.parametrize("maths", [r"\frac{1}{2} \times \theta", r"\alpha \beta \neq \underline x"])
 def test_maths_in_a_functions_json_keeps_its_backslashes(maths, spelt):
     reply = f'{{"thought": "{spelt(maths)}\\nthen\\ttab \\u00e9 \\"q\\""}}'
-    assert forms.read(reply, Want("thought")).text == f'{maths}\nthen\ttab é "q"'
+    assert forms.read(reply, RequestSpec("thought")).text == f'{maths}\nthen\ttab é "q"'
 
 
 @pytest.mark.parametrize(
     "wrap", ["Sure {{thing}}!\n```json\n{}\n```", '<think>{{"thought": "No."}}</think>{}']
 )
 def test_a_functions_json_among_other_text(wrap):
-    assert forms.read(wrap.format('{"thought": "Yes."}'), Want("thought")).text == "Yes."
+    assert forms.read(wrap.format('{"thought": "Yes."}'), RequestSpec("thought")).text == "Yes."
 
 
 def test_a_function_that_raises():

@@ -138,7 +138,7 @@ _SPELLINGS = {spelling: name for name in _READERS for spelling in (name, snake_c
 
 
 @dataclass(slots=True)
-class Call:
+class ToolCall:
     """A call's text, and the arguments that it really uses, by their camelCase names."""
 
     text: str
@@ -151,7 +151,7 @@ class Call:
         return self.given.keys() <= _REFERENCE_ARGUMENTS
 
 
-def read_call(arguments: object) -> Call:
+def read_call(arguments: object) -> ToolCall:
     if not isinstance(arguments, Mapping):
         raise ThinkError('The arguments must be an object, such as {"thought": "..."}.')
     if nested := arguments.get("_backwards_compat"):
@@ -159,7 +159,7 @@ def read_call(arguments: object) -> Call:
     text = arguments.get("thought")
     if not isinstance(text, str) or not text or text.isspace():
         raise ThinkError("thought is required: give this step's reasoning as a non-empty string.")
-    call = Call(checked(text, "thought"))
+    call = ToolCall(checked(text, "thought"))
     for key, value in arguments.items():
         name = _SPELLINGS.get(key)
         if name is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
 
 from ..tree import Tree
-from .arguments import Call
+from .arguments import ToolCall
 from .judge import next_stated
 
 
@@ -17,7 +17,7 @@ class HasTree(Protocol):
 Chain = TypeVar("Chain", bound=HasTree)
 
 
-def continued_by(call: Call, latest_first: Iterable[Chain]) -> Iterator[Chain]:
+def continued_by(call: ToolCall, latest_first: Iterable[Chain]) -> Iterator[Chain]:
     """The chains that this call could be the next step of."""
     number = call.given.get("thoughtNumber")
     for chain in () if number == 1 else latest_first:
@@ -25,7 +25,7 @@ def continued_by(call: Call, latest_first: Iterable[Chain]) -> Iterator[Chain]:
             yield chain
 
 
-def chain_for(call: Call, latest_first: Iterable[Chain]) -> Chain | None:
+def chain_for(call: ToolCall, latest_first: Iterable[Chain]) -> Chain | None:
     """The chain to join, or None to start another."""
     number, chains = call.given.get("thoughtNumber"), iter(latest_first)
     if number == 1 or (latest := next(chains, None)) is None:

@@ -10,7 +10,7 @@ from ..placement import Placer, Spot
 from ..refs import find, find_line, find_proposal
 from ..text import summary
 from ..tree import PLAIN_REF, Tree
-from .arguments import REQUIRED_BY_WORKFLOW, Call
+from .arguments import REQUIRED_BY_WORKFLOW, ToolCall
 from .replies import caller_ref
 
 
@@ -30,7 +30,7 @@ def action_of(given: dict[str, Any]) -> ev.Action | None:
 class Judge:
     """Places one call as sensibly as it can, noting each rule broken on the way."""
 
-    def __init__(self, tree: Tree, call: Call) -> None:
+    def __init__(self, tree: Tree, call: ToolCall) -> None:
         self._tree = tree
         self._call = call
         self._given = call.given

@@ -15,7 +15,7 @@ from ...engine import events as ev
 from ...engine.errors import ThinkError
 from ...engine.log import Log
 from ...engine.text import plural
-from ...engine.tool.arguments import Call, read_call
+from ...engine.tool.arguments import ToolCall, read_call
 from ...engine.tool.chains import chain_for
 from ...engine.tool.judge import Judge
 from ...engine.tree import Tree
@@ -232,7 +232,7 @@ class Collector:
                 self._deliver(chain)
 
 
-def _chain_of(call: Call, replied: str | None, chains: list[Chain]) -> Chain | None:
+def _chain_of(call: ToolCall, replied: str | None, chains: list[Chain]) -> Chain | None:
     if (wanted := replied or call.given.get("sessionId")) is None:
         return chain_for(call, reversed(chains))
     named = next((chain for chain in chains if chain.session_id == wanted), None)

@@ -17,7 +17,7 @@ from ...page.cells import Cell
 from ...page.ledger import PageSession
 from ...page.page import Page
 from ...page.steps import Begin
-from ...render.tables import Table, simple_table, stats_table
+from ...render.tables import RenderedTable, simple_table, stats_table
 from ...session.api import session_of
 from ...storage.forgetting import erase, forget
 from ...storage.session_log import SessionLog
@@ -206,7 +206,7 @@ def _compare(request: Request) -> None:
         )
         say(f"Wrote {out}.")
     text = "\n".join([reports.as_text(comparison), *map(printable, comparison.problems)])
-    tabulate(Table(slides.as_html(comparison, {}), text))
+    tabulate(RenderedTable(slides.as_html(comparison, {}), text))
 
 
 VERBS = (

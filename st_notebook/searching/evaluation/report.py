@@ -7,7 +7,7 @@ from typing import Any
 
 from ...engine.text import printable, summary
 from ...render.details import plain
-from ...render.tables import Table, simple_table
+from ...render.tables import RenderedTable, simple_table
 
 Summary = Sequence[dict[str, Any]]
 _COLOURS = ("#3b76d6", "#d1620a", "#2a9487", "#9a66dd", "#d9457f", "#8a8f2a")
@@ -19,7 +19,7 @@ def _costs(rows: Summary) -> list[str]:
     return [name for name in ("tokens", "expansions") if any(row[name] for row in rows)]
 
 
-def _table(rows: Summary) -> Table:
+def _table(rows: Summary) -> RenderedTable:
     costs = [*_costs(rows), "seconds"]
     errors = ["errors"] if any(row["errors"] for row in rows) else []
     head = ["Solver", "Right", "Rate", "95% interval", *(f"Mean {cost}" for cost in costs)]

@@ -1,6 +1,7 @@
 """Runs a command, and ends it and its children when the kernel is gone, however the kernel died.
 
-Usage: python tether.py KERNEL_PID COMMAND... The SDK starts this as a process group's leader.
+Usage: python kill_with_parent.py KERNEL_PID COMMAND...
+The SDK starts this as a process group's leader.
 """
 
 import os

@@ -16,7 +16,7 @@ MODES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Want:
+class RequestSpec:
     kind: Kind
     count: int = 0  # of proposals, or of picks
     known: tuple[str, ...] = ()  # proposals that must not come back
@@ -27,7 +27,7 @@ class Want:
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class ParsedReply:
     """A reply, once read."""
 
     text: str = ""

@@ -62,15 +62,15 @@ def flat(text: str) -> str:
 _flat = lru_cache(maxsize=4096)(flat)
 
 
-def gist(text: str, length: int = 80) -> str:
+def excerpt(text: str, length: int = 80) -> str:
     text = text.lstrip()
     return cut(_flat(text[:_READ]) + "…" * (len(text) > _READ), length)
 
 
-def gist_html(text: str, length: int | None = None) -> str:
+def excerpt_html(text: str, length: int | None = None) -> str:
     """With its maths typeset, and all of it unless a `length` is given. A formula is never cut."""
     if "$" not in text:
-        return escape(flat(text) if length is None else gist(text, length))
+        return escape(flat(text) if length is None else excerpt(text, length))
     html, room = [], len(text) if length is None else length
     for piece, marks in _pieces(printable(text.lstrip()[: length and _READ])):
         if room <= 0:

@@ -14,7 +14,7 @@ from .exchange import Exchange
 from .keys import secrets_in_environment
 
 
-class Speaker(ABC):
+class Backend(ABC):
     name: str
     instructions: str
     temperature: float | None = None
@@ -30,7 +30,7 @@ class Speaker(ABC):
         """Fills in the reply, now or when awaited. Any failure is a `ThinkError`."""
 
 
-class Function(Speaker):
+class Function(Backend):
     writes_prose = False
 
     def __init__(self, function: Callable[..., Any], name: str, instructions: str) -> None:
