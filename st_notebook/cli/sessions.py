@@ -75,9 +75,11 @@ def show(source: str, chain: int | None) -> None:
         print("It holds no thoughts." if is_notebook else "This conversation did not use the tool.")
     for number, document in enumerate(documents, 1):
         tree = document.log.tree
-        parts = [f"Chain {number}" * (len(documents) > 1), summary(document.title)]
+        parts = [f"Chain {number}" if len(documents) > 1 else "", summary(document.title)]
         title = ": ".join(filter(None, parts)) or f"Session {document.id}"
-        print(f"{chr(10) * (number > 1)}{title} ({plural(len(tree.thoughts), 'thought')})")
+        if number > 1:
+            print()
+        print(f"{title} ({plural(len(tree.thoughts), 'thought')})")
         print(to_text(whole_view(tree, limit=None)))
 
 

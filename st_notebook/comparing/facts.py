@@ -24,6 +24,9 @@ def name_of(node: Node) -> str:
 def of_thought(thought: Thought) -> Facts:
     """But for its wording, its options and its pick."""
     wording, claim, choice = thought.wording, thought.claim, thought.choice
+    lower = [criterion.name for criterion in thought.criteria if criterion.lower]
+    if thought.lower_is_better:
+        lower.append("score")
     facts = {
         "Kind": " ".join(filter(None, [wording.action, wording.done_reason])),
         "Name": thought.name,
@@ -33,9 +36,7 @@ def of_thought(thought: Thought) -> Facts:
         "Confidence": None if thought.confidence is None else repr(float(thought.confidence)),
         "State": thought.state if thought.state in ("revised", "stale") else None,
         "Verdict": thought.verdict,
-        "Lower is better": ", ".join(
-            [c.name for c in thought.criteria if c.lower] + ["score"][: thought.lower_is_better]
-        ),
+        "Lower is better": ", ".join(lower),
         "Scored by": thought.scored_by,
         "Picked earlier": choice and picked_earlier(thought),
     }

@@ -62,7 +62,8 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
                 why = _UNKNOWN if is_unknown else str(error).removeprefix(f"{file.name}: ")
                 pile.left_out.append(f"{file} can't be read, and is left out. {why}")
             continue
-        pile.left_out += [f"{file} holds no thoughts."] * (not chains)
+        if not chains:
+            pile.left_out.append(f"{file} holds no thoughts.")
         pile.notes += report.problems()
         signers = [_signer(chain.document) for chain in chains]
         for chain, signer in zip(chains, signers, strict=True):
@@ -75,7 +76,7 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
                     HandIn(file, author or names.get(file, file.stem), chain.document)
                 )
     if others:
-        more = f" and {len(others) - 5:,} more" * (len(others) > 5)
+        more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         pile.notes.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
     if not pile.hand_ins:
         raise ThinkError(

@@ -71,7 +71,8 @@ class Matcher(Generic[T]):
             rivals = self._by_length.setdefault(len(words), [])
             alike = (known for its, known in rivals[:_RIVALS] if slightly_edited(its, text))
             self._exact[words] = found = next(alike, new)
-            rivals += [(text, new)] * (found is new)
+            if found is new:
+                rivals.append((text, new))
         return self._exact[words]
 
 
@@ -86,7 +87,7 @@ class Sorter:
     def key(self, text: str, hand_in: HandIn) -> tuple[str, str]:
         text, title = self._matcher.get(flat(text), text), hand_in.document.title
         first = self._first_titles.setdefault((hand_in.file, hand_in.author, text), title)
-        return text, title * (title != first)
+        return text, "" if title == first else title
 
 
 def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
@@ -117,7 +118,8 @@ def _by_a_person(thought: Thought) -> bool:
 
 def _add(question: Question, known: dict[str, Option], thought: Thought, hand_in: HandIn) -> None:
     question.asked_by.append(hand_in)
-    question.undecided += [hand_in] * thought.undecided
+    if thought.undecided:
+        question.undecided.append(hand_in)
     labels = {proposal: flat(proposal.label) for proposal in thought.proposals}
     keys = {proposal: " ".join(words_of(label)) or label for proposal, label in labels.items()}
     # A label is taken for a slip only of one that this session doesn't list as well.

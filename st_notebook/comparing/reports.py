@@ -174,4 +174,4 @@ def as_csv(comparison: Comparison) -> bytes:
 
 
 def _as_text(cell: str) -> str:
-    return "'" * bool(_NOT_TEXT.match(cell)) + printable(cell)
+    return f"'{printable(cell)}" if _NOT_TEXT.match(cell) else printable(cell)

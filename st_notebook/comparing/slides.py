@@ -79,7 +79,8 @@ def _name(hand_in: HandIn, links: Links, name: str = "") -> str:
 def _question(question: Question, links: Links) -> str:
     options, rest = question.shortlist()
     rows = [_option(question, option, links) for option in options]
-    rows += [f'<p class="soft">{rest}</p>'] * bool(rest)
+    if rest:
+        rows.append(f'<p class="soft">{rest}</p>')
     if question.undecided:
         names = ", ".join(_name(hand_in, links) for hand_in in question.undecided)
         rows.append(f'<p class="soft">No pick: {names}</p>')
@@ -108,7 +109,7 @@ def _option(question: Question, option: Option, links: Links) -> str:
     )
     if not items:
         return f'<div class="option soft">{row}</div>'
-    opened = " open" * (sum(len(each.picks) for each in question.options) <= _MOST_OPEN)
+    opened = " open" if sum(len(each.picks) for each in question.options) <= _MOST_OPEN else ""
     reasons = f"<ul>{''.join(items)}</ul>"
     return f'<details{opened}><summary class="option">{row}</summary>{reasons}</details>'
 

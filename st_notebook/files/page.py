@@ -84,32 +84,36 @@ def _account(document: Document, tree: Tree) -> str:
         items = "".join(f'<li><a href="#n{at}">{plain(text)}</a></li>' for at, text in others)
         parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
     questions = [thought for thought in tree.thoughts.values() if thought.proposals]
-    parts += ["<h2>Decisions</h2>"] * bool(questions) + [*map(_decision, questions)]
+    if questions:
+        parts += ["<h2>Decisions</h2>", *map(_decision, questions)]
     revised_in = revisions_of(tree)
     steps = (_step(thought, notes_on(thought, revised_in)) for thought in tree.thoughts.values())
     return "\n".join([*parts, "<h2>Steps</h2>", *steps])
 
 
+def _about(note: str) -> str:
+    return f'<p class="about">{plain(note)}</p>' if note else ""
+
+
 def _decision(question: Thought) -> str:
-    earlier, aside = picked_earlier(question), standing(question)
+    earlier = picked_earlier(question)
     return (
         f'<section><h3 dir="auto">{excerpt_html(question.text, 200)} '
         f'<small><a href="#n{question.ref}">step {question.ref}</a></small></h3>'
-        + f'<p class="about">{plain(aside)}</p>' * bool(aside)
+        + _about(standing(question))
         + grid(question, whole=True)
         + (details.pick(question) or f'<p class="about">{no_pick(question)}</p>')
-        + f'<p class="about">Picked earlier: {plain(earlier)}</p>' * bool(earlier)
+        + _about(f"Picked earlier: {earlier}" if earlier else "")
         + "</section>"
     )
 
 
 def _step(thought: Thought, remarks: list[str]) -> str:
-    notes = plain(" · ".join(remarks))
     return (
         f'<section id="n{thought.ref}" class="step {thought.state}">'
         f'<span class="number">{thought.ref}</span>'
         + details.doubts(thought)
         + markdown(thought.text)
-        + f'<p class="about">{notes}</p>' * bool(notes)
+        + _about(" · ".join(remarks))
         + f"{details.backing(thought)}{details.verdicts(thought)}</section>"
     )

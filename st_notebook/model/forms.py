@@ -36,8 +36,9 @@ _THOUGHTS = {
 
 def wording(spec: RequestSpec) -> str:
     if spec.kind in ("proposals", "offer"):
+        new = "new " if spec.known else ""
         return (
-            f"Propose {spec.count} {'new ' * bool(spec.known)}options that really differ. Write "
+            f"Propose {spec.count} {new}options that really differ. Write "
             'each as a short label, a colon, and what it means. Answer as {"thought": "the choice '
             'to be made here", "proposals": ["Label: what it means", ...]}.'
         )

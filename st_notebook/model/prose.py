@@ -52,24 +52,26 @@ _MODES = {
 
 def wording(spec: RequestSpec) -> str:
     if spec.kind in ("proposals", "offer"):
+        new = "new, " if spec.known else ""
         return (
-            f"Before answering, list {spec.count} {'new, ' * bool(spec.known)}different options "
+            f"Before answering, list {spec.count} {new}different options "
             "or approaches, one short line each, with no calculations. "
             "Write nothing after the list."
         )
     if spec.kind == "choice":
         rows = (f"Option {letters(at).upper()}. {o[2]}" for at, o in enumerate(spec.options))
         best = "option is best" if spec.count == 1 else f"{spec.count} options are best"
+        each = "for each, best first, " if spec.count > 1 else ""
         return "\n".join(rows) + (
             f'\n\nWhich {best}? Start with "Option" and its letter, '
-            f"{'for each, best first, ' * (spec.count > 1)}and say why in one short sentence."
+            f"{each}and say why in one short sentence."
         )
     if spec.kind != "step":
         return _ASKS[spec.kind]
     if spec.is_overdue:
         return _ASKS["conclusion" if "done" in spec.modes else "merge"]
     others = [_MODES[mode] for mode in spec.modes if mode in _MODES]
-    ending = f" Once you have the answer: {_ANSWER}" * ("done" in spec.modes)
+    ending = f" Once you have the answer: {_ANSWER}" if "done" in spec.modes else ""
     return "\n- ".join(["You may start your reply with one of these lines:", *others]) + (
         f"\n\nWork on the question step by step, as far as you can.{ending}"
     )

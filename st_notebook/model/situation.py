@@ -74,17 +74,19 @@ def option_text(option: Proposal) -> str:
     """With all that has been found out about it."""
     facts = [f"{name} {figure(v)}" for name, v in option.values.items() if v is not None]
     if option.score is not None:
-        lower = option.thought.lower_is_better
-        facts.append(f"score {figure(option.score)}" + ", lower is better" * lower)
+        lower = ", lower is better" if option.thought.lower_is_better else ""
+        facts.append(f"score {figure(option.score)}{lower}")
     facts += filter(None, [cut(option.evidence, 200), option.verdict])
-    return cut(option.text, _PICK_ROOM) + f" [{'; '.join(facts)}]" * bool(facts)
+    text = cut(option.text, _PICK_ROOM)
+    return f"{text} [{'; '.join(facts)}]" if facts else text
 
 
 def _pick(pick: Proposal) -> str:
     """A model's own reason would only repeat to it what it has said."""
     choice = pick.thought.choice
-    reason = choice.reason if choice and choice.via != "model" else ""
-    return option_text(pick) + f" (because: {cut(reason, _PICK_ROOM)})" * bool(reason)
+    if choice and choice.reason and choice.via != "model":
+        return f"{option_text(pick)} (because: {cut(choice.reason, _PICK_ROOM)})"
+    return option_text(pick)
 
 
 def _thought(thought: Thought, room: int | None) -> str:
@@ -98,11 +100,9 @@ def _thought(thought: Thought, room: int | None) -> str:
 
 
 def _findings(thought: Thought) -> list[str]:
-    lines = [
-        f"This is {word}."
-        for word in (thought.verdict, "revised" * bool(thought.revisions))
-        if word
-    ]
+    lines = [f"This is {thought.verdict}."] if thought.verdict else []
+    if thought.revisions:
+        lines.append("This is revised.")
     for node, supports in thought.judged:
         name = node.label if isinstance(node, Proposal) else node.text
         lines.append(f"It {'supports' if supports else 'refutes'}: {cut(name, 200)}")

@@ -56,7 +56,7 @@ def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> 
         room, most = (250, 4) if len(node.text) < 120 else (400, 4)
     lines = lines_of(node, view, room, most)
     right = measured(corner(node), SMALL)
-    spare = right.width + 12 * bool(right.text)
+    spare = right.width + 12 if right.text else 0
     left = clipped(
         heading(node, view) + note, (600 if view.is_unabridged else max(room, 230)) - spare, SMALL
     )

@@ -39,7 +39,7 @@ def _pieces(text: str) -> Iterator[Piece]:
         return
     for before, token in zip([None, *tokens], tokens, strict=False):
         if token.type in MATHS:
-            yield " " * token.block, ""
+            yield " " if token.block else "", ""
             yield token.content.strip(), token.markup
         elif token.type in _GAPS:
             yield _GAPS[token.type], ""
@@ -49,8 +49,10 @@ def _pieces(text: str) -> Iterator[Piece]:
             yield token.markup, ""
         elif token.type == "list_item_open":
             yield f" {token.info}{token.markup}", ""
+        elif token.block and token.content:
+            yield f" {token.content}", ""
         else:
-            yield " " * bool(token.block and token.content) + token.content, ""
+            yield token.content, ""
 
 
 def flat(text: str) -> str:
@@ -64,7 +66,8 @@ _flat = lru_cache(maxsize=4096)(flat)
 
 def excerpt(text: str, length: int = 80) -> str:
     text = text.lstrip()
-    return cut(_flat(text[:_READ]) + "…" * (len(text) > _READ), length)
+    line = _flat(text[:_READ])
+    return cut(line + "…" if len(text) > _READ else line, length)
 
 
 def excerpt_html(text: str, length: int | None = None) -> str:

@@ -97,9 +97,10 @@ def grid(question: Thought, whole: bool = False) -> str:
         )
         name = excerpt_html(option.text) if whole else _text(excerpt(option.label, 40))
         remark = option.error or (option.evidence if whole else "")
-        name += f"<small>{_text(remark if whole else summary(remark, 300))}</small>" * bool(remark)
+        if remark:
+            name += f"<small>{_text(remark if whole else summary(remark, 300))}</small>"
         said = "<br>".join(map(_text, outcome(option)))
-        target = f' id="n{option.ref}"' * whole
+        target = f' id="n{option.ref}"' if whole else ""
         rows.append(
             f'<tr class="{option.state}" style="{ranks}"{target}>'
             f"<td>{option.ref} {name}</td>{numbers}<td>{said}</td></tr>"

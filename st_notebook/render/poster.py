@@ -23,7 +23,7 @@ def view_for(tree: Tree) -> tuple[View, str]:
     view.is_unabridged = sum(sizes) <= _MOST_CHARACTERS and max(sizes, default=0) <= _LONGEST
     lines = (line for item in view.parents for line, _ in lines_of(item, view, 140, 4))
     is_cut = not view.is_unabridged and any(line.text.endswith("…") for line in lines)
-    return view, " ".join(filter(None, [fold_notice(view), _CUT * is_cut]))
+    return view, " ".join(filter(None, [fold_notice(view), _CUT if is_cut else ""]))
 
 
 def to_svg(view: View, title: str, notice: str) -> str:

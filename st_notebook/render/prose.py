@@ -45,8 +45,10 @@ def parser(html: bool = False, tables: bool = True) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     made = MarkdownIt("js-default", {"breaks": True, "html": html})
-    made.disable(["image"] * (not html) + ["table"] * (not tables))
+    if not tables:
+        made.disable("table")
     if not html:
+        made.disable("image")
         with_maths(made)
         for kind in MATHS:
             made.add_render_rule(kind, _formula)

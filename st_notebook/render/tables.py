@@ -42,7 +42,7 @@ def _grid_table(question: Thought) -> RenderedTable:
     columns = columns_of(question)
     cells = [
         [
-            f"{text}{' *' * bool(text and not rank)}"
+            f"{text} *" if text and not rank else text
             for text, rank in zip(c.shown, c.ranks, strict=True)
         ]
         for c in columns
@@ -71,11 +71,12 @@ def scores_table(question: Thought) -> RenderedTable:
     span = max([0, *values]) - floor or 1
     rows, shares = [], []
     for proposal in [*ranked, *(p for p in question.proposals if p.score is None)]:
-        best = ["best"] if ranked and proposal.score == ranked[0].score else []
-        notes = ", ".join(best + ["picked"] * (proposal.state == "picked"))
+        notes = ["best"] if ranked and proposal.score == ranked[0].score else []
+        if proposal.state == "picked":
+            notes.append("picked")
         score = score_of(proposal) or "none"
         why = summary(proposal.error or proposal.evidence, 100)
-        rows.append([proposal.ref, summary(proposal.label, 40), score, notes, why])
+        rows.append([proposal.ref, summary(proposal.label, 40), score, ", ".join(notes), why])
         shares.append(0 if proposal.score is None else proposal.score / span - floor / span)
     return _table(["", "Proposal", f"Score ({scale(question)})", "", "Evidence"], rows, shares)
 

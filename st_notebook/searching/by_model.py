@@ -47,8 +47,8 @@ def _ask(model: Model, path: Path, spec: RequestSpec, wording: str) -> ParsedRep
     backend = backends_of(model)[0]
     steps = "".join(f"\n{at}. {state}" for at, state in enumerate(path[1:], 1))
     parts = [f"Question: {path[0]}", steps and f"Steps so far:{steps}"]
-    if not backend.writes_prose:
-        parts.append(f"Go deeper into: {path[-1]}" * bool(steps))
+    if steps and not backend.writes_prose:
+        parts.append(f"Go deeper into: {path[-1]}")
     parts.append(wording if backend.writes_prose else forms.wording(spec))
     (text,) = samples(model, backend, "\n\n".join(filter(None, parts)), 1, spec)
     return prose.read(text, spec) if backend.writes_prose else forms.read(text, spec)

@@ -80,7 +80,8 @@ class Space:
             for child in listed if self._value else ():
                 child.note = child.note or self._valued(child, next(worths))
             node.listed, node.children = listed, [child for child in listed if not child.note]
-            node.note = node.note or DEAD_END * (not listed)
+            if not (listed or node.note):
+                node.note = DEAD_END
             self.expanded.append(node)
             self._note(node.children)
         for node in nodes if self._tests_all else ():

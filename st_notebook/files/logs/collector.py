@@ -176,7 +176,7 @@ class Collector:
 
     def _note_unread(self, pending: _Pending, error: ThinkError) -> None:
         """The log doesn't say that this call failed, so its reader expects to see the thought."""
-        where = f", on line {pending.line}" * (pending.line > 1)  # a whole document is line 1
+        where = f", on line {pending.line}" if pending.line > 1 else ""  # 1 may be the whole file
         count, fault = self._unread.get(self.path, (0, f"The first{where}: {error}"))
         self._unread[self.path] = count + 1, fault
 
