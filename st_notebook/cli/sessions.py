@@ -39,12 +39,8 @@ def serve(strict: bool, no_store: bool, wait: float, http: int | None, no_ask: b
         asyncio.run(serve_http(server, http))
 
 
-def _store() -> Store:
-    return Store(default_path())
-
-
 def list_stored() -> None:
-    store = _store()
+    store = Store(default_path())
     if listed := store.sessions():
         print_table(LIST_COLUMNS, map(store.row, listed))
     else:
@@ -55,7 +51,7 @@ def _documents(source: str, chain: int | None, one: bool) -> list[Document]:
     path = Path(source).expanduser()
     if not os.path.exists(path) and not re.search(r"\.\w{2,5}$", source):
         try:
-            return [SessionLog.stored(_store(), source).document]
+            return [SessionLog.stored(Store(default_path()), source).document]
         except Unavailable:
             raise
         except ThinkError as error:

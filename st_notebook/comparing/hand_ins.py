@@ -38,33 +38,29 @@ class HandIn:
         return conclusion_of(self.tree)
 
 
-@dataclass(slots=True)
-class Pile:
-    hand_ins: list[HandIn]
-    left_out: list[str]
-    notes: list[str]
-
-
-def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pile:
-    """A file that can't be read is named, and spares the rest."""
-    pile, others = Pile([], [], []), []
-    files = [file for file, _ in files_in(_expanded(paths), pile.left_out.append)]
+def read_hand_ins(
+    paths: Sequence[Path], progress: Callable[[int, int], None]
+) -> tuple[list[HandIn], list[str], list[str]]:
+    """The sessions, what is said of each file that gave none, and any other notes."""
+    left_out: list[str] = []
+    hand_ins, notes, others = [], [], []
+    files = [file for file, _ in files_in(_expanded(paths), left_out.append)]
     names, signed = _names_of([f for f in files if f.suffix.lower() in _OURS] or files), set()
     for done, file in enumerate(files):
         progress(done, len(files))
         try:
             chains, report = read_chains(file)
         except ThinkError as error:
-            if isinstance(error, UnknownFormatError) and file.suffix.lower() not in _OURS:
+            is_unknown = isinstance(error, UnknownFormatError)
+            if is_unknown and file.suffix.lower() not in _OURS:
                 others.append(file.name)
             else:
-                is_unknown = isinstance(error, UnknownFormatError)
                 why = _UNKNOWN if is_unknown else str(error).removeprefix(f"{file.name}: ")
-                pile.left_out.append(f"{file} can't be read, and is left out. {why}")
+                left_out.append(f"{file} can't be read, and is left out. {why}")
             continue
         if not chains:
-            pile.left_out.append(f"{file} holds no thoughts.")
-        pile.notes += report.problems()
+            left_out.append(f"{file} holds no thoughts.")
+        notes += report.problems()
         signers = [_signer(chain.document) for chain in chains]
         for chain, signer in zip(chains, signers, strict=True):
             author = signer or next(filter(None, signers), "")
@@ -72,17 +68,13 @@ def read_pile(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Pi
             work = author and (author, fingerprint(chain.tree), chain.document.gaps)
             if not (author and work in signed):
                 signed.add(work)
-                pile.hand_ins.append(
-                    HandIn(file, author or names.get(file, file.stem), chain.document)
-                )
+                hand_ins.append(HandIn(file, author or names.get(file, file.stem), chain.document))
     if others:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
-        pile.notes.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
-    if not pile.hand_ins:
-        raise ThinkError(
-            " ".join(["There is nothing to compare.", *(pile.left_out + pile.notes)[:3]])
-        )
-    return pile
+        notes.append(f"Not a notebook or a session: {', '.join(others[:5])}{more}.")
+    if not hand_ins:
+        raise ThinkError(" ".join(["There is nothing to compare.", *(left_out + notes)[:3]]))
+    return hand_ins, left_out, notes
 
 
 def _expanded(paths: Sequence[Path]) -> list[Path]:

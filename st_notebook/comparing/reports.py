@@ -12,7 +12,7 @@ from ..engine.doubts import doubts_of
 from ..engine.text import plural, printable, summary
 from ..files.progress import progress_bar
 from .changes import changes, two_sides
-from .hand_ins import HandIn, read_pile
+from .hand_ins import HandIn, read_hand_ins
 from .lineup import Option, Question, by_topic, line_up
 
 COLUMNS = ("question", "option", "author", "reason", "file", "session", "conclusion")
@@ -35,8 +35,8 @@ class Comparison:
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Comparison":
         with progress_bar("Reading") as progress:
-            pile = read_pile(paths, progress)
-        return cls(pile.hand_ins, line_up(pile.hand_ins), pile.left_out, pile.notes)
+            hand_ins, left_out, notes = read_hand_ins(paths, progress)
+        return cls(hand_ins, line_up(hand_ins), left_out, notes)
 
     @property
     def problems(self) -> list[str]:

@@ -8,10 +8,10 @@ from ..engine.errors import ThinkError
 from ..engine.text import plural, summary
 from ..files import stamps
 from ..files.account import gap_lines
-from ..files.page import POLICY
+from ..files.page import HEAD
 from ..render import poster
-from ..render.details import plain
 from ..render.excerpt import excerpt_html
+from ..render.prose import plain
 from .hand_ins import HandIn
 from .lineup import Option, Question, by_topic
 from .reports import Comparison, as_csv, caveat, only_some
@@ -40,9 +40,7 @@ def as_page(comparison: Comparison) -> str:
     trees = "".join(_tree(hand_in, id) for hand_in, id in links.items())
     return f"""<!doctype html>
 <html lang="en" class="stn-projected">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+{HEAD}
 <title>{comparison.heading}</title>
 {as_html(comparison, links)}{trees}
 </html>

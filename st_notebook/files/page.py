@@ -5,11 +5,12 @@ from pathlib import Path
 from ..engine.nodes import Thought
 from ..engine.tree import Tree
 from ..render import details
-from ..render.details import markdown, plain
+from ..render.details import markdown
 from ..render.diagrams import fold_notice
 from ..render.excerpt import excerpt_html
 from ..render.grid import columns_of, grid, grid_style
 from ..render.look import TONES, legend_of
+from ..render.prose import plain
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
 from .account import (
@@ -27,7 +28,10 @@ from .account import (
 )
 from .session_json import Document
 
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+HEAD = f"""<meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">"""
 _STYLE = Path(__file__).with_name("record.css")
 
 
@@ -42,9 +46,7 @@ def to_page(document: Document) -> str:
     )
     return f"""<!doctype html>
 <html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+{HEAD}
 <title>{title}</title>
 <style>{_STYLE.read_text("utf-8")}{grid_style(columns)}{adaptive_styles()}
 nav svg{{min-width:{drawing.width * 0.62:.0f}px}}</style>

@@ -1,7 +1,7 @@
 """The tools and prompts, wired to the official SDK."""
 
 import json
-from functools import lru_cache, partial
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NoReturn
 
@@ -65,7 +65,7 @@ def make_server(agents: Agents, may_ask: bool = True) -> Server[Any]:
 def _caller_of(context: Context, may_ask: bool) -> Caller:
     session, request = context.session, context.request
     client, offers = session.client_params, session.client_capabilities
-    name = (_name(client.client_info.name) if client else "") or "agent"
+    name = (summary(client.client_info.name, 60) if client else "") or "agent"
     meta: Any = context.meta or {}
     thread = str(meta.get("threadId", ""))  # Codex names its conversation
     caller = Caller(name, thread)
@@ -85,11 +85,6 @@ def _caller_of(context: Context, may_ask: bool) -> Caller:
     return caller
 
 
-@lru_cache(maxsize=64)
-def _name(client: str) -> str:
-    return summary(client, 60)
-
-
 def _reply_with(form: Form) -> NoReturn:
     raise AnswerNeeded(form)
 
@@ -102,11 +97,9 @@ async def _elicit(context: Context, call: Any, form: Form) -> dict[str, Any] | N
 
 
 def _accepted(result: object) -> dict[str, Any] | None:
-    return (
-        result.content
-        if isinstance(result, types.ElicitResult) and result.action == "accept"
-        else None
-    )
+    if isinstance(result, types.ElicitResult) and result.action == "accept":
+        return result.content
+    return None
 
 
 async def _list_tools(context: Context, params: object) -> types.ListToolsResult:

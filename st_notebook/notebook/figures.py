@@ -11,12 +11,12 @@ from ..engine.text import printable
 from ..engine.tree import Tree
 from ..page.cells import Cell
 from ..page.ledger import PageSession
-from ..render.details import plain
 from ..render.excerpt import excerpt
 from ..render.exhibits import claim_words
 from ..render.look import DARK, tags
 from ..render.outline import to_text
 from ..render.picture import picture
+from ..render.prose import plain
 from ..render.view import View, closed_up, is_plain, view_around, view_of
 
 WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -1,7 +1,5 @@
 """All there is to say about one node, as HTML. The HTML record is made of its parts."""
 
-from html import escape
-
 from ..engine.doubts import doubts_of
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
@@ -10,7 +8,7 @@ from .excerpt import excerpt, excerpt_html
 from .exhibits import claim_html, evidence_html
 from .grid import columns_of, grid
 from .look import OUTDATED, scale, score_of, tags
-from .prose import TangledError, parse, parser
+from .prose import TangledError, parse, parser, plain
 
 _WORDINGS = 20
 
@@ -23,10 +21,6 @@ def markdown(text: str) -> str:
         html = f"<pre>{plain(text)}</pre>"
     links = html.replace("<a href=", '<a target="_blank" rel="noopener noreferrer" href=')
     return f'<div class="stn-prose" dir="auto">{links}</div>'
-
-
-def plain(text: str) -> str:
-    return escape(printable(text))
 
 
 def _section(title: str, html: str, kind: str = "") -> str:

@@ -2,11 +2,11 @@
 
 import re
 from base64 import b64decode
-from html import escape
 
 from ..engine import events as ev
 from ..engine.numerals import shown_rows, shown_values
-from ..engine.text import plural, printable
+from ..engine.text import plural
+from .prose import plain
 
 _NUMBER = re.compile(r"[-+]?[\d,.]+(?:e[-+]?\d+)?|nan|-?inf|None|<NA>|")
 
@@ -19,9 +19,9 @@ def claim_words(claim: ev.Claim) -> tuple[str, str]:
 
 def claim_html(claim: ev.Claim) -> str:
     outcome, seen = claim_words(claim)
-    test = claim.test and f" <code>{_text(claim.test)}</code>"
+    test = claim.test and f" <code>{plain(claim.test)}</code>"
     kind = "stn-good" if claim.holds else "stn-bad"
-    return f'<div class="stn-section {kind}"><b>{outcome}</b>{test}<p>{_text(seen)}</p></div>'
+    return f'<div class="stn-section {kind}"><b>{outcome}</b>{test}<p>{plain(seen)}</p></div>'
 
 
 def extent(table: ev.Evidence) -> str:
@@ -42,7 +42,7 @@ def png_of(image: ev.Evidence) -> bytes:
 
 
 def evidence_html(item: ev.Evidence) -> str:
-    name = _text(item.name)
+    name = plain(item.name)
     if item.kind == "image":
         body = f'<img alt="The figure {name}" src="data:image/png;base64,{item.text}">'
     elif item.kind == "table":
@@ -50,15 +50,11 @@ def evidence_html(item: ev.Evidence) -> str:
             ' align="right"' if is_numeric else ' align="left"' for is_numeric in numeric(item)
         ]
         rows = [
-            "".join(f"<{tag}{side}>{_text(c)}</{tag}>" for side, c in zip(sides, row, strict=True))
+            "".join(f"<{tag}{side}>{plain(c)}</{tag}>" for side, c in zip(sides, row, strict=True))
             for tag, row in (("th", item.columns), *(("td", row) for row in shown_rows(item)))
         ]
         body = f'<div tabindex="0"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
         name += f", {more}" if (more := extent(item)) else ""
     else:
-        body = f'<div tabindex="0"><pre>{_text(item.text)}</pre></div>'
+        body = f'<div tabindex="0"><pre>{plain(item.text)}</pre></div>'
     return f'<figure class="stn-evidence"><figcaption>{name}</figcaption>{body}</figure>'
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))

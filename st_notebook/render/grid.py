@@ -5,14 +5,14 @@ output too: each heading is a radio button, and each row carries its rank in eve
 """
 
 from collections.abc import Sequence
-from html import escape
 from typing import NamedTuple
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figures
-from ..engine.text import printable, summary
+from ..engine.text import summary
 from .excerpt import excerpt, excerpt_html
 from .look import scale
+from .prose import plain
 
 
 class Column(NamedTuple):
@@ -84,7 +84,7 @@ def grid(question: Thought, whole: bool = False) -> str:
     columns = columns_of(question)
     cells = [list(zip(column.shown, column.ranks, strict=True)) for column in columns]
     heads = "".join(
-        f'<th><label><input type="radio" name="by" value="{at}">{_text(c.title)}</label></th>'
+        f'<th><label><input type="radio" name="by" value="{at}">{plain(c.title)}</label></th>'
         for at, c in enumerate(columns)
     )
     rows = []
@@ -95,11 +95,11 @@ def grid(question: Thought, whole: bool = False) -> str:
             f'<td><b title="The best">{text}</b></td>' if text and not rank else f"<td>{text}</td>"
             for text, rank in own
         )
-        name = excerpt_html(option.text) if whole else _text(excerpt(option.label, 40))
+        name = excerpt_html(option.text) if whole else plain(excerpt(option.label, 40))
         remark = option.error or (option.evidence if whole else "")
         if remark:
-            name += f"<small>{_text(remark if whole else summary(remark, 300))}</small>"
-        said = "<br>".join(map(_text, outcome(option)))
+            name += f"<small>{plain(remark if whole else summary(remark, 300))}</small>"
+        said = "<br>".join(map(plain, outcome(option)))
         target = f' id="n{option.ref}"' if whole else ""
         rows.append(
             f'<tr class="{option.state}" style="{ranks}"{target}>'
@@ -111,7 +111,3 @@ def grid(question: Thought, whole: bool = False) -> str:
         f"<thead><tr><th>Option</th>{heads}<th>Outcome</th></tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table></form>"
     )
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import chain
 
 from ..engine.text import summary
-from .details import plain
-from .svg import draw
+from .prose import plain
+from .svg import Sketch
 from .view import View
 
 _READABLE_WIDTH = 1150  # a notebook's column shrinks anything wider until its text is too small
@@ -18,7 +18,7 @@ def picture(view: View, closer: Iterable[View] = (), tallest: int = 0) -> str:
     If `view` is too wide to read, or too tall, it is the first of `closer` that is not.
     """
     for candidate in chain([view], closer):
-        drawing = draw(candidate)
+        drawing = Sketch(candidate).draw()
         if drawing.width <= _READABLE_WIDTH and (drawing.height <= tallest or not tallest):
             break
     data = b64encode(drawing.standalone().encode()).decode()

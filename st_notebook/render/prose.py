@@ -5,9 +5,11 @@ So a rule of ours runs before all of its rules, and gives up on text that no one
 """
 
 from functools import cache
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 from ..engine.grammar.maths import MATHS, with_maths
+from ..engine.text import printable
 from .maths import typeset
 
 if TYPE_CHECKING:
@@ -23,6 +25,11 @@ _MOST_IN_LINKS = 1_000_000  # characters; each use of a reference repeats its ad
 
 class TangledError(Exception):
     """The text is to be shown as it was typed."""
+
+
+def plain(text: str) -> str:
+    """Text as HTML, with no Markdown read in it."""
+    return escape(printable(text))
 
 
 def _step(state: "StateBlock | StateInline", *_: object) -> bool:

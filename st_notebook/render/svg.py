@@ -127,13 +127,11 @@ class Sketch:
         return edges
 
 
-def draw(view: View, linked: bool = False) -> Drawing:
-    """With `linked`, each node is a link to the anchor `n` + its ref."""
-    return Sketch(view, linked).draw()
-
-
 def draw_for_a_file(view: View, linked: bool = False) -> Drawing:
-    """A file opens at its top left corner, so a wide tree has its root there."""
+    """A file opens at its top left corner, so a wide tree has its root there.
+
+    With `linked`, each node is a link to the anchor `n` + its ref.
+    """
     leaves = len(view.parents.keys() - view.parents.values())
     return Sketch(view, linked).draw(flush=leaves > _MOST_CENTRED)
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from ..engine.nodes import Thought
 from ..engine.text import plural, printable, summary
-from .details import plain
 from .grid import columns_of, grid, grid_style, outcome
 from .look import TONES, scale, score_of
+from .prose import plain
 
 _CELL = "text-align:left;padding:3px 12px 3px 6px"
 
@@ -17,11 +17,14 @@ class RenderedTable(NamedTuple):
     text: str
 
 
-def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ()) -> RenderedTable:
+def simple_table(
+    head: Sequence[str], rows: Iterable[Sequence[object]], shares: Sequence[float] = ()
+) -> RenderedTable:
     """`shares` gives each row a bar after its third cell, from 0 to 1."""
+    cells = [list(map(str, row)) for row in rows]
     html = [[f'<th style="{_CELL}">{plain(title)}</th>' for title in head]]
-    html += [[f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row] for row in rows]
-    text = [[printable(cell) for cell in row] for row in (head, *rows)]
+    html += [[f'<td style="{_CELL}">{plain(cell)}</td>' for cell in row] for row in cells]
+    text = [[printable(cell) for cell in row] for row in (head, *cells)]
     colour = TONES["chosen"][0].stroke
     for at, share in enumerate((0, *shares) if shares else ()):
         style = f"height:10px;border-radius:3px;background:{colour};width:{share * 140:.0f}px"
@@ -32,10 +35,6 @@ def _table(head: list[str], rows: list[list[str]], shares: Sequence[float] = ())
         f"<table>{''.join('<tr>' + ''.join(row) + '</tr>' for row in html)}</table>",
         "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in text),
     )
-
-
-def simple_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderedTable:
-    return _table(list(head), [list(map(str, row)) for row in rows])
 
 
 def _grid_table(question: Thought) -> RenderedTable:
@@ -56,7 +55,7 @@ def _grid_table(question: Thought) -> RenderedTable:
         ]
         for at, p in enumerate(question.proposals)
     ]
-    text = _table(
+    text = simple_table(
         ["", "Proposal", *(column.title for column in columns), "* is the best"], rows
     ).text
     return RenderedTable(f"<style>{grid_style(len(columns))}</style>{grid(question)}", text)
@@ -78,7 +77,9 @@ def scores_table(question: Thought) -> RenderedTable:
         why = summary(proposal.error or proposal.evidence, 100)
         rows.append([proposal.ref, summary(proposal.label, 40), score, ", ".join(notes), why])
         shares.append(0 if proposal.score is None else proposal.score / span - floor / span)
-    return _table(["", "Proposal", f"Score ({scale(question)})", "", "Evidence"], rows, shares)
+    return simple_table(
+        ["", "Proposal", f"Score ({scale(question)})", "", "Evidence"], rows, shares
+    )
 
 
 def stats_table(figures: dict[str, Any]) -> RenderedTable:
@@ -108,7 +109,7 @@ def stats_table(figures: dict[str, Any]) -> RenderedTable:
         )
     layers = figures["layers"][:30]
     widest = max((layer["alternatives"] for layer in layers), default=0) or 1
-    table = _table(
+    table = simple_table(
         ["Layer", "Thoughts", "Width (alternatives)"],
         [[f"{row[key]:,}" for key in ("layer", "thoughts", "alternatives")] for row in layers],
         [layer["alternatives"] / widest for layer in layers],

@@ -14,7 +14,7 @@ from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.text import plural, summary
 from ..model import Model
 from ..model.sampling import Meter, metered
-from ..render.details import plain
+from ..render.prose import plain
 from ..session.api import Session, log_of
 from . import STRATEGIES, by_model
 from .protocol import Path, SearchNode, Strategy

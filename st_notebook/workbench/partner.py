@@ -9,7 +9,8 @@ from ..model.keys import masked, masked_so_far
 from ..model.prose import apart_from_reasoning
 from ..model.run import drafts_of, shown_run
 from ..model.transcript import is_by_a_model, transcript_of
-from ..render.details import markdown, plain
+from ..render.details import markdown
+from ..render.prose import plain
 from ..storage.session_log import SessionLog
 
 _DRAFT, _REASONING, _LONGEST = 3000, 400, 60_000  # characters shown

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from .collector import Collector, Stream
-from .reader import Reader, is_the_tool
+from .reader import Reader, is_error, is_the_tool
 
 _NOT_SPEECH = ("<system-reminder>", "<local-command-", "<task-notification>")
 
@@ -101,13 +101,9 @@ class ClaudeHooks(Reader):
                 self._announced.remove(before)
                 id = id or before[2]
             reply = record.get("tool_response")
-            failed = event == "PostToolUseFailure" or _is_error(reply)
+            failed = event == "PostToolUseFailure" or is_error(reply)
             self.sink.result(id, failed, reply)
             self.sink.call(stream, arguments, id, failed, reply)
-
-
-def _is_error(result: object) -> bool:
-    return isinstance(result, dict) and bool(result.get("isError") or result.get("is_error"))
 
 
 class ClaudeDesktop(Reader):
@@ -158,7 +154,7 @@ class ClaudeDesktop(Reader):
                     mark = self._calls[server, request] = self._mark(head[1], server + request)
                     self.sink.call(self._stream(server), params.get("arguments"), mark)
             case "server", {"id": id} if (server, str(id)) in self._calls:
-                failed = "error" in message or _is_error(message.get("result"))
+                failed = "error" in message or is_error(message.get("result"))
                 self.sink.result(self._calls.pop((server, str(id))), failed, message)
 
     def _mark(self, time: str, what: str) -> str:

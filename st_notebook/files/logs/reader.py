@@ -41,6 +41,10 @@ def is_the_tool(name: object) -> bool:
     return plain.endswith(("sequentialthinking", "sequentialthinkingtools"))
 
 
+def is_error(result: object) -> bool:
+    return isinstance(result, dict) and bool(result.get("isError") or result.get("is_error"))
+
+
 def dicts(items: object) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from .collector import Collector, Stream
-from .reader import Reader, dicts, is_the_tool
+from .reader import Reader, dicts, is_error, is_the_tool
 
 
 class _Sessions(Reader):
@@ -42,7 +42,7 @@ class Codex(_Sessions):
             case {"type": "item_completed" | "item.completed", "item": {"tool": name} as item}:
                 if is_the_tool(name):
                     result = item.get("result")
-                    failed = item.get("status") == "failed" or _says_error(result)
+                    failed = item.get("status") == "failed" or is_error(result)
                     self.sink.call(
                         self.stream, item.get("arguments"), item.get("id"), failed, result
                     )
@@ -51,14 +51,10 @@ class Codex(_Sessions):
                     result = (
                         end["result"].get("Ok") if isinstance(end.get("result"), dict) else None
                     )
-                    failed = result is None or _says_error(result)
+                    failed = result is None or is_error(result)
                     self.sink.call(
                         self.stream, call.get("arguments"), end.get("call_id"), failed, result
                     )
-
-
-def _says_error(result: object) -> bool:
-    return isinstance(result, dict) and bool(result.get("isError"))
 
 
 class Gemini(_Sessions):

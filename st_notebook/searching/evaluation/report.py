@@ -6,7 +6,7 @@ from math import floor, log10
 from typing import Any
 
 from ...engine.text import printable, summary
-from ...render.details import plain
+from ...render.prose import plain
 from ...render.tables import RenderedTable, simple_table
 
 Summary = Sequence[dict[str, Any]]
