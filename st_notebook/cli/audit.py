@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..comparing import reports, slides
 from ..engine.errors import ThinkError
 from ..engine.findings import Finding
 from ..engine.stats import Totals, session_figures
@@ -146,8 +147,6 @@ def _measure(key: str, figures: dict[str, Any]) -> tuple[str, float, str]:
 
 
 def compare(paths: Sequence[Path], as_json: bool, out: Path | None, force: bool) -> None:
-    from ..comparing import reports, slides
-
     comparison = reports.Comparison.of(paths)
     if out:
         slides.write(comparison, out.expanduser(), None if force else "--force")
