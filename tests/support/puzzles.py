@@ -3,6 +3,7 @@
 import os
 import time
 from fractions import Fraction
+from functools import cache
 from itertools import combinations_with_replacement, permutations
 from pathlib import Path
 
@@ -13,15 +14,26 @@ PUZZLES = [" ".join(map(str, p)) for p in combinations_with_replacement(range(1,
 
 
 def moves(path):
-    numbers = list(map(Fraction, path[-1].split()))
-    for (i, a), (j, b) in permutations(enumerate(numbers), 2):
-        rest = [n for at, n in enumerate(numbers) if at not in (i, j)]
-        for result in (a + b, a - b, a * b, *([a / b] if b else [])):
-            yield " ".join(map(str, sorted([*rest, result])))
+    return iter(_moves(path[-1]))
 
 
 def nearness(path):
-    numbers = list(map(Fraction, path[-1].split()))
+    return _nearness(path[-1])
+
+
+@cache  # the tests solve the same puzzles many times, and fractions are slow
+def _moves(state):
+    numbers, found = list(map(Fraction, state.split())), []
+    for (i, a), (j, b) in permutations(enumerate(numbers), 2):
+        rest = [n for at, n in enumerate(numbers) if at not in (i, j)]
+        results = (a + b, a - b, a * b, *([a / b] if b else []))
+        found += (" ".join(map(str, sorted([*rest, result]))) for result in results)
+    return found
+
+
+@cache
+def _nearness(state):
+    numbers = list(map(Fraction, state.split()))
     if len(numbers) == 1 and numbers != [24]:
         return None
     return -abs(24 - sum(numbers))
