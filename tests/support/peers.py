@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from tempfile import TemporaryFile
@@ -13,7 +14,7 @@ from mcp import Client, types
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from . import COMMAND, REFERENCE
+from . import REFERENCE
 
 FIVE = ("thoughtNumber", "totalThoughts", "nextThoughtNeeded", "branches", "thoughtHistoryLength")
 DELEGATION = {
@@ -21,6 +22,18 @@ DELEGATION = {
     "continuationMode": "delegate",
     "proposals": ["Postgres: one more service", "SQLite: one file", "Redis: in memory"],
 }
+
+# `st-notebook serve`, in half the time: the collector would walk the SDK's types many times during
+# the import, and again at exit. test_server.py and test_manual.py also start the plain command.
+_LAUNCHER = """
+import gc, runpy
+gc.disable()
+import mcp
+gc.freeze()
+gc.enable()
+runpy.run_module("st_notebook", run_name="__main__")
+"""
+_SERVE = [sys.executable, "-c", _LAUNCHER, "serve"]
 
 
 class Peer:
@@ -79,7 +92,7 @@ def spawned(program, env=None, cwd=None, **options):
 
 
 def ours(*flags, **options):
-    return spawned([*COMMAND, "serve", *flags], **options)
+    return spawned([*_SERVE, *flags], **options)
 
 
 def reference(node, **options):
@@ -90,7 +103,7 @@ def reference(node, **options):
 def over_http(token=None, *flags):
     """Yields the address and the token of a server on a free port."""
     env = os.environ | {"ST_NOTEBOOK_TOKEN": token or ""}
-    program = [*COMMAND, "serve", "--http", "0", *flags]
+    program = [*_SERVE, "--http", "0", *flags]
     with subprocess.Popen(program, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = process.stderr.readline().split()[-1]
