@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PARALLEL = --numprocesses logical --maxprocesses 8
 
 .PHONY: lab test agents colab lint bench bundle docs lessons pictures
 
@@ -10,7 +11,7 @@ lab: $(VENV)/.lab
 		--LabApp.default_url=/lab/tree/notebooks/01-a-first-tree.ipynb $(ARGS)
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
-	PATH="$(BIN):$$PATH" pytest $(ARGS)
+	PATH="$(BIN):$$PATH" pytest $(PARALLEL) $(ARGS)
 
 # Real agents with a scripted model, and the MCP conformance suite. It needs Linux and Node 22.
 agents: $(VENV)/.dev $(VENV)/agents/.ready
@@ -18,7 +19,7 @@ agents: $(VENV)/.dev $(VENV)/agents/.ready
 
 # The kernel's side again, beside the old IPython and ipywidgets that Colab pins.
 colab: $(VENV)/colab/.ready
-	PATH="$(abspath $(VENV))/colab/bin:$$PATH" pytest -o addopts= -W ignore::DeprecationWarning \
+	PATH="$(abspath $(VENV))/colab/bin:$$PATH" pytest $(PARALLEL) -o addopts= -W ignore::DeprecationWarning \
 		tests/notebook tests/page tests/workbench/test_controls.py tests/model/test_runs.py \
 		tests/mcp/test_watch.py --deselect tests/page/test_law.py $(ARGS)
 
@@ -57,7 +58,8 @@ $(VENV)/.lab $(VENV)/.dev $(VENV)/.bench: pyproject.toml js/companion/built/pack
 $(VENV)/colab/.ready: pyproject.toml tests/colab-pins.txt | $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check \
-		--requirement tests/colab-pins.txt --editable ".[all]" hypothesis nbformat pandas psutil pytest
+		--requirement tests/colab-pins.txt --editable ".[all]" hypothesis nbformat pandas psutil \
+		pytest pytest-xdist
 	@touch $@
 
 $(VENV)/agents/.ready: | $(VENV)/pyvenv.cfg
