@@ -28,6 +28,7 @@ def test_an_agent_hears_each_control_once(view):
 
     def heard():
         """Commands keep their order, so once this note shows, all before it have been obeyed."""
+        expect(own).to_be_hidden()  # the reply to an offer moves the focus, and the Send button
         bench.get_by_label("A note for the agent").fill("Over.")
         clicks(button("Send"))
         expect(bench.locator(".stn-agent small")).to_contain_text("Over.")
@@ -42,6 +43,7 @@ def test_an_agent_hears_each_control_once(view):
         own.fill("Flat files")
         clicks(button("Add and pick"))
         asked = waiting.result(60)
+        expect(picked).to_contain_text("Flat files")
         assert heard() == (["Flat files"], ["1d"])
         expect(bench.locator(".stn-problem")).to_have_count(0)
 
@@ -51,6 +53,7 @@ def test_an_agent_hears_each_control_once(view):
             """input => { for (const _ of "12")
                 input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" })) }"""
         )
+        expect(picked).to_contain_text("Paper")
         assert heard() == (["Flat files", "Paper"], ["1e"])
 
         for name in ("Postgres", "SQLite", "Redis"):
