@@ -17,15 +17,15 @@ def browser():
 
 @pytest.fixture(scope="package")
 def server(browser, tmp_path_factory):
-    made = Server(tmp_path_factory.mktemp("jupyter"))
+    made = Server(tmp_path_factory.mktemp("jupyter"), spare_tabs=3)
     yield made
     made.close()
 
 
 @pytest.fixture
-def notebook(browser, server):
+def notebook(request, browser, server):
     """Opens cells in Jupyter. Whatever the test does, nothing may leave the machine or throw."""
-    books = []
+    books, failures = [], request.session.testsfailed
 
     def open_cells(cells, **options):
         books.append(Notebook(browser, server, cells, **options))
@@ -34,6 +34,8 @@ def notebook(browser, server):
     yield open_cells
     for book in books:
         book.close()
+    if request.session.testsfailed > failures:
+        server.tabs.clear()  # a test that stopped halfway may have left a key held down
     for book in books:
         assert book.foreign_requests == []
         assert [error for error in book.script_errors if "blob:" in error] == []

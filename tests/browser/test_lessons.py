@@ -55,7 +55,10 @@ def test_the_learners_picks_reach_the_saved_notebook(notebook, name):
     lesson = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4)
     next(cell for cell in lesson.cells if cell.cell_type == "code").source += " --author Pair 3"
     nbformat.write(lesson, book.folder / "lesson.ipynb")
-    book.open("lesson.ipynb")
+    if name.startswith("01"):
+        book.open("lesson.ipynb")  # by its address, as `make lab` opens it
+    else:
+        book.switch_to("lesson.ipynb")
     is_docked = "agent" not in name  # an agent's tree is under the cell that watches it
     expect(book.page.locator(".stn-dock:visible")).to_have_count(int(is_docked))
 

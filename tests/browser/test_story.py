@@ -39,7 +39,7 @@ def shows_pictures_and_no_error(page, count=5):
 
 @pytest.mark.parametrize("app", ["lab", "notebook"])
 def test_a_click_puts_thought_3_under_2b_and_survives_restart_and_run_all(notebook, app):
-    book = notebook(STORY, app=app)
+    book = notebook(STORY, app=app, fresh=True)
     tell_story(book)
     exported = load(book.folder / "latency.json")
     assert parents(exported.to_records()) == STORY_PARENTS

@@ -9,7 +9,9 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from itertools import count
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
@@ -20,10 +22,22 @@ _SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
 }
+_CLOSE_DOCUMENTS = """() => {
+    const { shell } = jupyterapp;
+    shell.collapseRight();
+    for (const widget of [...shell.widgets("main")]) widget.dispose();
+    // anywidget leaves its style sheets behind, and a later workbench must bring its own.
+    for (const style of document.querySelectorAll('style[id^="st_notebook"]')) style.remove();
+    getSelection().removeAllRanges();
+}"""
+_IS_AS_NEW = """document.body.dataset.jpThemeLight === "true"
+    && !document.querySelector(".stn, .jp-Notebook, .jp-Dialog")"""
 
 
 def chromium_path():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    """The headless shell is the same engine, without a window that takes 2 s to build."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
@@ -34,10 +48,51 @@ def chromium():
         browser.close()
 
 
+class SpareTabs:
+    """Tabs that have JupyterLab loaded and no document open, each with its context's options.
+
+    Loading JupyterLab costs four times as much as opening a notebook and starting its kernel.
+    """
+
+    def __init__(self, limit):
+        self._limit, self._tabs = limit, []
+
+    def take(self, options):
+        for at, (its_options, _) in enumerate(self._tabs):
+            if its_options == options:
+                return self._tabs.pop(at)[1]
+        return None
+
+    def offer(self, page, options):
+        """Keeps the tab if it can be made as new, and otherwise closes it."""
+        if not (self._limit and self._empty(page)):
+            page.goto("about:blank")
+            page.context.close()
+            return
+        self._tabs.append((options, page))
+        if len(self._tabs) > self._limit:
+            self._tabs.pop(0)[1].context.close()
+
+    @staticmethod
+    def _empty(page):
+        # A test that reloads the page can end while JupyterLab is still restoring its layout.
+        if not page.evaluate("window.isRestoredLab"):
+            return False
+        page.evaluate(_CLOSE_DOCUMENTS)
+        page.unroute_all()
+        page.mouse.click(0, 0)  # the guard against double clicks remembers the last one
+        return page.evaluate(_IS_AS_NEW)
+
+    def clear(self):
+        while self._tabs:
+            self._tabs.pop()[1].context.close()
+
+
 class Server:
     """Serves JupyterLab and Notebook 7 from `home / "work"`, with its own settings and store."""
 
-    def __init__(self, home):
+    def __init__(self, home, spare_tabs=0):
+        self.tabs = SpareTabs(spare_tabs)
         self.root, self.store = home / "work", home / "store.sqlite3"
         self.root.mkdir()
         for name, values in _SETTINGS.items():
@@ -65,6 +120,7 @@ class Server:
             "--LabApp.expose_app_in_browser=True",
             "--JupyterNotebookApp.expose_app_in_browser=True",
             "--LabApp.extension_manager=readonly",
+            "--LanguageServerManager.autodetect=False",
         ]
         with (home / "server.log").open("w") as log:
             self._process = subprocess.Popen(
@@ -88,6 +144,17 @@ class Server:
         nbformat.write(book, path)
         return path
 
+    def end_kernels(self):
+        def call(method, path=""):
+            headers = {"Authorization": f"token {self.token}"}
+            request = Request(f"{self.url}api/sessions{path}", headers=headers, method=method)
+            with build_opener(ProxyHandler({})).open(request, timeout=60) as reply:
+                return reply.read()
+
+        for session in json.loads(call("GET")):
+            with suppress(HTTPError):  # it has just ended by itself
+                call("DELETE", f"/{session['id']}")
+
     def close(self):
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -97,25 +164,49 @@ class Server:
 
 
 class Notebook:
-    """A notebook in a folder of its own, driven as a person would drive it."""
+    """A notebook in a folder of its own, with a new kernel, driven as a person would drive it.
 
-    def __init__(self, browser, server, cells, app="lab", **context):
+    It opens in one of the server's spare tabs if one fits. `fresh` asks for a newly loaded page.
+    """
+
+    def __init__(self, browser, server, cells, app="lab", fresh=False, **context):
         self.server, self.app = server, app
         self.path = server.new_notebook(cells)
         self.folder = self.path.parent
-        options = {"viewport": {"width": 1280, "height": 1000}} | context
-        self.page = browser.new_context(**options).new_page()
+        self._options = {"viewport": {"width": 1280, "height": 1000}} | context
+        spare = server.tabs.take(self._options) if app == "lab" and not fresh else None
+        self.page = spare or browser.new_context(**self._options).new_page()
         self.foreign_requests, self.script_errors = [], []
         self.page.on("request", self._note_request)
-        self.page.on("pageerror", lambda error: self.script_errors.append(error.stack or ""))
-        self.open()
+        self.page.on("pageerror", self._note_error)
+        if spare:
+            self.switch_to(self.path.name)
+        else:
+            self.open()
+
+    def _note_error(self, error):
+        self.script_errors.append(error.stack or "")
 
     def _note_request(self, request):
         parts = urlsplit(request.url)
         if parts.scheme not in ("blob", "data", "file") and parts.hostname != "127.0.0.1":
             self.foreign_requests.append(request.url)
 
+    def switch_to(self, name):
+        """Opens a notebook of this folder in place of all others, without loading the page."""
+        self.page.evaluate(
+            """async path => {
+                const panel = await jupyterapp.commands.execute("docmanager:open", { path });
+                for (const other of [...jupyterapp.shell.widgets("main")])
+                    if (other !== panel) other.dispose();  // the launcher too
+            }""",
+            f"{self.folder.name}/{name}",
+        )
+        self.page.wait_for_selector(".jp-NotebookPanel:focus-within .jp-Cell")
+        self.wait_for_kernel()
+
     def open(self, name="notebook.ipynb"):
+        """Loads the page anew."""
         route = f"lab/workspaces/w{next(_names)}/tree" if self.app == "lab" else "notebooks"
         self.page.goto(
             f"{self.server.url}{route}/{self.folder.name}/{name}?token={self.server.token}"
@@ -125,6 +216,7 @@ class Notebook:
         self.page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft?.())")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
         self.wait_for_kernel()
+        self.page.evaluate("isLab => { window.isRestoredLab = isLab }", self.app == "lab")
 
     def open_without_kernel(self, name):
         self.command("application:close-all")
@@ -317,10 +409,7 @@ class Notebook:
         self.settle()
 
     def close(self):
-        headers = {"Authorization": f"token {self.server.token}"}
-        api = f"{self.server.url}api/sessions"
-        request = self.page.context.request
-        self.page.goto("about:blank")
-        for session in request.get(api, headers=headers).json():
-            request.delete(f"{api}/{session['id']}", headers=headers)
-        self.page.context.close()
+        self.server.tabs.offer(self.page, self._options)
+        self.page.remove_listener("request", self._note_request)
+        self.page.remove_listener("pageerror", self._note_error)
+        self.server.end_kernels()
