@@ -34,3 +34,22 @@ export class ProblemBar {
     fill(this.el, ...problems.map((text) => h("p", { class: "stn-notice stn-problem" }, text)));
   });
 }
+
+/** Code has run under a pick that no longer stands. Only a fresh kernel mends that. */
+export class RunAgainBar {
+  private message = h("span", { class: "stn-grow", role: "status", dir: "auto" });
+  private again = button("Run again", () => this.kernel.companion?.runAgain(), "stn-primary");
+  readonly el = h("div", { class: "stn-bar stn-ran-under" }, this.message, this.again);
+
+  constructor(private kernel: Kernel) {
+    this.again.title = "Restart the kernel, and run all cells";
+  }
+
+  update(): void {
+    const { ranUnder } = this.kernel.panel;
+    this.el.hidden = !ranUnder;
+    if (!ranUnder) return;
+    this.again.hidden = !this.kernel.companion;
+    this.message.textContent = this.again.hidden ? `${ranUnder} ${this.again.title}.` : ranUnder;
+  }
+}

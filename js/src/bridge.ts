@@ -3,7 +3,7 @@
 export const CALL = "st-notebook-companion";
 export const DOCK = "stn-dock"; // the side panel's class
 
-/** `st_notebook/page/clicks.py` makes these. No source deletes the cell. */
+/** `st_notebook/page/edits.py` makes these. No source deletes the cell. */
 export interface Edit {
   cell: string;
   source: string | null;
@@ -13,7 +13,7 @@ export interface Edit {
 }
 
 export interface Companion {
-  /** Each code cell's id, with its text if that holds one of our magics. */
+  /** Each code cell's id, with its text if that holds one of our magics, or reads a pick. */
   cells(): [id: string, source: string][];
   /** Resolves when the cells have run. Rejects, having changed nothing, if one has been edited. */
   apply(edits: Edit[]): Promise<void>;
@@ -23,6 +23,8 @@ export interface Companion {
   compose(line: string, after: string): Promise<void>;
   /** Scrolls to a cell, and makes it the active one. The focus stays where it is. */
   reveal(cell: string): void;
+  /** Restarts the kernel, and runs every cell. */
+  runAgain(): Promise<void>;
   interrupt(): void;
   setDocked(docked: boolean): void;
 }

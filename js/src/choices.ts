@@ -2,6 +2,7 @@
 
 import { button, draft, fill, h, icon, rich, whenChanged } from "./dom";
 import type { Habits, Kernel, Option, Question } from "./model";
+import { Readers } from "./readers";
 
 /** The map puts `el` under its question. The cards take `options`, and leave the rest below. */
 export class Ballot {
@@ -20,6 +21,8 @@ export class Ballot {
       ? this.explain()
       : this.kernel.decide("confirm", { ref: this.question.ref }),
   );
+  private renamed = h("p", { class: "stn-outdated" });
+  private readers: Readers;
   private earlier = h("p", { class: "stn-earlier" });
   private waive = button("You decide", () => this.kernel.ask("waive", { ref: this.question.ref }));
 
@@ -30,6 +33,7 @@ export class Ballot {
     public question: Question,
     private look: (ref: string) => void,
   ) {
+    this.readers = new Readers(kernel);
     this.reason = draft(habits, `${key} reason`, "Reason (optional)", () => this.explain());
     this.own = draft(habits, `${key} own`, "Your own option", () => this.offer());
     const add = button("Add and pick", () => this.offer(), "stn-primary");
@@ -47,7 +51,9 @@ export class Ballot {
       this.options,
       this.verdict,
       this.outdated,
+      this.renamed,
       this.earlier,
+      this.readers.el,
       this.row,
       this.ownRow,
     );
@@ -68,12 +74,14 @@ export class Ballot {
     if (isTooLate && !verdict) advice = "Its agent no longer waits for a pick.";
     fill(this.heading, lead, h("span", { dir: "auto" }, advice));
     this.verdict.hidden = !verdict;
-    this.verdict.textContent = `${verdict}${reason && `: ${reason}`}`;
+    this.verdict.textContent = `${verdict}${question.isNone ? " (none of them)" : ""}${reason && `: ${reason}`}`;
     this.outdated.hidden = !question.outdated;
     if (this.outdated.firstChild?.textContent !== question.outdated)
       fill(this.outdated, question.outdated, this.confirm);
     this.waive.hidden = agent?.asks !== ref;
+    this.drawRenamed(question.renamed);
     this.drawEarlier(question.earlier);
+    this.readers.draw(question.readers);
     this.drawOptions(question.options);
     for (const [option, { firstElementChild }] of this.choices) {
       firstElementChild?.setAttribute("aria-pressed", String(picks.includes(option)));
@@ -84,6 +92,15 @@ export class Ballot {
   gather(): void {
     if (this.options.parentNode !== this.el) this.heading.after(this.options);
   }
+
+  private drawRenamed = whenChanged((renamed: Question["renamed"]) => {
+    this.renamed.hidden = !renamed;
+    if (!renamed) return;
+    const keep = button(`Keep it as ${renamed.label}`, () =>
+      this.kernel.decide("keep", { ref: this.question.ref }),
+    );
+    fill(this.renamed, `${renamed.said}.`, keep);
+  });
 
   private drawEarlier = whenChanged((earlier: Question["earlier"]) => {
     this.earlier.hidden = !earlier;
@@ -121,7 +138,8 @@ export class Ballot {
     element.onclick = (event) => {
       const { picks } = this.question;
       const others = picks.filter((pick) => pick !== ref);
-      const toggled = others.length && picks.includes(ref) ? others : [...others, ref];
+      const mayGo = others.length > 0 || this.question.readers.length > 0; // code can take none
+      const toggled = mayGo && picks.includes(ref) ? others : [...others, ref];
       void this.pick(event.shiftKey ? toggled : [ref]);
     };
     return element;
@@ -130,13 +148,13 @@ export class Ballot {
   async pick(refs: string[], reason = this.reason.input.value): Promise<boolean> {
     const options = refs.map((ref) => this.question.options.find((option) => option.ref === ref));
     const restore = this.reason.take();
-    const done = await this.kernel.decide("pick", { options, reason });
+    const done = await this.kernel.decide("pick", { options, reason, ref: this.question.ref });
     if (!done) restore();
     return done;
   }
 
   private explain(): void {
-    if (this.question.picks.length) void this.pick(this.question.picks);
+    if (this.question.verdict) void this.pick(this.question.picks);
     else this.kernel.tell("Now press an option. The reason goes with it.");
   }
 

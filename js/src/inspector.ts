@@ -2,6 +2,7 @@
 
 import { button, h, icon } from "./dom";
 import type { Detail, Kernel } from "./model";
+import { Readers } from "./readers";
 
 export class Inspector {
   private text = h("div", { class: "stn-detail", tabindex: "0", "aria-live": "polite" });
@@ -12,6 +13,10 @@ export class Inspector {
   private confirm = button("Confirm", () =>
     this.kernel.decide("confirm", { ref: this.detail?.ref }),
   );
+  private again = button("Ask again", () =>
+    this.kernel.decide("errand", { act: this.detail?.again, ref: this.detail?.ref, hint: "" }),
+  );
+  private readers: Readers;
   private picker: HTMLElement;
   private detail: Detail | null = null;
   readonly el: HTMLElement;
@@ -23,12 +28,22 @@ export class Inspector {
   ) {
     const pickAndClose = async () => (await pick(this.detail?.ref ?? "")) && close();
     this.picker = button("Pick this", pickAndClose, "stn-primary");
+    this.readers = new Readers(kernel);
     this.el = h(
       "section",
       { class: "stn-inspector", "aria-label": "Inspector" },
       icon("close", "Close the inspector", close),
       this.text,
-      h("div", { class: "stn-actions" }, this.picker, this.confirm, this.leader, this.folder),
+      this.readers.el,
+      h(
+        "div",
+        { class: "stn-actions" },
+        this.picker,
+        this.confirm,
+        this.again,
+        this.leader,
+        this.folder,
+      ),
     );
     this.el.onkeydown = (event) => {
       if (event.key === "Escape") close();
@@ -48,6 +63,8 @@ export class Inspector {
         options.some(({ ref }) => ref === detail.ref) && picks[0] !== detail.ref,
     );
     this.confirm.hidden = !detail.stale;
+    this.again.hidden = !(detail.again && this.kernel.panel.model);
+    this.readers.draw(detail.readers);
     this.leader.hidden = isDocked || !detail.cell || !this.kernel.companion;
     this.folder.hidden = detail.folded === null;
     this.folder.textContent = detail.folded ? "Unfold" : "Fold what follows";

@@ -29,6 +29,7 @@ export interface Row {
   reason?: string;
   flag?: string;
   exhibits?: number;
+  isRead?: boolean;
 }
 
 /** It is drawn as cards too, if it is small or that was asked for. */
@@ -47,6 +48,12 @@ export interface Option {
   numbers: string;
 }
 
+/** A cell whose code reads a pick. */
+export interface Reader {
+  cell: string;
+  line: string;
+}
+
 export interface Question {
   ref: string;
   text: string;
@@ -57,6 +64,9 @@ export interface Question {
   reason: string;
   waiting: boolean;
   isLeftBehind: boolean;
+  isNone: boolean;
+  readers: Reader[];
+  renamed: { said: string; label: string } | null;
   earlier: { question: string; labels: string; reason: string; refs: string[] } | null;
 }
 
@@ -65,6 +75,8 @@ export interface Detail {
   html: string;
   cell: string;
   stale: boolean;
+  again: "again" | "more" | null; // the act that asks the model for it again
+  readers: Reader[];
   folded: boolean | null;
 }
 
@@ -89,6 +101,7 @@ export interface Panel {
   writing: { ref: string; ways: string[]; more: boolean } | null;
   cards: boolean | null;
   canRedo: boolean;
+  ranUnder: string;
   steps: number;
   step: number | null;
   caption: string;

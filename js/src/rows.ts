@@ -45,6 +45,7 @@ export class RowView {
       row.origin && h("span", { class: "stn-origin", dir: "auto" }, row.origin),
       rich("stn-text", row.html),
       Boolean(row.exhibits) && Object.assign(glyph("chart"), { title: "It has evidence" }),
+      row.isRead && Object.assign(glyph("code"), { title: "Code reads this pick" }),
       row.notes && h("small", { class: "stn-notes" }, row.notes),
     );
     const chips = options.map(({ ref, label, score, tone, picked }) =>

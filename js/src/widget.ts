@@ -1,7 +1,7 @@
 /** Puts the workbench together. */
 
 import type { RenderProps } from "@anywidget/types";
-import { ProblemBar, UndoBar } from "./activity";
+import { ProblemBar, RunAgainBar, UndoBar } from "./activity";
 import { AgentBar, Inbox } from "./agents";
 import { guardAgainstDoubleClicks } from "./clicks";
 import { fill, h } from "./dom";
@@ -32,6 +32,7 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   const bars = [
     run,
     new AgentBar(kernel, habits),
+    new RunAgainBar(kernel),
     new UndoBar(kernel),
     new ProblemBar(kernel),
     new WritingBar(kernel, stage),

@@ -4,7 +4,7 @@ Two records are the same just when these are, so anything that a record shows be
 of thoughts don't, since one inserted cell shifts them all, and nor do authors.
 """
 
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.text import summary
 from ..engine.tree import Tree

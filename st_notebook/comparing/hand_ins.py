@@ -14,7 +14,7 @@ from ..engine.tree import Tree
 from ..files.account import conclusion_of
 from ..files.session_json import Document
 from ..files.sources import UnknownFormatError, files_in, read_chains
-from ..page.build import UNSIGNED
+from ..page.built import UNSIGNED
 from .facts import fingerprint
 
 _OURS = (".ipynb", ".json", ".jsonl")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ..engine.likeness import counterparts, slightly_edited, words_of
+from ..engine.likeness import corrections, slightly_edited, words_of
 from ..engine.nodes import Thought
 from ..engine.text import plural
 from ..files.account import standing
@@ -127,7 +127,7 @@ def _add(question: Question, known: dict[str, Option], thought: Thought, hand_in
         o for o in question.options[:_RIVALS] if all(known.get(k) is not o for k in keys.values())
     ]
     fresh = [proposal for proposal in thought.proposals if keys[proposal] not in known]
-    slips = counterparts([option.label for option in spare], [labels[p] for p in fresh])
+    slips = corrections([option.label for option in spare], [labels[p] for p in fresh])
     for at, proposal in enumerate(fresh):
         if at in slips:
             known[keys[proposal]] = spare[slips[at]]

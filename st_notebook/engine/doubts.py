@@ -24,8 +24,10 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     backing = (judge for node in path for judge, supports in node.judges if supports)
     failed = [t for t in dict.fromkeys([*above, *backing]) if t.state == "failed"]
     doubts = list(map(failure_of, failed))
+    if ran_under := conclusion.caveats.get("other-pick"):
+        doubts.insert(0, Doubt("other-pick", conclusion, ran_under))
     doubts += [doubt for node in path for doubt in against(node)]
-    if stale := [thought for thought in above if thought.state == "stale"]:
+    if stale := [thought for thought in above if thought.stale and thought.state == "stale"]:
         more = f", and {len(stale) - 1:,} more," if stale[1:] else ""
         text = f"Thought {stale[0].ref}{more} came before a revision."
         doubts.append(Doubt("stale", stale[0], text))
@@ -41,6 +43,8 @@ def against(node: Node) -> Iterator[Doubt]:
     """What is wrong with a conclusion that has this node on its own path."""
     if (verdict := node.verdict) in ("refuted", "disputed"):
         yield Doubt(verdict, node, f"It rests on {_named(node)}, which is {verdict}.")
+    if isinstance(node, Thought) and not node.revisions and "old-pick" in node.caveats:
+        yield Doubt("old-pick", node, node.caveats["old-pick"])
     if isinstance(node, Proposal) and (choice := node.thought.choice):
         if node.state == "passed":
             yield Doubt("not-taken", node, f"It follows {_named(node)}, which was not taken.")

@@ -21,6 +21,7 @@ DoneReason = Literal["complete", "sufficient", "blocked", "delegate"]
 Strategy = Literal["parallel", "sequential", "converge"]
 Window = Literal["compact", "normal", "expanded"]
 PlanName = Literal["layered", "propose", "free", "vote", "challenge", "test"]
+Caveat = Literal["other-pick", "old-pick", "old-answer", "asked-again"]
 Via = Literal["user", "click", "tool", "model", "search"]
 
 PERSON: tuple[Via, ...] = ("user", "click")
@@ -68,6 +69,7 @@ class Sight(Record):
     numbers: tuple[tuple[str, str, float], ...] = ()  # an option's label, a column, the value
     verdicts: tuple[tuple[str, str], ...] = ()  # by label
     lower: tuple[str, ...] | None = ()  # where less is better; None for "as the scores say"
+    digest: str = ""  # a cell's `--saw`, which stands for all of these
 
 
 StoredSight = Annotated[Sight, AlsoPacked()]
@@ -107,7 +109,7 @@ class Plan(Record):
     rounds: int = 2
     keep: int = 1
     chooser: str = ""  # "model", a scoring function's name, or nothing for the person
-    topic: str = ""  # stands for the question, and stays the same when its spelling is corrected
+    topic: str = ""  # what its answers are kept under
     variables: tuple[str, ...] = ()
 
 
@@ -166,6 +168,7 @@ class Edited(Wording):
     """A thought's new wording or place."""
 
     type: Literal["edit"] = "edit"
+    exact: bool = False  # before version 4, an option was also known by a label that was alike
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -176,6 +179,8 @@ class Picked(Act):
     proposals: tuple[str, ...]
     reason: str = ""
     seen: StoredSight = Sight()
+    none_of: int | None = None  # the thought, where the choice is to take none of its proposals
+    moves: bool = False  # what waited for the pick before this one goes along
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -208,6 +213,22 @@ class Confirmed(Act):
 
     type: Literal["confirm"] = "confirm"
     thought: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flagged(Act):
+    """What a notebook's page knows against a thought. With no message, that is taken back.
+
+    other-pick     its cell ran under another pick than the one that stands
+    old-pick       a conclusion's words were written under one
+    old-answer     the model, its instructions or its data have changed since it answered
+    asked-again    a newer answer takes its place
+    """
+
+    type: Literal["flag"] = "flag"
+    thought: int
+    caveat: Caveat
+    message: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -290,6 +311,7 @@ Event = (
     | Offered
     | Scored
     | Confirmed
+    | Flagged
     | Noted
     | Waived
     | Told
@@ -337,11 +359,12 @@ def renumbered(event: Event, numbers: Mapping[int, int]) -> Event:
                 stated=None,
             )
         case Picked():
-            return replace(event, proposals=tuple(map(ref, event.proposals)))
+            proposals = tuple(map(ref, event.proposals))
+            return replace(event, proposals=proposals, none_of=numbers.get(event.none_of or 0))
         case Scored():
             marks = tuple(replace(mark, proposal=ref(mark.proposal)) for mark in event.marks)
             return replace(event, thought=numbers[event.thought], marks=marks)
-        case Offered() | Waived() | Echoed() | Spent() | Handed() | Confirmed():
+        case Offered() | Waived() | Echoed() | Spent() | Handed() | Confirmed() | Flagged():
             return replace(event, thought=numbers[event.thought])
         case _:
             return event
@@ -353,8 +376,16 @@ def subject(event: Event) -> int | None:
         case Wrote() | Edited():
             return event.number
         case Picked():
-            return int(event.proposals[0].rstrip(ascii_lowercase))
+            return event.none_of or int(event.proposals[0].rstrip(ascii_lowercase))
         case Noted() | Told() | Undid() | Replaced():
             return None
         case _:
             return event.thought
+
+
+def question_picked(event: Event) -> int | None:
+    """The number of the thought whose options an event picks from, if it does."""
+    if isinstance(event, Wording):
+        return int(event.parents[0].rstrip(ascii_lowercase)) if event.picks else None
+    is_a_pick = isinstance(event, Picked) or (isinstance(event, Offered) and event.picks)
+    return subject(event) if is_a_pick else None

@@ -9,7 +9,6 @@ from .events import Action, Breach
 from .nodes import Thought
 from .numerals import shown_values
 from .placement import Spot
-from .sight import has_changed
 from .tree import Tree
 
 DEFAULT_COUNT = 3
@@ -72,6 +71,8 @@ def hints(thought: Thought) -> Iterator[tuple[str, str]]:
     """Each hint falls on the first thought that shows its cause, and goes when the cause does."""
     wording = thought.wording
     parent = thought.parents[0] if thought.parents else None
+    if thought.state != "revised" and (change := thought.caveats.get("old-answer")):
+        yield "old-answer", f"{change} To ask again: %think retry {thought.ref}"
     if thought.streak == 4:
         yield "linear", "Four steps with no alternative. Explore a few options, or branch."
     plain = wording.placement == "continue" and not (wording.action or wording.revises)
@@ -105,7 +106,7 @@ def findings_of(thought: Thought, so_far: bool = False) -> list[Finding]:
         seen = "".join(f"; {value}" for value in shown_values(claim))
         message = f"Its claim fails{claim.test and ': '}{claim.test}{seen}. Correct or revise it."
         rules.append(Finding("claim-fails", thought.number, message, "rule"))
-    if thought.choice and has_changed(thought.choice.seen, thought, so_far):
+    if thought.choice and thought.choice.is_outdated(so_far):
         message = f"What its pick saw has changed. Pick again, or confirm {thought.ref}."
         rules.append(Finding("outdated", thought.number, message, "rule"))
     return rules + [Finding(code, thought.number, text, "hint") for code, text in hints(thought)]

@@ -1,13 +1,11 @@
-"""Whether two texts are the same question, or the same option, after a correction.
+"""Whether two texts may be the same after a correction. It lines up hand-ins, and decides nothing.
 
-A wrong "yes" would hand a decision to a question that it wasn't made for, while a wrong "no" only
-asks again. So the words must be the same and in the same order, but for spelling and for a few that
-carry no meaning. "From A to B" is not "from B to A", and no number may differ.
+The words must be the same and in the same order, but for spelling and for a few that carry no
+meaning. "From A to B" is not "from B to A", and no number may differ.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 from itertools import takewhile
 
 from .text import label_of
@@ -16,10 +14,6 @@ _TOKENS = re.compile(r"\w+(?:['\u2019.,]\w+)*|[^\w\s.,;:!?*`'\"“”\u2018\u201
 _GAP = re.compile(r"(?<=[^\W\d]{2})[ -](?=[^\W\d]{2})")
 _FILLERS = frozenset(["the", "an", "our", "actually", "really", "exactly", "please", "just", "so"])
 _MOST_CORRECTIONS = 3
-
-
-def digest(*texts: str) -> str:
-    return sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
 def words_of(text: str) -> list[str]:
@@ -74,7 +68,7 @@ def _corrected(old: str, new: str) -> bool:
 _LIKENESSES: tuple[Callable[[str, str], bool], ...] = (str.__eq__, _same_label, _corrected)
 
 
-def counterparts(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+def corrections(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each option in `new` that is also in `old`, by position, where it stands there.
 
     The same text counts first, then the same label, then a label with its spelling corrected.

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from . import events as ev
 from .errors import MAX_EVENTS, ThinkError
+from .reversal import Reversal, reversal_of
 from .text import summary
 from .tree import Tree
 from .validity import verify
@@ -26,13 +27,14 @@ class Log:
         self.undos: list[int] = []  # their positions
         self._standing: list[int] = []  # positions in `events`, in the order that they apply
         self._tree = Tree()
+        self._reversals: dict[int, Reversal | None] = {}  # by position
         self._changing = False  # still true after a change means that it was cut short
         self.extend(events)
 
     @property
     def tree(self) -> Tree:
         if self._changing:
-            self._tree, self._standing = _built(self.events)
+            self._tree, self._standing, self._reversals = *_built(self.events), {}
             self._changing = False
         return self._tree
 
@@ -43,11 +45,17 @@ class Log:
         tree = self.tree
         self._changing = True
         if any(isinstance(event, _TAKING_BACK) for event in batch):
-            self._tree, self._standing = _built(self.events + batch)
+            if reverse := self._reversal_for(batch):
+                reverse()
+                self._standing.pop()
+            else:
+                self._tree, self._standing, self._reversals = *_built(self.events + batch), {}
             added = enumerate(batch, len(self.events))
             self.undos += [at for at, event in added if isinstance(event, ev.Undid)]
         else:
             for at, event in enumerate(batch, len(self.events)):
+                if checked and event.via in ev.PERSON:
+                    self._reversals[at] = reversal_of(tree, event)
                 if checked and event.via != "search":
                     tree.apply(event)
                 else:
@@ -56,6 +64,12 @@ class Log:
                     self._standing.append(at)
         self.events += batch
         self._changing = False
+
+    def _reversal_for(self, batch: Sequence[ev.Event]) -> Reversal | None:
+        undo, last = batch[0], self._standing[-1:]
+        if len(batch) == 1 and last and isinstance(undo, ev.Undid) and [*undo.events] == last:
+            return self._reversals.pop(last[0], None)
+        return None
 
     def admit(self, count: int) -> None:
         if len(self.events) + count > MAX_EVENTS:
@@ -123,6 +137,22 @@ class Log:
                 except ThinkError:
                     dropped.append(at)
         return dropped
+
+
+class Past:
+    """A log's tree as it was at earlier points. Going forward from the last one is cheap."""
+
+    def __init__(self, log: Log) -> None:
+        self.log, self._part = log, Log()
+
+    def at(self, end: int) -> Log:
+        if end == len(self.log.events):
+            return self.log
+        if len(self._part.events) > end:
+            self._part = Log()
+        for event in self.log.events[len(self._part.events) : end]:
+            self._part.extend([event], checked=True)
+        return self._part
 
 
 def _in_common(a: Sequence[ev.Event], b: Sequence[ev.Event]) -> int:
@@ -210,7 +240,7 @@ def describe(event: ev.Event) -> str:
         case ev.Edited():
             return f"the edit of thought {event.number}"
         case ev.Picked():
-            return f"the pick of {', '.join(event.proposals)}"
+            return f"the pick of {', '.join(event.proposals) or 'none'}"
         case ev.Offered():
             return f"the option added to thought {event.thought}"
         case ev.Scored():

@@ -7,9 +7,21 @@ from dataclasses import dataclass, field
 from itertools import islice
 from operator import ge
 
-from .events import PERSON, Claim, Criterion, Echoed, Evidence, Plan, Sight, Strategy, Via, Wording
+from .events import (
+    PERSON,
+    Caveat,
+    Claim,
+    Criterion,
+    Echoed,
+    Evidence,
+    Plan,
+    Sight,
+    Strategy,
+    Via,
+    Wording,
+)
 from .sight import has_changed
-from .text import label_of, letters, summary
+from .text import letters, summary
 
 _LOOKS_BACK = 200  # nodes, so that a question costs the same in a session of any length
 
@@ -54,6 +66,7 @@ class Proposal(_Hypothesis):
     numbers: tuple[float | None, ...] = ()  # by its thought's criteria
     judges: tuple[tuple[Thought, bool], ...] = ()
     visits: int = 0
+    label: str = ""  # its text before the first colon, or all of it if that is another's too
 
     @property
     def values(self) -> dict[str, float | None]:
@@ -85,17 +98,18 @@ class Proposal(_Hypothesis):
         return f"{self.thought.number}{letters(self.index)}"
 
     @property
-    def label(self) -> str:
-        """Its text before the first colon."""
-        return label_of(self.text)
-
-    @property
     def state(self) -> str:
         """open, picked or passed."""
         choice = self.thought.choice
         if choice is None:
             return "open"
         return "picked" if self in choice.proposals else "passed"
+
+    @property
+    def came_later(self) -> bool:
+        """Whether it was listed only after the pick, and so was never weighed."""
+        choice = self.thought.choice
+        return choice is not None and self not in choice.among
 
     def __repr__(self) -> str:
         return f"<Proposal {self.ref}: {summary(self.text, 60)}>"
@@ -105,6 +119,8 @@ class Proposal(_Hypothesis):
 class Choice:
     """A pick as it stands."""
 
+    question: Thought
+    among: tuple[Proposal, ...]  # those that were listed when it was made
     proposals: tuple[Proposal, ...]
     author: str
     via: Via
@@ -118,7 +134,21 @@ class Choice:
     @property
     def outdated(self) -> bool:
         """Whether anything that it saw has changed since it was made."""
-        return has_changed(self.seen, self.proposals[0].thought)
+        return self.is_outdated()
+
+    def is_outdated(self, so_far: bool = False) -> bool:
+        if self.question.is_searched:  # whose values move with every visit
+            return False
+        return has_changed(self.seen, self.question.sight, self.labels, so_far)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(proposal.label for proposal in self.proposals)
+
+    @property
+    def start(self) -> Node:
+        """What the next thought follows."""
+        return self.proposals[0] if self.proposals else self.question
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -157,6 +187,7 @@ class Thought(_Hypothesis):
     judges: tuple[tuple[Thought, bool], ...] = ()
     judged: tuple[tuple[Node, bool], ...] = ()  # what it supports or refutes
     confirmed: int = 0  # it holds, despite any revision up to this number
+    caveats: dict[Caveat, str] = field(default_factory=dict)
 
     @property
     def thought(self) -> Thought:
@@ -195,12 +226,27 @@ class Thought(_Hypothesis):
 
     @property
     def state(self) -> str:
-        """active, failed (its claim), revised, or stale (built on what was since revised)."""
-        if self.revisions:
+        """active, failed (its claim), revised, or stale (what it was built on has changed)."""
+        if self.revisions or "asked-again" in self.caveats:
             return "revised"
-        return (
-            "failed" if self.claim and not self.claim.holds else "stale" if self.stale else "active"
+        if self.claim and not self.claim.holds:
+            return "failed"
+        return "stale" if self.stale or "old-answer" in self.caveats else "active"
+
+    @property
+    def sight(self) -> Sight:
+        """The scores and verdicts of its options, as a pick would now see them."""
+        numbers = tuple(
+            (option.label, column, float(value))
+            for option in self.proposals
+            for column, value in (("", option.score), *option.values.items())
+            if value is not None
         )
+        verdicts = tuple((p.label, verdict) for p in self.proposals if (verdict := p.verdict))
+        lower = sorted(criterion.name for criterion in self.criteria if criterion.lower)
+        if self.lower_is_better:
+            lower.insert(0, "")
+        return Sight(numbers, verdicts, tuple(lower) if numbers else ())
 
     @property
     def claim(self) -> Claim | None:
@@ -294,7 +340,7 @@ class Line:
 
     name: str
     thoughts: list[Thought]
-    turns: list[Proposal] = field(default_factory=list)  # changed picks that nothing follows yet
+    turns: list[Node] = field(default_factory=list)  # changed picks that nothing follows yet
 
     @property
     def tip(self) -> Thought:

@@ -6,12 +6,12 @@ from . import events as ev
 from . import steps
 from .errors import ThinkError
 from .growth import plan_growth
-from .likeness import counterparts
+from .identity import counterparts
 from .log import Log, describe
 from .nodes import Proposal, Thought, with_ancestors
 from .refs import find_node, find_proposal, find_question, find_thought
-from .sight import completed, sight_of
-from .text import checked, summary
+from .sight import completed
+from .text import checked, named, summary
 from .tool.arguments import ToolCall, read_call
 from .tool.judge import Judge
 from .tool.replies import feedback_of
@@ -64,10 +64,21 @@ def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
         case steps.Append():
             if isinstance(step.event, ev.Undid | ev.Replaced):
                 raise ThinkError("To take a step back, use undo().")
-            return Outcome(None, [step.event])
+            if step.back is None:
+                return Outcome(None, [step.event])
+            return Outcome(None, [_from(tree.thought(tree.last_number - step.back), step.event)])
         case steps.Undo():
             undid = log.undo(taker.author, taker.via)
             return Outcome(None, [undid], [f"Took back {describe(log.events[undid.events[0]])}"])
+
+
+def _from(root: Thought, event: ev.Event) -> ev.Event:
+    highest = getattr(event, "number", None) or ev.subject(event) or 1
+    event = ev.renumbered(event, {at: root.number + at - 1 for at in range(1, highest + 1)})
+    if not isinstance(event, ev.Wrote):
+        return event
+    line = root.branch if event.line == ev.MAIN else event.line
+    return replace(event, line=line, cell=f"{root.wording.cell}:{highest - 1}")
 
 
 def _write(log: Log, step: steps.Write, taker: Taker) -> Outcome:
@@ -108,11 +119,13 @@ def _start_again(log: Log, root: Thought, notes: list[str]) -> list[ev.Event]:
 def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
     if not step.refs:
         raise ThinkError("Say what to pick: a proposal such as 2b or where.database.")
-    picks = tuple(find_proposal(tree, ref) for ref in step.refs)
-    question, now = picks[0].thought, picks[0].thought.choice
-    seen = sight_of(question) if step.seen is None else completed(step.seen, question)
+    picks = () if step.none else tuple(find_proposal(tree, ref) for ref in step.refs)
+    question = picks[0].thought if picks else find_question(tree, step.refs[0])
+    now = question.choice
+    seen = question.sight if step.seen is None else completed(step.seen, question.sight)
     event = ev.Picked(
         proposals=tuple(pick.ref for pick in picks),
+        none_of=None if picks else question.number,
         reason=checked(step.reason, "The reason").strip(),
         seen=seen,
         author=taker.author,
@@ -121,12 +134,14 @@ def _pick(tree: Tree, step: steps.Pick, taker: Taker) -> Outcome:
     if now is None:
         return Outcome(question.number, [event])
     if now.proposals != picks:
-        labels = ", ".join(summary(pick.label, 40) for pick in now.proposals)
-        return Outcome(question.number, [event], [f"This replaces the pick of {labels}."])
+        return Outcome(
+            question.number, [event], [f"This replaces the pick of {named(now.labels)}."]
+        )
     if event.reason not in ("", now.reason) or not now.by_person:
         return Outcome(question.number, [event])
     again: list[ev.Event] = [replace(event, reason=now.reason)]
-    return Outcome(question.number, again if seen != now.seen else [])
+    is_news = seen != now.seen or len(now.among) < len(question.proposals)
+    return Outcome(question.number, again if is_news else [])
 
 
 def _confirm(tree: Tree, step: steps.Confirm, taker: Taker) -> Outcome:
@@ -134,10 +149,13 @@ def _confirm(tree: Tree, step: steps.Confirm, taker: Taker) -> Outcome:
     thought, events = node.thought, []
     if choice := thought.question.choice:
         refs = tuple(pick.ref for pick in choice.proposals)
-        again = steps.Pick(refs=refs, reason=choice.reason, seen=step.seen)
+        again = steps.Pick(
+            refs=refs or (choice.question.ref,), none=not refs, reason=choice.reason, seen=step.seen
+        )
         events += _pick(tree, again, taker).events
     above = with_ancestors(thought) if thought.mode == "done" else [thought]
-    if node is thought and (thought.revises or thought.revisions or any(t.stale for t in above)):
+    is_stale = any(t.stale for t in above) or "old-pick" in thought.caveats
+    if node is thought and (thought.revises or thought.revisions or is_stale):
         events.append(ev.Confirmed(thought=thought.number, author=taker.author, via=taker.via))
     notes = ["It is neither outdated nor stale."] * (not events)
     notes += ["Its claim still fails. Correct it, or revise it."] * (thought.state == "failed")

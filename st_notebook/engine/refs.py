@@ -1,16 +1,22 @@
-"""References as people type them: 2, 2b, where, where.b, where.database."""
+"""References as people type them: 2, 2b, where, where.b, where.database.
+
+An option of a search goes by its path, since how far a search got decides the numbers:
+"START > STATE > STATE".
+"""
 
 import re
 from contextlib import suppress
 
 from .errors import RefError, ThinkError, completion, nearest, quoted, suggest
-from .nodes import Line, Node, Proposal, Thought
-from .text import letter_index, summary
+from .identity import folded
+from .nodes import Line, Node, Proposal, Thought, path_up
+from .text import label_of, letter_index, summary
 from .tree import PLAIN_REF, Tree
 
 Ref = str | int | Thought | Proposal
 MISSING = "missing:"  # put before a reference that would otherwise come to mean something else
 _LONGEST_LABEL = 200
+_THEN = " > "
 _LETTERS = re.compile("[a-z]{1,2}")
 
 
@@ -24,6 +30,8 @@ def spelling(node: Node) -> str:
     head = thought.name or thought.ref
     if isinstance(node, Thought):
         return head
+    if thought.is_searched and len(_labelled(thought, node.label)) == 1:
+        return _path_to(node)
     label = node.label.lower() if node.label.isascii() else node.label
     if len(label) <= _LONGEST_LABEL and _labelled(thought, label) == [node]:
         return f"{head}.{label}"
@@ -33,6 +41,8 @@ def spelling(node: Node) -> str:
 
 def find(tree: Tree, ref: Ref) -> Node:
     text = as_text(ref)
+    if state := _along_a_search(tree, text):
+        return state
     head, dot, tail = text.partition(".")
     if not (match := PLAIN_REF.fullmatch(head.removeprefix("#").lower())):
         thought = _named(tree, head)
@@ -43,6 +53,37 @@ def find(tree: Tree, ref: Ref) -> Node:
         if match[2]:
             return _lettered(thought.question, match[2]) or _no_proposal(thought, match[2])
     return option(thought, tail) if dot else thought
+
+
+def _path_to(state: Proposal) -> str:
+    labels = []
+    for node in path_up(state):
+        if isinstance(node, Proposal):
+            labels.append(node.label)
+        elif node.wording.via != "search":
+            return _THEN.join([label_of(node.text), *reversed(labels)])
+    return state.ref
+
+
+def _along_a_search(tree: Tree, path: str) -> Proposal | None:
+    """A label may itself hold " > ", so the path is matched against the tree, and not split."""
+    rest = folded(path) + _THEN
+    if rest.count(_THEN) < 2:
+        return None
+    for root in reversed(tree.thoughts.values()):
+        start = folded(label_of(root.text)) + _THEN if root.is_searched else ""
+        if start and root.wording.via != "search" and rest.startswith(start):
+            todo = [(root, rest.removeprefix(start))]
+            while todo:
+                thought, left = todo.pop()
+                todo += [(more, left) for more in thought.children if more.is_searched]
+                for state in thought.proposals:
+                    if left == (step := folded(state.label) + _THEN):
+                        return state
+                    if left.startswith(step):
+                        todo += [(below, left.removeprefix(step)) for below in state.children]
+            raise RefError(f"The search above has not come to {quoted(path.split(_THEN)[-1])}.")
+    return None
 
 
 def find_thought(tree: Tree, ref: Ref) -> Thought:
@@ -67,6 +108,8 @@ def find_question(tree: Tree, ref: Ref | None) -> Thought:
 def find_proposal(tree: Tree, ref: Ref) -> Proposal:
     """A proposal by reference, or by its label or letter alone under the latest it can mean."""
     text = as_text(ref)
+    if state := _along_a_search(tree, text):
+        return state
     head = text.partition(".")[0]
     numbered = PLAIN_REF.fullmatch(head.removeprefix("#").lower())
     if not (numbered or head in tree.names or head.startswith(MISSING)):
@@ -121,7 +164,7 @@ def option(thought: Thought, word: str) -> Proposal:
 
 
 def _labelled(question: Thought, word: str) -> list[Proposal]:
-    spellings = {" ".join(text.split()).casefold() for text in (word, word.strip("\"'“”"))}
+    spellings = {folded(text) for text in (word, word.strip("\"'“”"))}
     return [p for p in question.proposals if p.label.casefold() in spellings]
 
 

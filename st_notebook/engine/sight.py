@@ -1,58 +1,75 @@
-"""What a pick saw, and whether that still holds."""
+"""Whether what a pick saw still holds.
 
-from __future__ import annotations
+A cell holds it as `--saw DIGEST`. The first half is for the pick's own labels and the verdicts
+above it, and the second for the options' order on each score. The numbers are no part of that, so
+another machine's last digits raise no alarm. A pick with no digest keeps the numbers instead.
+"""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from math import isclose
 
 from .events import Sight
-from .likeness import counterparts
+from .identity import digest, folded
 
-if TYPE_CHECKING:
-    from .nodes import Thought
+HALF = 4
 
 
-def sight_of(question: Thought) -> Sight:
-    numbers = tuple(
-        (option.label, column, float(value))
-        for option in question.proposals
-        for column, value in (("", option.score), *option.values.items())
-        if value is not None
+def completed(seen: Sight, now: Sight) -> Sight:
+    """Fills in, from the moment of its pick, what a digest or an older file leaves out."""
+    if seen.digest:
+        return Sight(verdicts=now.verdicts, digest=seen.digest)
+    return replace(seen, lower=now.lower) if seen.lower is None else seen
+
+
+def relabelled(seen: Sight, labels: Mapping[str, str]) -> Sight:
+    return replace(
+        seen,
+        numbers=tuple((labels.get(label, label), *rest) for label, *rest in seen.numbers),  # type: ignore[misc]
+        verdicts=tuple((labels.get(label, label), verdict) for label, verdict in seen.verdicts),
     )
-    verdicts = tuple((p.label, verdict) for p in question.proposals if (verdict := p.verdict))
-    return Sight(numbers, verdicts, _lower(question) if numbers else ())
 
 
-def _lower(question: Thought) -> tuple[str, ...]:
-    columns = sorted(criterion.name for criterion in question.criteria if criterion.lower)
-    return ("", *columns) if question.lower_is_better else tuple(columns)
+def digest_of(sight: Sight, picked: Sequence[str]) -> str:
+    verdicts = sorted(f"{folded(label)}\t{verdict}" for label, verdict in sight.verdicts)
+    return digest(*map(folded, picked), "", *verdicts)[:HALF] + digest(*_orders(sight))[:HALF]
 
 
-def completed(seen: Sight, question: Thought) -> Sight:
-    return replace(seen, lower=_lower(question)) if seen.lower is None else seen
+def _orders(sight: Sight) -> list[str]:
+    """Each score's name, then its options from best to worst, with those that tie together."""
+    orders = []
+    for name in sorted({column for _, column, _ in sight.numbers}):
+        sign = 1 if name in (sight.lower or ()) else -1
+        values = sorted((sign * v, folded(k)) for k, column, v in sight.numbers if column == name)
+        ties: list[list[str]] = []
+        for at, (value, label) in enumerate(values):
+            if not (at and isclose(value, values[at - 1][0])):
+                ties.append([])
+            ties[-1].append(label)
+        orders += [name, *("\t".join(sorted(tie)) for tie in ties)]
+    return orders
 
 
-def labels_now(seen: Sight, question: Thought) -> dict[str, str]:
-    """What each option that it saw is called now, if that is still listed."""
-    labels = [option.label for option in question.proposals]
-    old = list(dict.fromkeys([*(n[0] for n in seen.numbers), *(v[0] for v in seen.verdicts)]))
-    return {old[was]: labels[at] for at, was in counterparts(old, labels).items()}
+def lost_verdicts(seen: Sight, now: Sight, so_far: bool = False) -> bool:
+    """A verdict that has come since is no change: one picks a hypothesis, and then tests it."""
+    judged = {folded(label): verdict for label, verdict in now.verdicts}
+    for label, was in seen.verdicts:
+        may_come = so_far and (folded(label) not in judged or was == "disputed")
+        if judged.get(folded(label)) != was and not may_come:
+            return True
+    return False
 
 
-def has_changed(seen: Sight, question: Thought, so_far: bool = False) -> bool:
-    """A verdict that has come since is no change: one picks a hypothesis, and then tests it.
-
-    With `so_far`, the tree is only the top of a page, so what is missing may be further down.
-    """
-    if question.is_searched:  # whose values move with every visit
-        return False
-    now, called = sight_of(question), labels_now(seen, question)
-    numbers = {(called.get(label, label), column, value) for label, column, value in seen.numbers}
-    verdicts = {(called.get(label, label), verdict) for label, verdict in seen.verdicts}
-    lost = verdicts - set(now.verdicts)
-    if so_far:
-        judged = dict(now.verdicts)
-        lost = {(label, was) for label, was in lost if label in judged and was != "disputed"}
-    if so_far and not now.numbers:
-        return bool(lost)
-    return bool(lost) or numbers != set(now.numbers) or seen.lower != now.lower
+def has_changed(seen: Sight, now: Sight, picked: Sequence[str], so_far: bool = False) -> bool:
+    """With `so_far`, the tree is only the top of a page, so what is missing may be further down."""
+    if lost_verdicts(seen, now, so_far):
+        return True
+    may_be_scored = so_far and not now.numbers
+    if seen.digest:
+        length = HALF if may_be_scored else 2 * HALF
+        return (
+            seen.digest[:length] != digest_of(replace(now, verdicts=seen.verdicts), picked)[:length]
+        )
+    was, has = ({(folded(k), column): v for k, column, v in s.numbers} for s in (seen, now))
+    is_same = was.keys() == has.keys() and all(isclose(was[key], has[key]) for key in was)
+    return not (may_be_scored or (is_same and seen.lower == now.lower))

@@ -16,7 +16,7 @@ from string import digits
 from . import events as ev
 from .log import Log
 from .nodes import Choice, Proposal, Thought
-from .sight import labels_now
+from .sight import relabelled
 from .text import letter_index
 from .tree import Tree
 
@@ -62,11 +62,8 @@ class _Rewriter:
         self._removed: dict[Proposal, str] = {}
 
     def _take(self, event: ev.Event) -> _Step:
-        tree, question = self._tree, None
-        if isinstance(event, ev.Wording) and event.picks:
-            question = tree.node(event.parents[0]).thought
-        elif isinstance(event, ev.Picked) or (isinstance(event, ev.Offered) and event.picks):
-            question = tree.thoughts[ev.subject(event) or 0]
+        tree = self._tree
+        question = tree.thoughts.get(ev.question_picked(event) or 0)
         tree.apply(event)
         thought = tree.thoughts.get(ev.subject(event) or 0)
         choice = question.choices[-1] if question else None
@@ -118,14 +115,10 @@ class _Rewriter:
 
     def _seen(self, step: _Step) -> ev.Sight:
         """Only a pick that stands can be outdated. An option that has gone loses its name."""
-        question = step.choice and step.choice.proposals[0].thought
+        question = step.choice and step.choice.question
         if not (question and question.choice and question.choices[-1] is step.choice):
             return ev.Sight()
-        seen = question.choice.seen
-        called = labels_now(seen, question)
-        numbers = (
-            (called[label], column, value) if label in called else ("(removed)", "", 0.0)
-            for label, column, value in seen.numbers
-        )
-        verdicts = ((called.get(label, "(removed)"), verdict) for label, verdict in seen.verdicts)
-        return ev.Sight(tuple(numbers), tuple(verdicts), seen.lower)
+        seen, listed = question.choice.seen, {option.label for option in question.proposals}
+        gone = {n[0] for n in seen.numbers}.union(dict(seen.verdicts)) - listed
+        numbers = tuple((n[0], "", 0.0) if n[0] in gone else n for n in seen.numbers)
+        return relabelled(replace(seen, numbers=numbers), dict.fromkeys(gone, "(removed)"))

@@ -49,6 +49,7 @@ class Write(ev.Record):
 class Pick(ev.Record):
     type: Literal["pick"] = "pick"
     refs: tuple[str, ...]
+    none: bool = False  # then its one reference is to the question
     reason: str = ""
     seen: ev.StoredSight | None = None  # by default, the scores as they stand
 
@@ -129,10 +130,11 @@ class Call(ev.Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Append(ev.Record):
-    """An event, just as it is."""
+    """An event, just as it is. With `back`, its thought 1 is the one so many before the newest."""
 
     type: Literal["append"] = "append"
     event: ev.Event
+    back: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Small operations on people's text."""
 
 import re
+from collections.abc import Iterable
 
 from .errors import MAX_TEXT, ThinkError, quoted
 
@@ -54,6 +55,11 @@ def label_of(text: str) -> str:
         if label.startswith(mark) and mark not in (inner := label.strip(mark[0])):
             label = inner.strip()
     return label or " ".join(text.split())
+
+
+def named(labels: Iterable[str]) -> str:
+    """A pick, in a sentence."""
+    return ", ".join(summary(label, 40) for label in labels) or "none"
 
 
 def letters(index: int) -> str:

@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 
 from . import events as ev
 from .errors import RefError, quoted
-from .likeness import counterparts
+from .identity import counterparts, labels_of
+from .likeness import corrections
 from .nodes import Choice, Fork, Line, Node, Proposal, Thought, below, path_up, with_ancestors
-from .sight import completed, sight_of
+from .sight import completed, relabelled
 from .staleness import Staleness
 from .text import letter_index
 
@@ -92,13 +93,17 @@ class Tree:
                 self._edit(event)
             case ev.Picked():
                 picks = tuple(map(self.proposal, event.proposals))
-                self._choose(picks, event, event.reason, event.seen)
+                question = self.thoughts[ev.subject(event) or 0]
+                self._choose(question, picks, event, event.reason, event.seen, event.moves)
             case ev.Offered():
                 self._offer(event)
             case ev.Scored():
                 self._score(event)
             case ev.Confirmed():
                 self._confirm(self.thoughts[event.thought])
+            case ev.Flagged():
+                caveats = self.thoughts[event.thought].caveats | {event.caveat: event.message}
+                self.thoughts[event.thought].caveats = {k: v for k, v in caveats.items() if v}
             case ev.Noted():
                 self.unheard.append(event)
             case ev.Told():
@@ -130,6 +135,7 @@ class Tree:
                 Proposal(thought, index, text, event.author)
                 for index, text in enumerate(event.proposals)
             ]
+            _label(thought)
             self.undecided[thought] = None
         elif event.placement == "continue" and not (event.revises or event.action):
             thought.streak = self.newest.streak + 1 if self.newest else 1
@@ -143,6 +149,13 @@ class Tree:
         self.last_number = event.number
         self.steered = False
         self.estimate = event.estimate or self.estimate
+
+    def remove(self, newest: Thought) -> None:
+        """For `reversal.py`, which sees to the rest."""
+        self._unlink(newest)
+        self._attach(newest, [])
+        self.undecided.pop(newest, None)
+        del self.thoughts[newest.number], self.stated[newest.number]
 
     def _attach(self, thought: Thought, parents: list[Node]) -> None:
         for parent in thought.parents:
@@ -205,6 +218,7 @@ class Tree:
         for each in filter(None, held):
             if each.stale or each in (thought, thought.revises):
                 each.confirmed = self.last_number
+        thought.caveats.pop("old-pick", None)
         self._staleness.recompute(self.root or thought)
 
     def _hand(self, thought: Thought, plan: ev.Plan) -> None:
@@ -260,7 +274,7 @@ class Tree:
         self._unlink(thought)
         thought.wording = event
         self._link(thought)
-        self._relist(thought)
+        self._relist(thought, event.exact)
         if moved:
             self._attach(thought, parents)
             self._change_line(thought, event.line)
@@ -284,10 +298,11 @@ class Tree:
                 node.branch = name
             todo += below(node)
 
-    def _relist(self, thought: Thought) -> None:
+    def _relist(self, thought: Thought, exact: bool) -> None:
         """Gives a thought its edited proposals. Those that keep their label keep all else."""
         wording, before = thought.wording, thought.proposals
-        places = counterparts([proposal.text for proposal in before], wording.proposals)
+        pair_up = counterparts if exact else corrections
+        places = pair_up([proposal.text for proposal in before], wording.proposals)
         kept = {index: before[was] for index, was in places.items()}
         spare = [proposal for proposal in before if proposal.index not in places.values()]
         listed = []
@@ -298,6 +313,7 @@ class Tree:
         thought.proposals = listed + [proposal for proposal in spare if proposal.added]
         for index, proposal in enumerate(thought.proposals):
             proposal.index = index
+        _label(thought)
         for proposal in spare:
             if not proposal.added:
                 self._drop(proposal)
@@ -311,7 +327,7 @@ class Tree:
         for child in list(proposal.children):
             parents = [thought if parent is proposal else parent for parent in child.parents]
             self._attach(child, list(dict.fromkeys(parents)))
-        if choice := thought.choice:
+        if (choice := thought.choice) and proposal in choice.proposals:
             left = tuple(p for p in choice.proposals if p is not proposal)
             thought.choice = replace(choice, proposals=left) if left else None
         line = self.lines[thought.branch]
@@ -321,30 +337,32 @@ class Tree:
 
     def _pick_parent(self, event: ev.Wording, parents: list[Node]) -> None:
         if event.picks and isinstance(parent := parents[0], Proposal):
-            self._choose((parent,), event, "", event.seen)
+            self._choose(parent.thought, (parent,), event, "", event.seen)
 
     def _choose(
         self,
+        question: Thought,
         picks: tuple[Proposal, ...],
         act: ev.Act,
         reason: str,
         seen: ev.Sight | None,
+        moves: bool = False,
     ) -> None:
-        first, question = picks[0], picks[0].thought
-        before = question.choice
-        seen = sight_of(question) if seen is None else completed(seen, question)
-        question.choice = Choice(picks, act.author, act.via, reason, seen)
+        before, among = question.choice, tuple(question.proposals)
+        seen = question.sight if seen is None else completed(seen, question.sight)
+        question.choice = Choice(question, among, picks, act.author, act.via, reason, seen)
+        first = question.choice.start
         question.choices += (question.choice,)
         self.undecided.pop(question, None)
         self.last_decided = question
         if question.choice.by_person:
             self.unheard.append(question.choice)
             self.steered = True
-        if before is None:
-            for waiting in waiting_for(question):
+        if before is None or moves:
+            for waiting in _moved_under(before.start) if before else waiting_for(question):
                 self._attach(waiting, [first])
                 self._settle(waiting)
-        elif before.proposals[0] is not first:
+        if before and before.start is not first:
             line = self.lines[question.branch]
             line.turns = [turn for turn in line.turns if turn.thought is not question]
             via = next((n for n in path_up(line.tip) if n.thought is question), None)
@@ -358,8 +376,9 @@ class Tree:
             for index, text in enumerate(event.proposals, len(thought.proposals))
         ]
         thought.proposals += added
+        _label(thought)
         if event.picks:
-            self._choose((added[0],), event, event.reason, event.seen)
+            self._choose(thought, (added[0],), event, event.reason, event.seen)
         elif thought.undecided:
             self.undecided[thought] = None
 
@@ -387,6 +406,23 @@ def waiting_for(question: Thought) -> list[Thought]:
         and child.stands_for is not question
         and (asker is question or not any(node is child for node in path_up(question)))
     ]
+
+
+def _moved_under(start: Node) -> list[Thought]:
+    """The thoughts that waited for the pick of this, and were not written for it."""
+    if isinstance(start, Thought):
+        return waiting_for(start)
+    return [child for child in start.children if child.wording.parents[0].isdigit()]
+
+
+def _label(question: Thought) -> None:
+    labels = labels_of([proposal.text for proposal in question.proposals])
+    pairs = list(zip(question.proposals, labels, strict=True))
+    if choice := question.choice:
+        seen = relabelled(choice.seen, {proposal.label: label for proposal, label in pairs})
+        question.choice = choice if seen == choice.seen else replace(choice, seen=seen)
+    for proposal, label in pairs:
+        proposal.label = label
 
 
 def _number(thought: Thought) -> int:

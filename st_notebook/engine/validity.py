@@ -39,7 +39,10 @@ def verify(tree: Tree, event: ev.Event) -> None:
             _backing(tree, event)
         case ev.Picked():
             picks = [tree.proposal(ref) for ref in event.proposals]
-            if len({pick.thought for pick in picks}) != 1 or len(set(picks)) != len(picks):
+            questions = [*{pick.thought for pick in picks}]
+            if event.none_of is not None:
+                questions.append(tree.thought(event.none_of))
+            if len(questions) != 1 or not questions[0].proposals or len(set(picks)) != len(picks):
                 raise ThinkError("A pick names different proposals of one thought, as in 2a 2c.")
         case ev.Offered():
             if not event.proposals:
@@ -49,7 +52,7 @@ def verify(tree: Tree, event: ev.Event) -> None:
             _scores(tree, event)
         case ev.Noted():
             _text(event.text, "The note")
-        case ev.Waived() | ev.Echoed() | ev.Confirmed():
+        case ev.Waived() | ev.Echoed() | ev.Confirmed() | ev.Flagged():
             tree.thought(event.thought)
         case ev.Handed():
             tree.thought(event.thought)

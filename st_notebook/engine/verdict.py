@@ -16,11 +16,12 @@ from .findings import Finding, findings_of
 from .nodes import Node, Proposal, Thought, path_up
 from .tree import Tree
 
-GapCode = Literal["edited", "raised", "left-out", "needs-run", "conflict", "damaged"]
+GapCode = Literal["edited", "raised", "left-out", "needs-run", "conflict", "damaged", "other-pick"]
 ON_A_CONCLUSION = {  # the rules that only a conclusion can break, each with its advice
     "refuted": "Pick another option, or revise the conclusion or the refutation.",
     "disputed": "Settle which side is right, and revise the other.",
     "not-taken": "Conclude again, or go back to that pick.",
+    "old-pick": "Edit its words, or confirm it.",
 }
 
 
@@ -65,7 +66,7 @@ def _on_conclusions(tree: Tree) -> Iterator[Finding]:
 
     A failed claim and an outdated pick break a rule wherever they are, so they are not repeated.
     """
-    conclusions = _standing_conclusions(tree)
+    conclusions = standing_conclusions(tree)
     told: set[Node] = set()
     for conclusion in conclusions:
         path = list(takewhile(lambda node: node not in told, path_up(conclusion)))
@@ -81,16 +82,24 @@ def _on_conclusions(tree: Tree) -> Iterator[Finding]:
                 yield Finding(doubt.code, last.number, message, "hint")
 
 
-def _standing_conclusions(tree: Tree) -> list[Thought]:
-    """The latest first. One is set aside by a revision, or by a new pick and a new conclusion."""
+def standing_conclusions(tree: Tree) -> list[Thought]:
+    """The latest first. One is set aside by a revision, or by a new pick and a new conclusion.
+
+    After going back to an earlier pick, the conclusion under that is the new one again.
+    """
     concluded = [t for t in reversed(tree.thoughts.values()) if t.mode == "done"]
-    concluded = [thought for thought in concluded if not thought.revisions]
-    is_abandoned: dict[Node, bool] = {}
-    for conclusion in concluded[1:]:
-        unknown = list(takewhile(lambda node: node not in is_abandoned, path_up(conclusion)))
+    concluded = [thought for thought in concluded if thought.state != "revised"]
+    left_at: dict[Node, Thought | None] = {}  # the first question above it that went another way
+    for conclusion in concluded if concluded[1:] else ():
+        unknown = list(takewhile(lambda node: node not in left_at, path_up(conclusion)))
         for node in reversed(unknown):
             if isinstance(node, Proposal):
-                is_abandoned[node] = node.state == "passed" or is_abandoned[node.thought]
+                own = node.thought if node.state == "passed" else None
+                left_at[node] = left_at[node.thought] or own
             else:
-                is_abandoned[node] = bool(node.parents) and is_abandoned[node.parents[0]]
-    return concluded[:1] + [thought for thought in concluded[1:] if not is_abandoned[thought]]
+                left_at[node] = left_at[node.parents[0]] if node.parents else None
+    kept = [thought for thought in concluded if not left_at.get(thought)]
+    if concluded and (fork := left_at.get(concluded[0])):
+        is_replaced = bool(kept) and not set(fork.picks).isdisjoint(path_up(kept[0]))
+        return kept if is_replaced else [concluded[0], *kept]
+    return kept

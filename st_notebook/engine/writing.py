@@ -10,7 +10,6 @@ from .findings import refuse, strategy_breaches
 from .nodes import Proposal, Thought
 from .placement import Placer, Spot
 from .refs import find, find_line, find_node, find_proposal, find_thought
-from .sight import sight_of
 from .steps import Write
 from .text import checked
 from .tree import Tree
@@ -66,8 +65,10 @@ def plan_thought(
         claim=step.claim,
         supports=tuple(find_node(tree, ref).ref for ref in step.supports),
         refutes=tuple(find_node(tree, ref).ref for ref in step.refutes),
-        seen=step.seen if pick and step.seen != sight_of(pick.thought) else None,
+        seen=step.seen if pick and step.seen != pick.thought.sight else None,
     )
+    if isinstance(event, ev.Edited):
+        event = replace(event, exact=True)
     if old and _content(event) == _content(old.wording):
         return old.number, None, []
     if old and step.name and old.wording.cell != cell:
@@ -149,8 +150,7 @@ def _stands_for(
 
 def _content(wording: ev.Wording) -> dict[str, object]:
     data = ev.as_data(replace(wording, parents=(), line=ev.MAIN, picks=False))
-    del data["type"]
-    return data
+    return {name: value for name, value in data.items() if name not in ("type", "exact")}
 
 
 def _remarks(tree: Tree, step: Write, spot: Spot, old: Thought | None) -> list[str]:

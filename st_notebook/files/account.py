@@ -7,7 +7,7 @@ from ..engine.nodes import Proposal, Thought, path_up
 from ..engine.numerals import percent
 from ..engine.text import summary
 from ..engine.tree import Tree
-from ..engine.verdict import ON_A_CONCLUSION, Gap, verdict_of
+from ..engine.verdict import ON_A_CONCLUSION, Gap, standing_conclusions, verdict_of
 from ..render.look import tags
 
 UNVERIFIED = "This record can't be vouched for."
@@ -21,12 +21,11 @@ def ending(last: Thought, emphasis: str = "") -> str:
 
 def reopened(tree: Tree) -> Thought | None:
     """In a session that is open, the last conclusion that it had come to."""
-    concluded = (t for t in reversed(tree.thoughts.values()) if t.mode == "done")
-    return None if tree.finished else next((t for t in concluded if not t.revisions), None)
+    return None if tree.finished else conclusion_of(tree)
 
 
 def conclusion_of(tree: Tree) -> Thought | None:
-    return tree.newest if tree.finished else reopened(tree)
+    return next(iter(standing_conclusions(tree)), tree.newest if tree.finished else None)
 
 
 def still_open(tree: Tree) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.events import Evidence
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from ..engine.text import summary
 from ..render import diagrams, poster
 from ..render.exhibits import png_of

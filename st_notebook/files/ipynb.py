@@ -19,7 +19,7 @@ from ..engine.errors import ThinkError
 from ..engine.grammar.cells import read_cell
 from ..engine.grammar.flags import literal
 from ..engine.log import Log
-from ..engine.sight import sight_of
+from ..engine.sight import digest_of
 from ..engine.standing import without_history
 from ..engine.text import letters
 from ..engine.tree import Tree
@@ -29,6 +29,7 @@ from .session_json import Document
 
 GAPS = "st_notebook_gaps"  # in the metadata of the cell that lists them
 _APPEND = "current().append(\n"
+_SHAPING = (ev.Wording, ev.Picked, ev.Offered, ev.Scored, ev.Confirmed, ev.Flagged)
 _SAME = (
     "text",
     "parents",
@@ -97,23 +98,26 @@ def _story(log: Log) -> Iterator[ev.Event]:
             before, latest[event.number] = latest.get(event.number), event
             if before and all(getattr(before, key) == getattr(event, key) for key in _SAME):
                 continue
-        if isinstance(event, ev.Wording | ev.Picked | ev.Offered | ev.Scored | ev.Confirmed):
+        if isinstance(event, _SHAPING):
             yield ev.renumbered(event, numbers)
 
 
 def _as_magic(tree: Tree, event: ev.Event) -> str | None:
     if _saw_something_else(tree, event):
         return None
-    if isinstance(event, ev.Picked) and event.reason == event.reason.strip():
+    is_plain_pick = isinstance(event, ev.Picked) and event.proposals and not event.moves
+    if isinstance(event, ev.Picked) and is_plain_pick and event.reason == event.reason.strip():
         choice = tree.proposal(event.proposals[0]).thought.choice
         if choice is None or tuple(p.ref for p in choice.proposals) != event.proposals:
-            return f"%think pick {' '.join(event.proposals)}{_reason(event.reason)}"
+            return (
+                f"%think pick {' '.join(event.proposals)}{_saw(tree, event)}{_reason(event.reason)}"
+            )
     if isinstance(event, ev.Offered) and event.via in ev.PERSON and len(event.proposals) == 1:
         question, (text,) = tree.thought(event.thought), event.proposals
         is_new = text == text.strip() and all(text != p.text for p in question.proposals)
         if is_new and event.reason == event.reason.strip():
             ref = f"{question.ref}{letters(len(question.proposals))}"
-            pick = f"\n%think pick {ref}{_reason(event.reason)}" * event.picks
+            pick = f"\n%think pick {ref}{_reason(event.reason)}" if event.picks else ""
             return f"%think add {question.ref} {literal(text, prose=True)}{pick}"
     if not isinstance(event, ev.Wrote) or (event.remembered and _has_turn(tree, event.line)):
         return None
@@ -128,12 +132,22 @@ def _as_magic(tree: Tree, event: ev.Event) -> str | None:
     return None
 
 
+def _saw(tree: Tree, event: ev.Picked) -> str:
+    """In its cell, what a pick saw lasts with no outputs."""
+    labels = [tree.proposal(ref).label for ref in event.proposals]
+    saw = event.seen.digest or digest_of(event.seen, labels)
+    return "" if event.seen == ev.Sight() else f" --saw {saw}"
+
+
 def _saw_something_else(tree: Tree, event: ev.Event) -> bool:
-    """A typed pick sees the tree as it stands, which would approve one that is outdated."""
-    if isinstance(event, ev.Wording) and event.seen:
-        return event.seen != sight_of(tree.node(event.parents[0]).thought)
-    if isinstance(event, ev.Picked | ev.Offered) and event.seen:
-        return event.seen != sight_of(tree.thought(ev.subject(event) or 0))
+    """A line can't say that a pick saw verdicts from below it, nor any of it for a thought."""
+    if isinstance(event, ev.Picked):
+        now = tree.thought(ev.subject(event) or 0).sight
+        return event.seen.verdicts != now.verdicts or event.seen.lower is None
+    if isinstance(event, ev.Wording) and event.picks:
+        return (event.seen or tree.node(event.parents[0]).thought.sight) != ev.Sight()
+    if isinstance(event, ev.Offered) and event.picks:
+        return (event.seen or tree.thought(event.thought).sight) != ev.Sight()
     return False
 
 

@@ -15,6 +15,7 @@ from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
 from .account import (
     UNVERIFIED,
+    conclusion_of,
     ending,
     gap_lines,
     no_pick,
@@ -67,7 +68,7 @@ def _gaps(document: Document) -> str:
 
 
 def _account(document: Document, tree: Tree) -> str:
-    root, last = tree.root, tree.newest
+    root, last = tree.root, conclusion_of(tree) or tree.newest
     if root is None or last is None:
         return "<p>No thoughts yet.</p>"
     parts = [] if root.text == document.heading else [f"<p>{excerpt_html(root.text, 600)}</p>"]

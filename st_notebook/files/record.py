@@ -13,6 +13,7 @@ from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED
 from .account import (
     UNVERIFIED,
+    conclusion_of,
     ending,
     no_pick,
     notes_on,
@@ -44,7 +45,7 @@ class Embedded(str):
 def to_record(document: Document, address: Address) -> str:
     """`address` says where a picture will be found."""
     tree = document.log.tree
-    root, last = tree.root, tree.newest
+    root, last = tree.root, conclusion_of(tree) or tree.newest
     parts = [f"# {_inline(document.heading)}"]
     if document.gaps:
         listed = (f"- {_literal(_inline(gap.message))}" for gap in document.gaps)
@@ -102,7 +103,7 @@ def _decision(question: Thought) -> list[str]:
     table = _table([list(used), *zip(*used.values(), strict=True)], [t in numbers for t in used])
     verdict = no_pick(question)
     if choice := question.choice:
-        labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals)
+        labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals) or "none"
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
         verdict += f"\n\n**{OUTDATED}**" * choice.outdated

@@ -14,7 +14,7 @@ from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
 
 FORMAT = "st-notebook-session"
-MIGRATIONS: list[Migration] = [dict, dict]  # they add fields, and a `Sight` reads its own old form
+MIGRATIONS: list[Migration] = [dict, dict, dict]  # each only adds; a `Sight` reads its old form
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -45,7 +45,7 @@ class SessionFile(Record):
     """A thought tree, as the log of the events that built it."""
 
     format: Literal["st-notebook-session"]
-    version: Literal[3]
+    version: Literal[4]
     id: str
     title: str
     events: tuple[Event, ...]

@@ -14,11 +14,11 @@ from ..engine.codec import parse_json
 from ..engine.errors import MAX_FILE_BYTES, Code, ThinkError
 from ..engine.text import plural
 from ..engine.verdict import Gap
-from ..page.reading import Notebooks
 from .disk import explained, read_whole
 from .logs import READERS as _LOGS
 from .logs.collector import Chain, Collector
 from .logs.reader import Reader, holds_a_call
+from .notebooks import Notebooks
 from .stamps import BESIDE
 
 READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)

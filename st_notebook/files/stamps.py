@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..engine.errors import ThinkError
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from .disk import read_whole, write_atomically
 
 BESIDE = ".st-notebook"  # how the name of a hidden file with a stamp ends

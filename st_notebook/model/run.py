@@ -94,6 +94,7 @@ class Run:
         """Keeps what was made. Answers still on their way are dropped, and no request follows."""
         with self._log.lock:
             if self.state == "running":
+                self._work.note_stop()
                 self._rest("stopped", "Stopped.")
 
     def resume(self, model: Model | None = None) -> "Run":
@@ -179,7 +180,8 @@ class Run:
                 refs = ", ".join(question.ref for question in planner.awaits)
                 self._rest("waiting", f"Paused for your pick on thought {refs}.")
             else:
-                self._rest("done", f"{self._model.name} is done.")
+                authors = [thought.author for thought in planner.own[-1:]] if planner else []
+                self._rest("done", f"{[*authors, self._model.name][0]} is done.")
         return self
 
     # The loop

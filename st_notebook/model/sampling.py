@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from ..engine.text import mended
 from . import forms
 from .asking import messages_for

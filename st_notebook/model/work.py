@@ -1,26 +1,36 @@
 """Where a run's tasks come from, and where their answers go."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ..engine import events as ev
-from ..engine.likeness import counterparts
+from ..engine.errors import ThinkError
+from ..engine.identity import digest, folded
 from ..engine.nodes import Node, Proposal, Thought
+from ..engine.planning import Outcome
 from ..engine.runs import moves
 from ..engine.runs.plans import KINDS, Errand, Planner, Task
-from ..storage.session_log import SessionLog
+from ..engine.steps import Write
+from ..page.answers import GIVING_UP, STOPPED
+from ..page.built import Request
+from ..page.records import Answered, Basis
+from ..page.references import listed_in, option_in
+from ..storage.session_log import OnPage, SessionLog
+from .settings import Model, backends_of, plan_for
+from .situation import described
 
 
 class Work:
     """A thought that a model works on by its plan or, with an `errand`, one request about a node.
 
-    Here each answer is committed as it comes. A notebook's page keeps them instead, as steps.
+    Here each answer is committed as it comes.
     """
 
     def __init__(self, log: SessionLog, node: Node, errand: Errand | None = None) -> None:
         self.log, self.errand = log, errand
         self._cell, self._number = node.thought.wording.cell, node.thought.number
         self._option = node.text if isinstance(node, Proposal) else None
-        self._is_delivered = False
+        self._listed, self._is_delivered = listed_in(node.thought), False
 
     @property
     def root(self) -> Thought | None:
@@ -33,8 +43,7 @@ class Work:
         root = self.root
         if root is None or self._option is None:
             return root
-        found = counterparts([self._option], [proposal.text for proposal in root.proposals])
-        return next((root.proposals[at] for at in found), None)
+        return option_in(root, self._option, self._listed)
 
     def planner(self) -> Planner | None:
         """None once the thought, or its handover, has been taken back."""
@@ -59,6 +68,9 @@ class Work:
         elif planner and task in planner.tasks and moves.gist_of(planner, task) == gist:
             self.log.commit(lambda _: moves.events_for(planner, task, answer, strict))
 
+    def note_stop(self) -> None:
+        """A person has stopped it."""
+
     def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
         """Whether a person has just picked something that this run goes on from."""
         picks = (e for e in events if e.via in ev.PERSON and isinstance(e, ev.Picked | ev.Offered))
@@ -70,3 +82,63 @@ class Work:
         if root is None or self.errand:
             return False
         return question is root.question or question.wording.run == root.number
+
+
+class PageWork(Work):
+    """On a notebook's page an answer goes into the journal, and `build` lays it out."""
+
+    def __init__(self, log: SessionLog, page: OnPage, node: Node, errand: Errand | None) -> None:
+        super().__init__(log, node, errand)
+        self._page = page
+
+    def _request(self) -> Request | None:
+        node, errand, wanted = self.node, self.errand, self._page.built.session(self._page.key)
+        return wanted.requests.get(errand._replace(ref=node.ref)) if node and errand else None
+
+    def _is_due(self) -> bool:
+        return self._request() is not None
+
+    def deliver(self, task: Task, gist: str, answer: moves.Answer) -> None:
+        page = self._page
+        self.log.sync()
+        session, root = page.built.session(page.key), self.root
+        if request := self._request():
+            key, basis = request.key, request.basis
+        elif root and not self.errand:
+            key = session.key_for(GIVING_UP + gist if answer.mode == "blocked" else gist)
+            basis = session.bases.get(root.number, Basis())
+        else:
+            return
+        page.remember(Answered(key=key, answer=answer, basis=basis))
+        if fault := page.built.session(page.key).faults.get(key):
+            raise ThinkError(fault)
+
+    def note_stop(self) -> None:
+        if request := self._request():
+            stopped = moves.Answer(author="", mode=STOPPED)
+            self._page.remember(Answered(key=request.key, answer=stopped))
+
+    def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
+        """A rebuilt tree repeats old picks, so the page says itself when there is a new one."""
+        return False
+
+
+def work_on(log: SessionLog, node: Node, errand: Errand | None = None) -> Work:
+    return PageWork(log, log.on_page, node, errand) if log.on_page else Work(log, node, errand)
+
+
+def basis_of(model: Model | None, variables: Mapping[str, object] | None) -> Basis:
+    data = None if variables is None else digest(*described(variables)) if variables else ""
+    if model is None:
+        return Basis(data=data)
+    return Basis(model.name, digest(backends_of(model)[0].instructions), data)
+
+
+def hand_over(
+    log: SessionLog, step: Write, model: Model | None, variables: Mapping[str, object] | None
+) -> Outcome:
+    """Takes a step that has a plan. With no model, that must be one that a page remembers."""
+    if step.plan and model:
+        topic = digest(folded(step.text), *map(folded, step.proposals))
+        step = replace(step, plan=replace(plan_for(model, step.plan), topic=topic))
+    return log.on_page.ask(step, basis_of(model, variables)) if log.on_page else log.take(step)

@@ -1,6 +1,6 @@
 """Runs a `%%think` cell."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,20 +10,23 @@ from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.events import Plan
 from ..engine.findings import findings_of
 from ..engine.grammar.cells import read_cell
-from ..engine.likeness import slightly_edited
-from ..engine.nodes import Proposal, Thought
+from ..engine.identity import folded
+from ..engine.nodes import Thought
+from ..engine.planning import Outcome
 from ..engine.steps import Write
-from ..engine.text import label_of, summary
+from ..engine.text import named, summary
 from ..model import Run
 from ..model.prose import code_in
 from ..model.run import work_of
-from ..model.settings import plan_for
-from ..page.clicks import offered
-from ..page.ledger import PageSession
-from ..page.work import remembered_plan, with_topic
+from ..model.work import hand_over
+from ..page.clicks import has_the_text, offered
+from ..page.references import label_then, option_in
+from ..page.renaming import renamed
+from ..page.saved import memory_of
 from ..session.claims import claim_from
 from ..session.evidence import snapshots
 from .host import in_notebook
+from .page_session import PageSession
 from .state import KernelState
 
 Names = Mapping[str, Any]
@@ -54,52 +57,55 @@ def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
     if step.plan:
         _hand_over(state, names, step, step.plan)
         return
-    thought, notes = _write(state, step)
+    thought, notes = _write(state, lambda: state.take(step))
     found = findings_of(thought) if thought else []
     advice = [f.message for f in found if f.code in _FINDINGS_SHOWN]
     show(state, thought.number if thought else None, [*notes, *cell.notes, *advice])
 
 
-def _write(state: KernelState, step: Write) -> tuple[Thought | None, list[str]]:
+def _write(state: KernelState, take: Callable[[], Outcome]) -> tuple[Thought | None, list[str]]:
     """The thought, unless it has been undone, and notes for its author."""
-    log = state.log
+    log, run = state.log, state.page.touch()
     with log.lock:
-        cell = state.page.touch()
-        before = next((item.step for item in cell.earlier if isinstance(item.step, Write)), None)
-        old = log.history.tree.cells.get(cell.key)
-        picked = old.picks if old else ()
-        outcome = log.take(step)
-        log.make_whole()
+        before = next((each.step for each in run.earlier if isinstance(each.step, Write)), None)
+        old = log.tree.cells.get(run.id)
+        picked = old.choice.labels if old and old.choice else ()
+        outcome = take()
         thought, notes = log.tree.thoughts.get(outcome.number or 0), outcome.notes
-        if thought is None or outcome.thought:
-            return None, notes
-        was, now = cell.last_time.follows if cell.last_time else "", cell.items[-1].follows
-        if was and was != now and cell.repeats and not (cell.listed or log.fresh):
+        if thought is None or outcome.thought or (result := log.built.cell(run.id)) is None:
+            return None if outcome.thought else thought, notes
+        was = run.last_time.follows if run.repeats and run.last_time else ""
+        now = memory_of(result, log.built).follows if was else ""
+        if was != now and not (run.cell.is_listed or log.built.session(log.key).begin.fresh):
             notes.append(f"This has moved: it follows “{now}”, and last time followed “{was}”.")
-        edited = before is not None and not slightly_edited(before.text, step.text)
-        notes += _on_picks(log, thought, picked, edited)
-        if edited and before and before.plan and step.plan:
+        edited = before is not None and folded(before.text) != folded(thought.text)
+        notes += _on_picks(log, thought, picked, edited and not (before and before.source))
+        if edited and before and before.plan and thought.plan:
             notes.append("The question changed, so the model starts again.")
         return thought, notes + state.greeting(thought)
 
 
-def _on_picks(
-    log: PageSession, thought: Thought, picked: Sequence[Proposal], edited: bool
-) -> list[str]:
+def _on_picks(log: PageSession, thought: Thought, picked: Sequence[str], edited: bool) -> list[str]:
     """`picked` is what stood before its cell ran again."""
-    if thought.choice:
-        labels = ", ".join(summary(pick.label, 40) for pick in thought.picks)
+    session = log.built.session(log.key)
+    if change := renamed(log.built, session, thought) if thought.proposals else None:
+        return [f"{change}. If it is the same option, press Keep in the workbench."]
+    if choice := thought.choice:
         if edited:
-            return [f"The question has changed, and a cell below still picks {labels}."]
-        return [f"Remembered pick: {labels}."] * (thought.choice.via == "click" and not picked)
-    if (click := offered(log, thought)) and click.question:
-        labels = ", ".join(summary(label_of(text), 40) for text in click.options)
-        if slightly_edited(click.question.text, thought.text):
-            return [f"The pick, {labels}, is no longer listed. Pick again."]
-        asked = summary(click.question.text, 60)
-        return [f"{labels} was picked for “{asked}”. This is another question, so it is open."]
-    lost = ", ".join(summary(pick.label, 40) for pick in picked)
-    return [f"The pick, {lost}, is no longer listed. Pick again."] * bool(lost)
+            return [
+                f"The question has changed, and a cell below still picks {named(choice.labels)}."
+            ]
+        is_remembered = choice.via == "click" and not picked
+        return [f"Remembered pick: {named(choice.labels)}."] if is_remembered else []
+    if (click := offered(session, thought)) and (asked := click.question):
+        labels = named(label_then(text, asked.listed) for text in click.options)
+        if not has_the_text(asked, thought):
+            was = summary(asked.text, 60)
+            return [f"{labels} was picked for “{was}”. This is another question, so it is open."]
+        if all(option_in(thought, text, asked.listed) for text in click.options):
+            return [f"{labels} was picked here in another cell, or under other picks. It is open."]
+        picked = [labels]
+    return [f"The pick, {named(picked)}, is no longer listed. Pick again."] if picked else []
 
 
 def _filled(text: str, names: Names) -> str:
@@ -118,18 +124,14 @@ def _filled(text: str, names: Names) -> str:
 
 def _hand_over(state: KernelState, names: Names, step: Write, asked: Plan) -> None:
     log, model = state.log, state.runs.model
-    plan = remembered_plan(log, step) if model is None else None
-    variables = None
-    if plan is None:
-        plan = plan_for(state.runs.require_model(), asked)
-        variables = {name: variable(names, name) for name in asked.variables}
+    is_shown = model or all(name in names for name in asked.variables)
+    variables = {name: variable(names, name) for name in asked.variables} if is_shown else None
     with log.lock:
-        step, more = with_topic(log, step, plan, variables)
-        thought, notes = _write(state, step)
+        thought, notes = _write(state, lambda: hand_over(log, step, model, variables))
         run = state.runs.hand_over(log, thought) if thought and model else None
     if model is None:
         notes.append("The model's answers are remembered; no model is connected.")
-    attend(state, [run] if run else [], notes + more)
+    attend(state, [run] if run else [], notes)
 
 
 def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -> None:
@@ -148,17 +150,19 @@ def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -
     finally:
         state.blocking = False
     halted = [run for run in runs if run.state == "failed" or interrupted]
+    # A figure says for itself that a run is paused, and for only as long as it is.
+    quiet = ("done", "waiting") if in_notebook() else ("done",)
     lines = [
-        run.message + " %think resume goes on." * (run.state in ("stopped", "blocked"))
+        run.message if run.state == "waiting" else f"{run.message} %think resume goes on."
         for run in runs
-        if run not in halted and run.state != "done"
+        if run not in halted and run.state not in quiet
     ]
     if not halted:
         show(state, None, [*notes, *lines, *_write_tests(state, runs)])
         return
     problem = f"{halted[0].message} The tree is kept, and %think resume goes on."
     can_be_mended = in_notebook() and not state.editor.is_nested
-    show(state, None, [*notes, *lines], problem * can_be_mended)
+    show(state, None, [*notes, *lines], problem if can_be_mended else "")
     raise (ShownError if can_be_mended else ThinkError)(problem)
 
 
@@ -179,15 +183,17 @@ def show(
     state: KernelState, focus: int | None = None, notes: Sequence[str] = (), problem: str = ""
 ) -> None:
     lines = list(notes)
-    state.log.make_whole()
+    state.log.sync()
     try:
         lines += state.remote.settle() if state.remote else []
     except KeyboardInterrupt:
         raise ThinkError("Interrupted. The thought is kept, and so is the connection.") from None
     if state.remote and not state.remote.alive:
         state.remote = None
-    newest = state.page.newest_session()
-    if newest is not state.log and not state.page.touch().listed:
+    page = state.page
+    begun = page.built.cell(page.order.begun or "")
+    newest = page.session(begun.session) if begun else state.log
+    if newest is not state.log and not page.touch().cell.is_listed:
         there, here = state.log.heading, newest.heading
         lines.insert(0, f"This cell belongs to “{there}”. New cells go to “{here}”.")
     state.output.show(focus, lines, problem)

@@ -1,6 +1,6 @@
 """The kernel's end of the companion. `js/src/companion/kernel.ts` is the other.
 
-The page's order comes with every execution, since a message on a comm waits behind the cells that
+The page's order comes with executions, since a message on a comm waits behind the cells that
 Run All has queued, and by the comm in between. Where comms have a thread of their own, one can also
 overtake those cells. So each view of the page is numbered, and an older one is ignored.
 """
@@ -22,7 +22,8 @@ class Companion:
         self.active = ""  # the cell that the person is in, or the code cell above it
         self.is_docked = False
         self._ids: set[str] = set()
-        self._latest: tuple[str, int] = ("", 0)
+        self.who = ""  # the page that spoke last, by the name that it took when it loaded
+        self._numbers: dict[str, int] = {}  # of each page's latest view
         self._rewrites: list[tuple[str, list[tuple[str, str]]]] = []  # each cell, and its lines
         self._before: dict[str, int] = {}  # how many of those there were when each page loaded
         self._comm = create_comm(target_name=TARGET)
@@ -31,26 +32,23 @@ class Companion:
     def close(self) -> None:
         self._comm.close()
 
-    @property
-    def who(self) -> str:
-        """The page's name for itself, which is new each time that it loads."""
-        return self._latest[0]
-
     def is_ours(self, view: Message) -> bool:
         """False of a second notebook that shares this kernel."""
-        return self.path in ("", view["path"]) or not self._ids.isdisjoint(view["order"])
+        return self.path in ("", view["path"]) or not self._ids.isdisjoint(view.get("order", ()))
 
     def is_news(self, view: Message) -> bool:
         who, number = view["who"], view["number"]
         self._before.setdefault(who, len(self._rewrites))
-        if who == self._latest[0] and number <= self._latest[1]:
+        if number <= self._numbers.get(who, 0):
             return False
-        self._latest, self.path, self._ids = (who, number), view["path"], set(view["order"])
+        self.who, self._numbers[who], self.path = who, number, view["path"]
+        self._ids = set(view.get("order", self._ids))
         self.active, self.is_docked = view.get("active", ""), view.get("docked", False)
         return True
 
     def send(self, **message: Any) -> None:
-        self._comm.send(message)
+        """Browsers may share one document, so only the one that it is `to` changes that."""
+        self._comm.send(message | {"to": self.who})
 
     def rewrite(self, cell: str, lines: list[tuple[str, str]]) -> None:
         self._rewrites.append((cell, lines))

@@ -1,6 +1,7 @@
-"""What Tab offers on a magic's line. The kernel answers, so it works in every host."""
+"""What Tab offers on a magic's line, and in `picked("`. The kernel answers, in every host."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from glob import escape, glob
@@ -12,11 +13,12 @@ from ..engine.grammar.cells import CELL_FLAGS, PLANS
 from ..engine.grammar.flags import Flag, literal, words, written
 from ..engine.refs import spelling
 from ..engine.tree import Tree
-from ..page.writing import place_of
+from ..page.drafts import place_of
 from .state import KernelState, kernel_state
 from .verbs import VERBS
 
 _RECENT = 300  # thoughts whose references are offered
+_READ = re.compile(r"""\b((?:is_|all_)?picked)\(\s*["']([^"']*)$""")
 _WORDS = {
     "REASON": get_args(ev.DoneReason),
     "S": get_args(ev.Strategy),
@@ -71,10 +73,26 @@ def _values(state: KernelState, slot: str, start: str) -> Sequence[str]:
         return [path + "/" * os.path.isdir(path) for path in glob(f"{escape(start)}*")]
     if slot not in ("REF", "LINE"):
         return _WORDS.get(slot, ())
-    page, companion = state.page, state.editor.companion
-    with page.lock:
-        tree = (place_of(page, companion.active)[0] if companion else page.current()).tree
+    with state.page.lock:
+        tree = _tree(state)
         return [literal(name) for name in tree.lines] if slot == "LINE" else [*_refs(tree, start)]
+
+
+def _tree(state: KernelState) -> Tree:
+    page, companion = state.page, state.editor.companion
+    key = companion and place_of(page.built, page.order.listed, companion.active)[0]
+    return page.session(key or page.latest).tree
+
+
+def _in_a_read(state: KernelState, function: str, start: str) -> list[str]:
+    """The names of questions or, for `is_picked`, of their options."""
+    with state.page.lock:
+        questions = {name: thought.question for name, thought in _tree(state).names.items()}
+        if function == "is_picked":
+            found = [f"{name}.{p.label}" for name, its in questions.items() for p in its.proposals]
+        else:
+            found = [name for name, question in questions.items() if question.proposals]
+    return [word for word in found if word.startswith(start)]
 
 
 def _refs(tree: Tree, start: str) -> Iterator[str]:
@@ -86,6 +104,10 @@ def _refs(tree: Tree, start: str) -> Iterator[str]:
 
 def _endings(line: str, symbol: str) -> list[str]:
     """IPython replaces only `symbol`: the end of the word, from its last quote or bracket."""
+    if read := _READ.search(line):
+        kept = len(read[2]) - len(symbol)
+        found = _in_a_read(kernel_state(), read[1], read[2])
+        return [symbol[:-kept] + word if kept < 0 else word[kept:] for word in found]
     if line.split()[:1] not in (["%think"], ["%%think"]):
         return []
     kept = len(line.split(" ")[-1]) - len(symbol)

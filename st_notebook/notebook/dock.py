@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from ..page.ledger import PageSession
-from ..page.writing import cell_of, place_of
+from ..page.drafts import cell_of, place_of
 from ..session.api import session_of
+from ..storage.session_log import SessionLog
 from ..workbench.controls import Host
 from .editor import Editor
 from .figures import WIDGET
@@ -40,16 +40,17 @@ class Dock:
             return
         self._active = companion.active
         with page.lock:
-            log, thought = place_of(page, companion.active)
+            key, focus = place_of(page.built, page.order.listed, companion.active)
+            log = page.session(key or page.latest)
             if self._bench and self._bench._painter.controls.log is log:
                 looking = self._bench._painter.controls.looking
                 if looking.node and cell_of(looking.node) == companion.active:
-                    thought = looking.node.thought  # which is what led to this cell
+                    focus = looking.node.thought.number  # which is what led to this cell
                 else:
                     looking.selected = ""
-        self.show(log, thought.number if thought else None)
+        self.show(log, focus)
 
-    def show(self, log: PageSession, focus: int | None) -> None:
+    def show(self, log: SessionLog, focus: int | None) -> None:
         from ..workbench.widget import Workbench
 
         if self._bench is None or self._bench.comm is None:
@@ -60,7 +61,7 @@ class Dock:
         with log.lock:
             painter.controls.looking.follow(focus)
             painter.follow()
-        if self._editor.is_queued and self._editor.page.running:
+        if self._editor.is_queued and self._editor.page.started:
             painter.request()  # under Run All, many cells share one frame
         else:
             painter.paint()

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..engine import events as ev
-from ..engine.doubts import doubts_of
+from ..engine.doubts import Doubt, doubts_of
+from ..engine.log import Past
 from ..engine.nodes import Proposal, Thought
 from ..engine.steps import Confirm, Score
 from ..engine.text import printable
 from ..engine.tree import Tree
-from ..page.cells import Cell
-from ..page.ledger import PageSession
+from ..page.built import Built, CellResult
 from ..render.excerpt import excerpt
 from ..render.exhibits import claim_words
 from ..render.look import DARK, tags
 from ..render.outline import to_text
 from ..render.picture import picture
 from ..render.prose import plain
-from ..render.view import View, closed_up, is_plain, view_around, view_of
+from ..render.view import Item, View, closed_up, is_plain, view_around, view_of
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+RUN_AGAIN = "Restart the kernel, and run all cells."
 _TALLEST = 720
 _ALARM = "color:#d9453a;font-weight:600"
 _NEXT = ".jp-OutputArea-child:has(.stn-out)+.jp-OutputArea-child"
@@ -44,13 +45,18 @@ class Figure:
     doubts: Sequence[str] = ()  # of a conclusion, which come before all else
     is_styled: bool = True
     has_failed: bool = False  # that claim
+    status: str = ""  # of a model's run
 
     @property
     def words(self) -> str:
-        return "\n".join(filter(None, [*self.doubts, self.text, self.backing]))
+        return "\n".join(filter(None, [self.status, *self.doubts, self.text, self.backing]))
 
     def bundle(self, notes: Sequence[str] = (), hint: str = "") -> dict[str, str]:
-        said = "".join(f'<p class="stn-note"><i>{plain(note)}</i></p>' for note in notes)
+        said = "".join(
+            f'<p class="stn-note"><i>{plain(note)}</i></p>'
+            for note in (*notes, self.status)
+            if note
+        )
         said += "".join(f'<div style="{_ALARM}">{plain(doubt)}</div>' for doubt in self.doubts)
         if self.views:
             image = picture(self.views[0], self.views[1:], _TALLEST)
@@ -62,7 +68,7 @@ class Figure:
         if self.backing:
             colour = f";{_ALARM}" if self.has_failed else ""
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
-        style = f"<style>{style}</style>" * self.is_styled
+        style = f"<style>{style}</style>" if self.is_styled else ""
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
         classes = "stn-out tex2jax_ignore mathjax_ignore"
         return {
@@ -78,6 +84,15 @@ def alarm(problem: str) -> dict[str, str]:
     return {"text/plain": printable(problem), "text/html": html}
 
 
+def mark_of(message: str) -> dict[str, str]:
+    """For a cell that ran under another pick. It stays with the numbers, in any viewer."""
+    style = "border-left:3px solid #d1620a;background:#d1620a22;padding:4px 10px;font-size:13px"
+    html = (
+        f'<div class="stn-behind tex2jax_ignore" style="{style}">{plain(message)} {RUN_AGAIN}</div>'
+    )
+    return {"text/plain": f"{printable(message)}\n", "text/html": html}
+
+
 def _quiet(text: str) -> str:
     return f'<span style="opacity:.7;font-size:12px">{plain(text)}</span>'
 
@@ -88,39 +103,71 @@ def overview(tree: Tree, focus: Thought | None = None) -> Figure:
     return Figure(to_text(whole), [whole, *nearer])
 
 
-def figure_of(log: PageSession, cell: Cell) -> Figure | None:
-    """Of the tree as it stands just after this cell. None if the cell changed nothing there."""
-    builder = log.builder
-    results = [r for item in cell.items if (r := builder.results.get(item)) and not r.error]
-    events = builder.log.events[results[0].own.start : results[-1].end] if results else []
-    if not events:
-        return None
-    tree = builder.log_at(results[-1].end).tree
+class Figures:
+    """Draws the tree as it stands just after a cell. Going down the page is cheap."""
+
+    def __init__(self) -> None:
+        self.following: set[str] = set()  # the cells whose figures also depend on what is below
+        self._past: Past | None = None
+
+    def of(self, built: Built, result: CellResult) -> Figure | None:
+        """None if the cell changed nothing in the session that it ends in."""
+        session = built.session(result.session)
+        steps = [each for each in result.steps if each.session == session.key and not each.error]
+        events = session.history.events[steps[0].own.start : steps[-1].end] if steps else []
+        if not (events := [event for event in events if not isinstance(event, ev.Flagged)]):
+            return None
+        if self._past is None or self._past.log is not session.history:
+            self._past = Past(session.history)
+        tree = self._past.at(steps[-1].end).tree
+        figure = _figure_of(events, tree, result)
+        about = session.tree.thoughts.get(ev.subject(events[-1]) or 0)
+        self.following.discard(result.cell.id)
+        if about and isinstance(events[-1], ev.Wording) and about.mode == "done":
+            # A confirmation, a refutation or a new pick may come further down.
+            doubts = [f"In doubt. {printable(doubt.text)}" for doubt in doubts_of(about)[:5]]
+            views = [replace(view, doubts=_doubts_in(view, session.tree)) for view in figure.views]
+            text = to_text(views[0]) if views else figure.text
+            figure = replace(figure, text=text, doubts=doubts, views=views)
+            self.following.add(result.cell.id)
+        elif about and events[-1].via == "model" and about.is_open:
+            figure = replace(figure, status=f"Paused for your pick on thought {about.ref}.")
+            self.following.add(result.cell.id)
+        return figure
+
+
+def _doubts_in(view: View, whole: Tree) -> dict[Item, list[Doubt]]:
+    now = ((item, whole.thoughts.get(int(item.ref))) for item in view.doubts)
+    return {item: doubts_of(thought) for item, thought in now if thought}
+
+
+def _figure_of(events: Sequence[ev.Event], tree: Tree, result: CellResult) -> Figure:
     about = tree.thoughts.get(ev.subject(events[-1]) or 0)
-    wrote = sum(isinstance(event, ev.Wording) for event in events)
     if isinstance(events[-1], ev.Undid):
         return Figure("Delete this cell to bring that step back.")
-    if about is None or wrote > 1:
+    if about is None or sum(isinstance(event, ev.Wording) for event in events) > 1:
         return overview(tree, about)
     is_new = any(isinstance(e, ev.Wording) and e.number == about.number for e in events)
-    figure = _figure_about(about, tree, cell, is_new, len(events))
+    figure = _figure_about(about, tree, result, is_new, len(events))
     if not is_new:
         return figure
     has_failed = about.claim is not None and not about.claim.holds
     return replace(figure, backing=_backing(about), has_failed=has_failed)
 
 
-def _figure_about(about: Thought, tree: Tree, cell: Cell, is_new: bool, events: int) -> Figure:
+def _figure_about(
+    about: Thought, tree: Tree, result: CellResult, is_new: bool, events: int
+) -> Figure:
+    steps = [each.step for each in result.steps]
     if is_new and about.mode == "done":
-        doubts = [f"In doubt. {printable(doubt.text)}" for doubt in doubts_of(about)[:5]]
-        return replace(overview(tree, about), doubts=doubts)
+        return overview(tree, about)
     if is_new and events == 1 and is_plain(about):
-        is_filled_in = any(getattr(item.step, "source", None) for item in cell.items)
-        is_styled = not (cell.listed and about.parents)
+        is_filled_in = any(getattr(step, "source", None) for step in steps)
+        is_styled = not (result.cell.is_listed and about.parents)
         return Figure(_where(about, is_filled_in), is_styled=is_styled)
-    if any(isinstance(item.step, Confirm) for item in cell.items):
+    if any(isinstance(step, Confirm) for step in steps):
         return Figure(f"Confirmation of thought {about.ref}, “{excerpt(about.text, 48)}”")
-    if about.criteria and all(isinstance(item.step, Score) for item in cell.items):
+    if about.criteria and all(isinstance(step, Score) for step in steps):
         return Figure(f"Scored thought {about.ref}, “{excerpt(about.text, 48)}”")  # under its grid
     views = [closed_up(view_around(tree, about if is_new else about.question, is_new))]
     views += [view_of(tree, about, budget, reach=2) for budget in (5, 1)]
@@ -134,6 +181,8 @@ def _backing(thought: Thought) -> str:
     if thought.claim:
         outcome, seen = claim_words(thought.claim)
         parts.append(f"{outcome}{seen and ': '}{seen}.")
+    if change := thought.caveats.get("old-answer"):
+        parts.append(f"{change} To ask again: %think retry {thought.ref}")
     if thought.evidence:
         parts.append(f"Evidence kept: {', '.join(thought.evidence)}.")
     return printable(" ".join(parts))

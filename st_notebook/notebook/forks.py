@@ -10,7 +10,6 @@ from weakref import WeakSet
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
-from ..engine.tree import Tree
 from ..storage.session_log import Plan, SessionLog
 
 _logs: WeakSet[SessionLog] = WeakSet()
@@ -28,25 +27,14 @@ def keep_from_children(log: SessionLog) -> None:
 
 
 class _ReadOnlySessionLog(SessionLog):
-    _tree: Tree
-
-    @classmethod
-    def convert(cls, log: SessionLog) -> None:
-        """In place, since sessions, searches and runs all hold the log itself."""
-        vars(log).update(_tree=log.tree, store=None)
-        log.__class__ = cls
-
-    @property
-    def tree(self) -> Tree:
-        return self._tree
-
     def commit(self, plan: Plan) -> Sequence[ev.Event]:
         raise refusal()
 
 
 def _after_fork() -> None:
     for log in _logs:
-        _ReadOnlySessionLog.convert(log)
+        # In place, since sessions, searches and runs all hold the log itself.
+        log.store, log.on_page, log.__class__ = None, None, _ReadOnlySessionLog
 
 
 if hasattr(os, "register_at_fork"):

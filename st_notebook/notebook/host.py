@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 
 from ..engine.errors import ThinkError
-from ..page.reading import sources_in
+from ..files.notebooks import sources_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +44,13 @@ def execution(id: str | None, source: str) -> Execution:
     return Execution(id and str(id), source, view if id and isinstance(view, dict) else None)
 
 
-def loading_cell() -> Execution:
-    """The cell that loads the extension began before we could hear of it."""
+def is_within_a_cell() -> bool:
+    """Whether a cell's own code is among the callers, as when `%%capture` runs its body."""
+    return any(frame.f_code.co_name == "run_code" for frame, _ in walk_stack(None))
+
+
+def running_cell() -> Execution:
+    """For one whose start we did not hear of."""
     running = getattr(getattr(get_ipython(), "displayhook", None), "exec_result", None)
     info = getattr(running, "info", None)
     return execution(getattr(info, "cell_id", None), getattr(info, "raw_cell", None) or "")

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from traceback import walk_stack
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -14,7 +13,7 @@ from ..model.sampling import Memory
 from ..page.typed import thought_cell
 from . import completion
 from .cells import ShownError, run_cell
-from .host import execution, loading_cell
+from .host import execution, is_within_a_cell
 from .state import close_kernel_state, kernel_state
 from .verbs import run_line
 
@@ -62,11 +61,6 @@ def _say_nothing_once(shell: Any) -> None:
     shell.show_usage_error = lambda error: delattr(shell, "show_usage_error")
 
 
-def is_within_a_cell() -> bool:
-    """Whether a cell's own code is among the callers, as when `%%capture` runs its body."""
-    return any(frame.f_code.co_name == "run_code" for frame, _ in walk_stack(None))
-
-
 def keep_text(lines: list[str]) -> list[str]:
     """IPython would strip `>>>`, refuse an empty body, and read a final `?` as a call for help."""
     source = "".join(lines)
@@ -93,9 +87,9 @@ def install(shell: Any) -> None:
     shell.events.register("pre_run_cell", magics.before_cell)
     shell.events.register("post_run_cell", magics.after_cell)
     shell.input_transformers_cleanup.insert(0, keep_text)
-    kernel_state().names, Memory.recall = shell.user_ns, kernel_state().recall
-    if is_within_a_cell():
-        kernel_state().editor.start(loading_cell())
+    state = kernel_state()
+    state.names, state.is_loaded, Memory.recall = shell.user_ns, True, state.recall
+    kernel_state()  # which notices the cell that is loading us
 
 
 def uninstall(shell: Any) -> None:

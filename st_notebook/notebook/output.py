@@ -13,8 +13,6 @@ from IPython.display import display
 
 from ..engine.text import printable
 from ..model.run import runs_of
-from ..page.cells import Cell
-from ..page.ledger import PageSession
 from ..render.outline import to_text
 from ..render.tables import RenderedTable
 from ..render.view import view_of
@@ -22,11 +20,11 @@ from ..session.api import session_of
 from ..storage.session_log import SessionLog
 from ..workbench.controls import Host
 from ..workbench.painter import Painter
-from .carriers import Shown
 from .dock import Dock, view_of_widget
 from .editor import Editor
-from .figures import alarm, figure_of, overview
+from .figures import alarm, overview
 from .host import in_notebook
+from .outputs import Display
 
 if TYPE_CHECKING:
     from ..workbench.widget import Workbench
@@ -57,10 +55,10 @@ class CellOutput:
         self._host = host if dock else replace(host, painted=self._refresh_picture)
         self._moving = threading.RLock()
         self._bench: Workbench | None = None
-        self._live: Shown | None = None
-        self._cells: list[Cell] = []  # those that it has been under, the latest last
+        self._live: Display | None = None
+        self._cells: list[str] = []  # those that it has been under, the latest last
         self._timer: threading.Timer | None = None
-        self._picture: Shown | None = None  # an agent's, which follows its workbench
+        self._picture: Display | None = None  # an agent's, which follows its workbench
         self._pictured = ""
 
     @property
@@ -80,31 +78,34 @@ class CellOutput:
     def show(self, focus: int | None = None, notes: Sequence[str] = (), problem: str = "") -> None:
         editor, log = self._editor, self._log
         lines = [*notes, *editor.flush()]
-        cell = None if editor.is_nested else editor.page.running
+        run = None if editor.is_nested or not editor.page.started else editor.page.run
         with log.lock:
             thought = log.tree.thoughts.get(focus or 0)
             if not in_notebook():
                 outline = to_text(view_of(log.tree, thought, budget=14, reach=5))
                 print(*map(printable, lines), outline, sep="\n")
                 return
-            editor.carriers.open(cell)
-            figure = cell and isinstance(log, PageSession) and figure_of(log, cell)
-            if cell and figure and isinstance(log, PageSession):
-                editor.redrawer.note(cell, log, figure)
+            result = editor.page.built.cell(run.id) if run and log.on_page else None
+            figure = editor.outputs.figures.of(editor.page.built, result) if result else None
             # Where we can't see a cell go, its workbench would go with it, and leave no trace.
-            hint = _HINT * bool(editor.has_ids and not editor.companion)
+            hint = _HINT if editor.has_ids and not editor.companion else ""
             bundle = (figure or overview(log.tree, thought)).bundle(lines, hint)
-        picture = editor.carriers.show(cell, bundle)
+        picture = editor.outputs.show(run.id if run else None, bundle, figure)
         if problem:
             self._say_until_it_goes_on(problem)
-        if editor.is_queued and cell and cell.listed and not (self._stays() or self._is_docked):
-            self._go_live_later(cell, focus)
+        if (
+            editor.is_queued
+            and run
+            and run.cell.is_listed
+            and not (self._stays() or self._is_docked)
+        ):
+            self._go_live_later(run.id, focus)
         else:
             self.go_live(focus)
         self._picture, self._pictured = picture, bundle["text/plain"]
 
     def _say_until_it_goes_on(self, problem: str) -> None:
-        log, shown = self._log, Shown(alarm(problem))
+        log, shown = self._log, Display(alarm(problem))
         shown.send()
 
         def take_back(_: object) -> None:
@@ -120,9 +121,9 @@ class CellOutput:
         return bool(self._dock and self._dock.is_open)
 
     def go_live(self, focus: int | None = None) -> None:
-        if self._dock and self._is_docked and isinstance(self._log, PageSession):
+        if self._dock and self._is_docked:
             with self._moving:
-                self._leave(self._editor.page.running)
+                self._leave(self._running)
             self._dock.show(self._log, focus)
         elif self._stays() and self.painter:
             with self._log.lock:
@@ -131,18 +132,21 @@ class CellOutput:
         elif in_notebook():
             with self._moving:
                 self._picture = None
-                self._leave(self._editor.page.running)
-                self._live = Shown(self._view(focus))
+                self._leave(self._running)
+                self._live = Display(self._view(focus))
                 self._live.send()
 
     def _stays(self) -> bool:
         """A cell that a click has just written leaves the workbench under the pointer."""
-        cell = self._editor.page.running
-        if not (cell and cell.is_for_a_click and self._live):
-            return False
-        return self._cells[-1:] != [cell]
+        run = self._editor.page.run
+        return bool(run and run.is_for_a_click and self._live and self._cells[-1:] != [run.id])
 
-    def _go_live_later(self, cell: Cell, focus: int | None) -> None:
+    @property
+    def _running(self) -> str | None:
+        page = self._editor.page
+        return page.run.id if page.run and page.started else None
+
+    def _go_live_later(self, cell: str, focus: int | None) -> None:
         """Under Run All, a workbench for every cell would be drawn only to be taken away."""
         with self._moving:
             self._leave(cell)
@@ -150,33 +154,37 @@ class CellOutput:
             self._timer.daemon = True
             self._timer.start()
 
-    def _go_under(self, cell: Cell, focus: int | None) -> None:
+    def _go_under(self, cell: str, focus: int | None) -> None:
         with self._moving:
-            if self._cells[-1] is cell and self._live is None and self._editor.companion:
-                self._live = Shown(self._view(focus))
-                self._editor.companion.send(live={"cell": cell.key, "data": self._live.bundle})
+            if self._cells[-1] == cell and self._live is None and self._editor.companion:
+                self._live = Display(self._view(focus))
+                self._editor.companion.send(live={"cell": cell, "data": self._live.bundle})
 
     def stay_on_the_page(self) -> None:
         """Gives way to the dock. Without that, finds another cell if its own has been deleted."""
         log, page = self._log, self._editor.page
         with page.lock:
-            present = set(page.cells)
-            own = [i.cell for i in log.builder.results] if isinstance(log, PageSession) else []
+            present = {cell.id: cell.is_listed for cell in page.order.cells}
+            own = (
+                [each.cell for each in page.built.session(log.on_page.key).steps]
+                if log.on_page
+                else []
+            )
         with self._moving:
             is_due = self._timer and self._timer.is_alive()
             if self._is_docked:
                 self._leave(None)
             elif self._cells and not (self._cells[-1] in present and (self._live or is_due)):
-                left = [cell for cell in (*own, *self._cells) if cell in present and cell.listed]
+                left = [cell for cell in (*own, *self._cells) if present.get(cell)]
                 if left:
                     self._leave(left[-1])
                     self._go_under(left[-1], None)
 
-    def _leave(self, cell: Cell | None) -> None:
+    def _leave(self, cell: str | None) -> None:
         """Takes the workbench away from where it is, on its way to `cell`."""
         self.close()
         if cell:
-            self._cells = [*(other for other in self._cells[-50:] if other is not cell), cell]
+            self._cells = [*(other for other in self._cells[-50:] if other != cell), cell]
         live, self._live = self._live, None
         if live and self._bench:
             self._bench._turn += 1

@@ -5,7 +5,7 @@ that Run All makes no request, a cell that merely repeats itself after a restart
 that had been left unfinished.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from weakref import WeakSet
 
@@ -14,9 +14,11 @@ from ..engine.nodes import Node, Thought, with_ancestors
 from ..engine.runs.plans import Errand
 from ..model import Model, Run
 from ..model.run import runs_of, shown_run, wake, work_of
-from ..page.ledger import PageSession
-from ..page.work import work_on
+from ..model.work import basis_of, work_on
+from ..page.records import Basis
 from ..storage.session_log import SessionLog
+from .page_session import PageSession
+from .topics import NO_MODEL
 
 
 class Runs:
@@ -27,20 +29,24 @@ class Runs:
 
     def require_model(self) -> Model:
         if self.model is None:
-            raise ThinkError(
-                "No model is connected. Run %think model ollama/NAME, or see %think help."
-            )
+            raise ThinkError(NO_MODEL)
         return self.model
 
     @staticmethod
     def going(log: SessionLog) -> list[Run]:
         return [run for run in runs_of(log) if run.state == "running"]
 
+    def _variables(self, thoughts: Iterable[Thought]) -> dict[str, Any]:
+        names = self._names()
+        plans = (t.plan for t in sorted(thoughts, key=lambda thought: thought.number) if t.plan)
+        return {name: names[name] for plan in plans for name in plan.variables if name in names}
+
+    def basis_for(self, node: Node | None) -> Basis:
+        """Of an errand, which is shown the data of every handover above it."""
+        return basis_of(self.model, self._variables(with_ancestors(node.thought) if node else ()))
+
     def _new(self, log: SessionLog, node: Node, errand: Errand | None = None) -> Run:
-        """An errand is shown the data of every handover above it."""
-        names, above = self._names(), with_ancestors(node.thought) if errand else [node.thought]
-        plans = (t.plan for t in sorted(above, key=lambda thought: thought.number) if t.plan)
-        variables = {n: names[n] for plan in plans for n in plan.variables if n in names}
+        variables = self._variables(with_ancestors(node.thought) if errand else [node.thought])
         return Run(work_on(log, node, errand), self.require_model(), variables)
 
     def _start(self, run: Run) -> Run:
@@ -53,9 +59,15 @@ class Runs:
         is_settled = cell.will_be_undone or (cell.repeats and planner and planner.has_begun)
         return run.review() if is_settled else self._start(run)
 
+    def ask_again(self, log: SessionLog, thought: Thought) -> Run | None:
+        """For a thought of a run, once the page has set it aside."""
+        root = log.tree.thoughts.get(thought.wording.run or 0)
+        planner = root and work_on(log, root).planner()
+        return self._start(self._new(log, root)) if root and planner and planner.tasks else None
+
     def go_on_from(self, log: PageSession, question: Thought) -> None:
         """After a person's pick."""
-        cell = log.page.running
+        cell = log.page.run if log.page.started else None
         for root in list(log.tree.handed):
             if not work_on(log, root).goes_on_from(question):
                 continue
@@ -81,6 +93,9 @@ class Runs:
                 if run.state in ("stopped", "failed", "blocked", "running"):
                     self._started.add(run)
                     return run.resume(self.require_model())
+            wanted = log.on_page.built.session(log.on_page.key).requests if log.on_page else {}
+            for errand in reversed(wanted):
+                return self.send(log, errand)
             for root in reversed(log.tree.handed):
                 planner = work_on(log, root).planner()
                 if planner and (planner.tasks or (planner.awaits and self.model)):

@@ -9,23 +9,26 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.log import Log
 from ..engine.nodes import Thought
+from ..engine.planning import Outcome
+from ..engine.runs.moves import Answer
 from ..engine.text import summary
 from ..model.sampling import Slot
-from ..page.ledger import PageSession
-from ..page.page import Page
-from ..page.work import slot_for
+from ..model.transcript import charge
+from ..page.records import Answered
+from ..page.steps import Ask, Begin, PageStep
 from ..session.api import Session, session_of
 from ..storage.location import default_path
-from ..storage.session_log import SessionLog
 from ..storage.store import Store
 from ..workbench.controls import Host
 from ..workbench.frames import Data
 from . import forks
 from .dock import Dock
-from .editor import Editor
-from .host import in_notebook
+from .editor import Editor, Page
+from .host import in_notebook, is_within_a_cell, running_cell
 from .output import CellOutput
+from .page_session import PageSession
 from .runs import Runs
 from .watch import Watcher
 
@@ -39,17 +42,23 @@ class KernelState:
     def __init__(self) -> None:
         self.process = os.getpid()
         self.store = Store(default_path())
-        self.editor = Editor(self.store)
-        self.editor.on_page, self.editor.on_order = self._follow, self._after_a_move
+        self.editor = Editor(self.store, self._new_session, self._after_a_move)
+        self.is_loaded = False  # the extension
         self.names: Mapping[str, Any] = {}
         self.runs = Runs(lambda: self.names)
         self.remote: Remote | None = None
         self.watcher: Watcher | None = None
         self.blocking = False  # a cell is waiting for a model's run
-        self._sessions: dict[SessionLog, Session] = {}
-        self._outputs: dict[SessionLog, CellOutput] = {}
+        self._sessions: dict[PageSession, Session] = {}
+        self._outputs: dict[PageSession, CellOutput] = {}
         self._greeted = False
-        self._host = Host(panel=self._panel, send=self.runs.send, resume=self.runs.resume)
+        self._host = Host(
+            panel=self._panel,
+            send=self.runs.send,
+            resume=self.runs.resume,
+            basis=self.runs.basis_for,
+            again=self.runs.ask_again,
+        )
         self._dock = Dock(self.editor, self._host)
 
     @property
@@ -68,35 +77,48 @@ class KernelState:
     def output(self) -> CellOutput:
         return self._outputs[self.log]
 
-    def _follow(self, page: Page) -> None:
-        page.on_session, page.on_pick = self._welcome, self.runs.go_on_from
-        page.on_change, page.draw_live = self.editor.flush, self._draw_live
+    def take(self, step: PageStep) -> Outcome:
+        """A magic's step. The whole page follows at once, since its output draws on that."""
+        with self.page.lock:
+            outcome = self.log.take(step)
+            self.page.rebuild()
+            return outcome
 
-    @contextmanager
-    def _draw_live(self, log: PageSession) -> Iterator[None]:
-        is_in_a_cell = self.page.running and threading.current_thread() is threading.main_thread()
-        if not (is_in_a_cell and in_notebook()):
-            yield
-            return
-        self._outputs[log].go_live()
-        try:
-            yield
-        finally:
-            log.make_whole()
-            self._outputs[log].show()
+    # What the page's sessions need
 
-    def _welcome(self, log: PageSession) -> None:
+    def _new_session(self, key: str, begin: Begin, history: Log | None) -> PageSession:
+        log = PageSession(self.page, self, key, begin, history)
         forks.keep_from_children(log)
         self._sessions[log] = session_of(log)
         self._outputs[log] = CellOutput(log, self._host, self.editor, self._dock)
         known = {thought.wording.cell for thought in log.tree.thoughts.values()}
         log.subscribers.append(partial(self._on_events, log, known))
+        return log
+
+    def picked(self, session: PageSession, question: Thought) -> None:
+        self.runs.go_on_from(session, question)
+
+    def clicked(self) -> None:
+        self.editor.flush()
+
+    @contextmanager
+    def drawn_live(self, session: PageSession) -> Iterator[None]:
+        is_in_a_cell = self.page.started and threading.current_thread() is threading.main_thread()
+        if not (is_in_a_cell and in_notebook()):
+            yield
+            return
+        self._outputs[session].go_live()
+        try:
+            yield
+        finally:
+            session.sync()
+            self._outputs[session].show()
 
     def _panel(self) -> Data:
         return {
             "model": self.runs.model and summary(self.runs.model.name, 40),
             "blocking": self.blocking,
-            "problems": [*self.editor.unmarked_problems().values()][:_PROBLEMS_SHOWN],
+            "problems": self.editor.unmarked_problems()[:_PROBLEMS_SHOWN],
         }
 
     def _on_events(
@@ -107,7 +129,7 @@ class KernelState:
         known.update(event.cell for event in new)
         if self.remote:
             self.remote.forward(log, new)
-        if not events and self.page.running is None and not self.runs.going(log):
+        if not events and self.page.started is None and not self.runs.going(log):
             self.editor.flush()  # a run in the background has come to rest
 
     def _after_a_move(self) -> None:
@@ -121,9 +143,9 @@ class KernelState:
     def greeting(self, thought: Thought) -> list[str]:
         """Mentions this notebook's last session, if the kernel's first thought is not from it."""
         first, self._greeted = not self._greeted, True
-        log, cell = self.log, self.page.touch()
+        log, run = self.log, self.page.touch()
         alone = len(log.tree.thoughts) == 1 and not log.header.title
-        if not (first and alone) or cell.listed or cell.last_time:
+        if not (first and alone) or run.cell.is_listed or run.last_time:
             return []
         where = {"folder": log.header.folder, "notebook": log.header.notebook}
         with suppress(ThinkError):
@@ -137,7 +159,21 @@ class KernelState:
         return []
 
     def recall(self, author: str, gist: str) -> Slot:
-        return slot_for(self.log, author, gist)
+        """Where the page keeps a sample of `Model.ask`. Asking is a step, so it has its turn."""
+        page = self.page
+        with page.lock:
+            log = self.log
+            log.take(Ask(gist=gist))
+            asking = page.here().cells[-1].steps[-1]
+            key = asking.entries[0]
+            known = log.journal.answers.get(key)
+
+        def keep(text: str) -> None:
+            with page.lock:
+                log.journal.put(Answered(key=key, answer=Answer(author=author, text=text)))
+                page.changed.add(asking.cell)
+
+        return Slot(known.answer.text if known else None, keep, partial(charge, log, thought=0))
 
     def disconnect(self) -> None:
         remote, self.remote = self.remote, None
@@ -170,6 +206,10 @@ def kernel_state() -> KernelState:
     state = _state()
     if state.process != os.getpid():
         raise forks.refusal()
+    if state.is_loaded and state.editor.running is None and is_within_a_cell():
+        state.editor.start(
+            running_cell()
+        )  # the one that loads us, or one whose start was interrupted
     return state
 
 

@@ -1,30 +1,26 @@
-"""The notebook is the record.
+"""The notebook is the record. Here cells go in, and trees and edits come out, with no I/O.
 
-**The law.** The tree is the page's steps, in page order. After any running, editing, inserting,
-moving, deleting and clicking, the tree on the screen is the one that Restart and Run All gives,
-provided that every cell has run since it was last edited. The saved notebook gives that tree too.
+    build(cells, picks, answers)    the trees, each cell's result, the problems, the requests wanted
+    edits_for(action, built)        what a click does to the cells, or else to the journal
 
-A *step* is what one run of a cell adds, as plain data. Say that the page reads:
+**The law.** The tree is the page's steps, in page order. A *step* is what one run of a cell adds,
+as plain data. Say that the page reads:
 
     %%think --delegate      Write("Rent or buy?", proposals=("Rent", "Buy"))
     %think pick rent        Pick(("rent",))
     %%think                 Write("Sign for a year.")
 
-`Builder` takes those three steps in order, and the last thought lands under Rent. Drag the pick to
-the bottom, and nothing is patched: the steps are taken again in their new order, and the session's
-log gains the difference. A running cell, Run All and the reader of saved notebooks all go through
-that one builder, which is why they agree.
+`build` takes those three in order, and the last thought lands under Rent. Drag the pick to the
+bottom, and nothing is patched: the steps are taken again in their new order. A running cell, Run
+All and the reader of saved notebooks all call `build`, which is why they agree.
 
-Two things are not typed in any cell, and the builder takes them from the *journal*: a model's
-answers, and clicks in a host where we can't write a cell.
-
-    steps.py, entries.py    the data: what cells hold, and what the journal holds
-    build.py, schedule.py   steps to a tree, and where the journal's clicks fall among them
-    cells.py, page.py       the cells and their order, and the one that is running
-    log.py, keeper.py    one session of the page, and its row in the store
-    earlier.py              how such a session stands to what an earlier kernel stored
-    references.py           keeping what "2b" means when the numbers shift
-    clicks.py, undo.py      what the workbench's buttons write
-    typed.py, saved.py      reading and writing cells' text and outputs
-    reading.py, gaps.py     a saved notebook, and where a tree may not be what its cells say
+    steps.py, records.py, built.py      the data: what goes in, and what comes out
+    build.py                            the page: sessions, and cells that ran under another pick
+    session.py                          one session: its steps, with what each makes due
+    clicks.py, answers.py               when the journal's clicks and a model's answers fall due
+    references.py                       keeping what "2b" means while the page changes
+    problems.py                         where a tree may not be what its cells say
+    edits.py, picking.py, undo.py       what each click does
+    places.py, drafts.py                where its line, or a new thought's cell, goes
+    typed.py, reading.py, saved.py      a cell's text and its saved output
 """

@@ -1,308 +1,189 @@
-"""The one place where steps become a tree.
+"""The one place where cells become trees.
 
-Given the same steps, clicks and answers, a builder gives the same events, whether it takes them one
-by one as cells run, or all at once. After each step it lays down whatever has become due: the
-journal's clicks, and each remembered answer that a model's run asks for next. It never asks a model
-anything itself, and never runs a person's code.
+- A step belongs to the session that the nearest `new`, `open` or `load` above it began.
+- A step that is refused is left out, with the rest of its cell, as an error would stop that.
+- Once code has read a pick, no step below can change it.
+- If code got another pick than the one that stands, every cell from there down *ran under* that.
+
+It is one pass down the page. So a `Cache` can go on from where it got to, when all that is new is
+at the end, as it is under Run All. Whatever else changes, the pass starts again.
 """
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
 
-from ..engine import events as ev
-from ..engine import steps
-from ..engine.errors import ThinkError
-from ..engine.likeness import counterparts, digest
-from ..engine.log import Log
-from ..engine.nodes import Node, Thought
-from ..engine.planning import Outcome, Taker, plan
-from ..engine.refs import find_question
-from ..engine.runs import moves
-from ..engine.runs.plans import KINDS, Act, Errand, Planner
-from ..engine.tree import Tree
-from .cells import Item
-from .entries import Answered, Click
-from .schedule import Schedule, is_question
-from .steps import Ask, Begin, More, Require, target_of, text_of
+from ..engine.verdict import Gap
+from . import problems
+from .built import FIRST, Built, BuiltSession, CellResult, StepResult, session_begun
+from .clicks import Ahead, ahead_of, is_moved_by
+from .records import Answered, CellRecord, Click, PickRead, PlacedStep
+from .references import change_since, key_of, thought_of
+from .session import SessionBuilder
+from .steps import Begin, Read
 
-UNSIGNED = "user"
-_ON_ANY_THOUGHT = KINDS.keys() - {"more"}
-_GIVING_UP = "spent "  # before a task's gist: the budget ran out just when that was next
+Picks = Mapping[str, Sequence[Click]]  # by session, as is the next
+Answers = Mapping[str, Mapping[str, Answered]]
 
 
-@dataclass(slots=True)
-class Result:
-    """What came of one step, and of all that it made due."""
+class Cache:
+    """It goes on growing the trees that it last gave, so those hold only until its next use."""
 
-    outcome: Outcome = field(default_factory=lambda: Outcome(None, []))
-    error: str = ""
-    own: range = range(0)  # where the builder's log holds the step's events
-    end: int = 0  # and where those that it made due end
-    clicks: list[tuple[Click, int | None]] = field(default_factory=list)  # each with its question
-    unfit: list[Click] = field(default_factory=list)  # offered, and not applied
-    answers: list[Answered] = field(default_factory=list)
-    needs_run: bool = False  # it scored a list that has since changed
-    errand: Errand | None = None  # what it asks of a model, if that has no answer yet
-    key: str = ""  # where the answer to its `Ask` is kept
+    def __init__(self) -> None:
+        self.last: _Pass | None = None
 
 
-class Builder:
-    def __init__(self, schedule: Schedule, answered: Callable[[str], Answered | None]) -> None:
-        self.schedule, self._answered = schedule, answered
-        self.log = Log()
-        self._past = Log()
-        self.results: dict[Item, Result] = {}  # in the order taken
-        self.author, self.strict = schedule.author or UNSIGNED, False
-        self.bound: dict[Click, int] = {}  # each click's question, once that is there
-        self.errands: dict[Errand, str] = {}  # those that have no answer yet, with their gists
-        self.faults: dict[str, str] = {}  # why an answer could not be used, by its key
-        self._waiting = [click for click in schedule.clicks if click.act not in ("undo", "skip")]
-        self._skips = [click for click in schedule.clicks if click.act == "skip"]
-        self._holders: dict[Click, Item | None] = {}
-        self._taken: set[Item] = set()
-        self._thoughts = 0
-        self._asked: Counter[str] = Counter()
-        self._stalled: dict[str, tuple[int, int]] = {}  # where each missing answer was first due
-        self._asks: list[tuple[Planner, str]] = []
-        self._asking_at = 0
+def build(
+    cells: Sequence[CellRecord], picks: Picks, answers: Answers, cache: Cache | None = None
+) -> Built:
+    cache = cache or Cache()
+    current, cache.last = cache.last, None  # so that a pass which is interrupted is not kept
+    if not (current and current.go_on(cells, picks, answers)):
+        current = _Pass(picks, answers)
+        current.start(cells)
+    cache.last = current
+    return current.built()
 
-    @property
-    def tree(self) -> Tree:
-        return self.log.tree
 
-    @property
-    def last_item(self) -> Item:
-        """What a new step follows, at the end. A `require` there must stay below what it guards."""
-        adding = (item for item in reversed(self.results) if not isinstance(item.step, Require))
-        return next(adding, None) or next(reversed(self.results))
+def by_session(cells: Sequence[CellRecord]) -> dict[str, list[PlacedStep]]:
+    grouper, steps = _Grouper(), dict[str, list[PlacedStep]]()
+    for placed in (placed for cell in cells for placed in cell.steps):
+        steps.setdefault(grouper.session_of(placed), []).append(placed)
+    return steps
 
-    def log_at(self, end: int) -> Log:
-        """As it was when it had this many events. Going forward from the last call is cheap."""
-        if end == len(self.log.events):
-            return self.log
-        if len(self._past.events) > end:
-            self._past = Log()
-        self._past.extend(self.log.events[len(self._past.events) : end], checked=True)
-        return self._past
 
-    def take(self, item: Item) -> Result:
-        """A refused step raises, and changes nothing."""
-        result, start = Result(), len(self.log.events)
-        if not self._is_skipped(item, result):
-            self._take(item, result)
-        result.own = range(start, len(self.log.events))
-        if result.own:
-            self._take_back(item, result)
-        return self._close(item, result)
+class _Grouper:
+    def __init__(self) -> None:
+        self.current = FIRST
+        self.titles: dict[str, str] = {}
 
-    def pass_over(self, item: Item, error: str) -> Result:
-        return self._close(item, Result(error=error))
+    def session_of(self, placed: PlacedStep) -> str:
+        if isinstance(placed.step, Begin):
+            self.current = session_begun(placed, self.titles)
+            if self.current == placed.key:
+                self.titles[placed.step.title] = placed.key
+        return placed.into or self.current
 
-    def _close(self, item: Item, result: Result) -> Result:
-        self.results[item] = result
-        self._taken.add(item)
-        self._thoughts += text_of(item.step) is not None
-        self._lay_what_is_due(result)
-        return result
 
-    def _take(self, item: Item, result: Result) -> None:
-        match step := item.step:
-            case Begin():
-                self._begin(step)
-            case Require():
-                if step.ref is not None:
-                    result.outcome.number = find_question(self.tree, step.ref).number
-            case More():
-                node = target_of(self.tree, step)
-                result.outcome.number = node.thought.number
-                self._errand(node, step.act, step.hint, item.key, result)
-            case Ask():
-                self._sample(step.gist, result)
-            case _:
-                author = "agent" if item.via == "tool" else self.author
-                cell = item.key if text_of(step) is not None else None
-                result.outcome = plan(self.log, step, Taker(author, item.via, self.strict, cell))
-                self._commit(result.outcome.events)
-                if isinstance(step, steps.Score):
-                    listed = self.tree.thought(result.outcome.number or 0).proposals
-                    result.needs_run = {p.text for p in listed} != {m.proposal for m in step.marks}
+class _Pass:
+    def __init__(self, picks: Picks, answers: Answers) -> None:
+        self.results: list[CellResult] = []
+        self.sessions: dict[str, BuiltSession] = {}
+        self.problems: dict[str, Gap] = {}
+        self.places: dict[str, int] = {}
+        self._picks, self._answers = dict(picks), answers
+        self._cells: list[CellRecord] = []
+        self._grouper = _Grouper()
+        self._builders: dict[str, SessionBuilder] = {}
+        self._ahead: dict[str, Ahead] = {}
+        self._looked_up: dict[tuple[str, str], Answered | None] = {}
+        self._read_in: dict[str, BuiltSession] = {}  # by each question's key
+        self._ran_under: tuple[PickRead, Gap] | None = None
+        self._steps: list[StepResult] = []  # of the last cell
+        self._doubtful: list[StepResult] = []  # the few of those that may need a mark
 
-    def _begin(self, step: Begin) -> None:
-        signer = self.schedule.author
-        if step.id and not self.results:
-            self.log.extend(
-                replace(event, author=signer) if signer and event.author == UNSIGNED else event
-                for event in step.base
-            )
-            self.tree.last_number = max(self.tree.last_number, step.last_number)
-            self._bind(list(self.tree.thoughts.values()))
-        self.author, self.strict = step.author or self.author, step.strict
+    def built(self) -> Built:
+        titles = self._grouper.titles
+        return Built(tuple(self.results), self.sessions, self.problems, self.places, titles)
 
-    def _commit(self, events: Sequence[ev.Event]) -> None:
-        self.log.check(events)
-        self.log.extend(events, checked=True)
-        if self.schedule.clicks:
-            about = (self.tree.thoughts.get(ev.subject(event) or 0) for event in events)
-            self._bind([thought for thought in about if thought])
+    def start(self, cells: Sequence[CellRecord]) -> None:
+        for key, steps in by_session(cells).items():
+            self._ahead[key] = ahead_of(steps, self._picks.get(key, ()))
+        for cell in cells:
+            self._add(cell, is_foreseen=True)
 
-    def _lay_what_is_due(self, result: Result) -> None:
-        """Answers come first, so what a model built on a pick stays when a click changes it."""
-        while self._next_answer(result) or self._next_click(result):
-            pass
-        result.end = len(self.log.events)
-
-    # The journal's clicks
-
-    def _bind(self, thoughts: Sequence[Thought]) -> None:
-        for thought in thoughts:
-            for click in self.schedule.clicks:
-                fits = thought.proposals or thought.plan or click.act in _ON_ANY_THOUGHT
-                if fits and click.question and click not in self.bound:
-                    exactly = click.key in self.schedule.exact
-                    if is_question(click.question, self.tree, thought, exactly):
-                        self.bound[click] = thought.number
-
-    def _next_click(self, result: Result) -> bool:
-        """Applies the oldest click that is due. Those on one question keep their order."""
-        held: set[int] = set()
-        for click in self._waiting:
-            number = self.bound.get(click)
-            if number is None or number in held:
-                continue
-            if click not in self._holders:
-                self._holders[click] = self.schedule.holder(click, self._taken, self._thoughts)
-            if (holder := self._holders[click]) and holder not in self._taken:
-                held.add(number)
-                continue
-            self._waiting.remove(click)
-            try:
-                self._click(click, self.tree.thought(number), result)
-                result.clicks.append((click, number))
-            except (ThinkError, LookupError):
-                result.unfit.append(click)
-            return True
-        return False
-
-    def _click(self, click: Click, question: Thought, result: Result) -> None:
-        taker = Taker(click.author or self.author, click.via, self.strict)
-        if click.act == "add":
-            add = steps.Add(ref=question.ref, text=click.options[0])
-            self._commit(plan(self.log, add, taker).events)
-        elif click.act in KINDS:
-            found = counterparts(click.options, [p.text for p in question.proposals])
-            node = question.proposals[found.popitem()[0]] if click.options else question
-            self._errand(node, click.act, click.text, question.wording.cell, result)
-        elif click.act == "work":
-            self._old_work(question, click.events)
-        else:
-            self._check_latest_pick(question)
-            found = counterparts(click.options, [p.text for p in question.proposals])
-            refs = tuple(question.proposals[at].ref for at in sorted(found, key=found.__getitem__))
-            pick = steps.Pick(refs=refs, reason=click.text, seen=click.seen)
-            self._commit(plan(self.log, pick, taker).events)
-
-    def _check_latest_pick(self, question: Thought) -> None:
-        """If the option that was picked last is gone, an earlier pick must not stand in for it."""
-        later = [click for click in self._waiting if self.bound.get(click) == question.number]
-        if later and all(click.act == "pick" for click in later):
-            texts = [proposal.text for proposal in question.proposals]
-            if not counterparts(later[-1].options, texts):
-                raise ThinkError("The latest pick is no longer listed.")
-
-    def _take_back(self, item: Item, result: Result) -> None:
-        for click in self.schedule.clicks:
-            if click.act == "undo" and item.mark in click.after:
-                with suppress(ThinkError):
-                    result.outcome.thought = self.tree.thoughts.get(result.outcome.number or 0)
-                    self._commit([self.log.undo(self.author, "click")])
-                    result.outcome.notes = ["This was undone. Edit it to bring it back."]
-                    result.clicks.append((click, None))
-
-    def _is_skipped(self, item: Item, result: Result) -> bool:
-        for click in self._skips:
-            in_turn = click in self.bound and click.text == item.step.type
-            if in_turn or item.mark in click.after:
-                self._skips.remove(click)
-                result.clicks.append((click, None))
-                return True
-        return False
-
-    def _old_work(self, root: Thought, events: Sequence[ev.Event]) -> None:
-        numbers = {1: root.number}
-        for event in events:
-            if isinstance(event, ev.Wrote):
-                numbers[event.number] = self.tree.last_number + 1
-            placed = ev.renumbered(event, numbers)
-            if isinstance(placed, ev.Wrote):
-                line = root.branch if placed.line == ev.MAIN else placed.line
-                cell = f"{root.wording.cell}:{placed.number - root.number}"
-                placed = replace(placed, line=line, cell=cell)
-            if not isinstance(placed, ev.Spent):
-                self._commit([placed])
-
-    # A model's answers
-
-    def key_for(self, gist: str, answer: moves.Answer | None = None) -> str:
-        """Where an answer to this is kept. Asking the same again in one tree is a new sample."""
-        gist = _GIVING_UP + gist if answer and answer.mode == "blocked" else gist
-        return f"{gist}-{self._asked[gist]}"
-
-    def lay_answer(self, key: str) -> bool:
-        """Lays down an answer that has just come. False if it was due earlier: then start again."""
-        here = len(self.results), len(self.log.events)
-        if self._stalled.pop(key, here) != here:
+    def go_on(self, cells: Sequence[CellRecord], picks: Picks, answers: Answers) -> bool:
+        """False if anything differs from what it has taken, or a new step reaches back."""
+        self._answers, done = answers, self._cells
+        if len(cells) < len(done) or picks != self._picks:
             return False
-        self._lay_what_is_due(self.results[next(reversed(self.results))])
+        come = [key for key, was in self._looked_up.items() if self._answer(*key) is not was]
+        if not done:
+            return all(self._add(cell, is_foreseen=False) for cell in cells)
+        old, new = done[-1], cells[len(done) - 1]
+        done[-1] = new
+        if done != (cells if len(cells) == len(done) else cells[: len(done)]):
+            return False
+        if come or new != old:
+            has_grown = new.steps[: len(old.steps)] == old.steps
+            if not (has_grown and (new.id, new.under) == (old.id, old.under)):
+                return False
+            self.results.pop()
+            if not ((not come or self._lay(come)) and self._finish(new, is_foreseen=False)):
+                return False
+        return all(self._add(cell, is_foreseen=False) for cell in cells[len(done) :])
+
+    def _lay(self, answers: Sequence[tuple[str, str]]) -> bool:
+        """Those that have just come, if they are what the very last step was left waiting for."""
+        last = self._steps[-1] if self._steps else None
+        builder = last and self._builders[last.session]
+        if not (
+            last
+            and builder
+            and all(s == last.session and builder.awaits(key) for s, key in answers)
+        ):
+            return False
+        self._steps[-1] = builder.lay_more(self._ran_under[1].message if self._ran_under else "")
         return True
 
-    def _next_answer(self, result: Result) -> bool:
-        for planner, gist in self._asking():
-            for asked in (gist, _GIVING_UP + gist):
-                if found := self._look_up(asked):
-                    task, root = planner.tasks[0], planner.root
-                    cell = f"{root.wording.cell}:{digest(found.key)[:8]}"
-                    try:
-                        self._commit(
-                            moves.events_for(planner, task, found.answer, self.strict, cell)
-                        )
-                    except (ThinkError, LookupError) as error:
-                        self.faults[found.key] = str(error)
-                    else:
-                        self._asked[asked] += 1
-                        result.answers.append(found)
-                        return True
-        return False
+    def _answer(self, session: str, key: str) -> Answered | None:
+        return self._answers.get(session, {}).get(key)
 
-    def _asking(self) -> list[tuple[Planner, str]]:
-        """Each run with the gist of what it asks next, which holds until the tree changes."""
-        if self._asking_at != len(self.log.events):
-            planners = (Planner(self.tree, t, t.plan or ev.Plan()) for t in self.tree.handed)
-            self._asks = [(p, moves.gist_of(p, p.tasks[0])) for p in planners if p.tasks]
-            self._asking_at = len(self.log.events)
-        return self._asks
+    def _builder(self, session: str) -> SessionBuilder:
+        def answer(key: str) -> Answered | None:
+            found = self._looked_up[session, key] = self._answer(session, key)
+            return found
 
-    def _look_up(self, gist: str) -> Answered | None:
-        key = self.key_for(gist)
-        found = self._answered(key)
-        if found is None or key in self.faults:
-            self._stalled.setdefault(key, (len(self.results), len(self.log.events)))
-        return found
+        if session not in self._builders:
+            ahead, clicks = self._ahead.get(session, Ahead()), self._picks.get(session, ())
+            self._builders[session] = SessionBuilder(session, clicks, ahead, answer, self._source)
+            self.sessions[session] = self._builders[session].built
+        return self._builders[session]
 
-    def _errand(self, node: Node, act: Act, hint: str, cell: str | None, result: Result) -> None:
-        gist = digest(act, node.text, hint)
-        if found := self._answered(self.key_for(gist)):
-            cell = f"{cell}:{digest(found.key)[:8]}"
-            self._commit([moves.errand_event(self.tree, node, act, found.answer, cell)])
-            self._asked[gist] += 1
-            result.answers.append(found)
-        else:
-            result.errand = Errand(act, node.ref, hint)
-            self.errands[result.errand] = gist
-            self._stalled[self.key_for(gist)] = (-1, -1)
+    def _source(self, cell: str) -> str:
+        return self._cells[self.places[cell]].source
 
-    def _sample(self, gist: str, result: Result) -> None:
-        result.key = self.key_for(gist)
-        self._asked[gist] += 1
-        result.answers += filter(None, [self._answered(result.key)])
+    def _add(self, cell: CellRecord, is_foreseen: bool) -> bool:
+        self.places[cell.id] = len(self._cells)
+        self._cells.append(cell)
+        self._steps, self._doubtful = [], []
+        self._compare(cell.under)
+        return self._finish(cell, is_foreseen)
+
+    def _finish(self, cell: CellRecord, is_foreseen: bool) -> bool:
+        """Takes those of the last cell's steps that it has not yet."""
+        for placed in cell.steps[len(self._steps) :]:
+            key = self._grouper.session_of(placed)
+            if not is_foreseen and self._reaches_back(key, placed):
+                return False
+            builder, error = self._builder(key), self._steps[-1].error if self._steps else None
+            ran_under = self._ran_under[1].message if self._ran_under else ""
+            self._steps.append(result := builder.take(cell.id, placed, error, ran_under))
+            if result.problem or result.respelt or getattr(result.step, "plan", None):
+                self._doubtful.append(result)
+            if isinstance(placed.step, Read) and (number := result.outcome.number):
+                question = key_of(builder.built.tree.thoughts[number])
+                self._read_in[question] = builder.built
+                self._compare([*cell.under, *(PickRead(question, got) for got in placed.step.got)])
+        pick, behind = self._ran_under or (None, None)
+        mark = problems.in_steps(cell, self._doubtful, self.sessions) or behind
+        self.results.append(
+            CellResult(cell, self._grouper.current, (*self._steps,), mark, pick, behind)
+        )
+        self.problems.pop(cell.id, None)
+        if problem := problems.in_cell(cell, mark):
+            self.problems[cell.id] = problem
+        return True
+
+    def _reaches_back(self, session: str, placed: PlacedStep) -> bool:
+        if isinstance(placed.step, Begin) and placed.step.author and session in self._builders:
+            return True  # the first author who is named signs what came before
+        return is_moved_by(placed, self._picks.get(session, ()))
+
+    def _compare(self, reads: Sequence[PickRead]) -> None:
+        self._ran_under = self._ran_under or next(self._disagreements(reads), None)
+
+    def _disagreements(self, reads: Sequence[PickRead]) -> Iterator[tuple[PickRead, Gap]]:
+        for read in reads:
+            session = self._read_in.get(read.question) or self.sessions.get(self._grouper.current)
+            question = session and thought_of(session.tree, read.question)
+            if question and (change := change_since(read, question)):
+                yield read, Gap("other-pick", f"Ran under another pick: {change}.")

@@ -1,39 +1,75 @@
 """A cell's steps as its saved output carries them, unseen."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from ..engine import events as ev
-from ..engine.codec import validated
 from ..engine.errors import ThinkError
-from .cells import Cell, Text
-from .entries import Entry, Seen
-from .page import Page
-from .room import MOST_BYTES
+from ..engine.nodes import Proposal
+from ..engine.text import summary
+from . import typed
+from .built import Built, CellResult, StepResult
+from .records import CellMemory, Entry, PickRead, PlacedStep, RefTarget, Version
 from .steps import PageStep
 
 MIME = "application/vnd.st-notebook.steps+json"
-VERSION = 2
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Placed(ev.Record):
-    step: PageStep
-    via: ev.Via = "user"
-    into: str | None = None
+VERSION = 3
+MOST_BYTES = 8 * 2**20  # Jupyter passes on no message over 10 MB
+_FOR_ALL_ELSE = 2**18
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Saved(ev.Record):
     version: int
-    cell: Seen
-    key: str = ""  # what its steps, and other cells' steps, know it by
-    steps: tuple[Placed, ...] = ()
-    # What the builder took from the journal at this cell, by its session's title.
-    journal: tuple[tuple[str, Entry], ...] = ()
+    cell: CellMemory
+    key: str = ""  # the id that its steps, and other cells' steps, know it by
+    steps: tuple[PlacedStep, ...] = ()
+    journal: tuple[tuple[str, Entry], ...] = ()  # what its steps use, by their session's title
+    under: tuple[PickRead, ...] = ()
     too_large: bool = False
     raised: bool = False
+
+
+def memory_of(result: CellResult, built: Built) -> CellMemory:
+    """With what the page as built adds to it. A reference that was refused keeps its old target."""
+    cell, follows, undone = result.cell, "", False
+    meant = dict(cell.memory.meant)
+    for each in result.steps:
+        tree, about = built.sessions[each.session].tree, each.outcome.number
+        meant.update(pair for pair in each.targets if pair[1].about)
+        undone |= about is not None and about not in tree.thoughts
+        if not follows and (thought := tree.cells.get(each.placed.key)) and thought.parents:
+            parent = tree.node(thought.wording.parents[0])
+            follows = summary(parent.label if isinstance(parent, Proposal) else parent.text, 40)
+    held = set(typed.references_in(cell.source)) if meant else set()
+    kept = tuple(pair for pair in meant.items() if pair[0] in held)
+    return replace(cell.memory, meant=kept, follows=follows, undone=undone)
+
+
+def saved_of(result: CellResult, memory: CellMemory, used: Iterable[tuple[str, Entry]]) -> Saved:
+    """An output holds no wording but its own cell's, and that only as it now reads."""
+    cell, clicked = result.cell, memory.clicked if memory.clicked == (Version(),) else ()
+    steps = (
+        replace(each.placed, step=each.step, key="", targets=_keys(each)) for each in result.steps
+    )
+    return Saved(
+        version=VERSION,
+        cell=replace(memory, meant=(), follows="", clicked=clicked),
+        key=cell.id,
+        steps=tuple(steps),
+        journal=tuple(used),
+        under=cell.under,
+        raised=cell.raised,
+    )
+
+
+def _keys(result: StepResult) -> tuple[tuple[str, RefTarget], ...]:
+    """So that a number still finds its thought, under a cell that is added and never run."""
+    pairs = ((result.respelt.get(ref, ref), target) for ref, target in result.targets)
+    return tuple((ref, RefTarget(target.cell)) for ref, target in pairs if ref[:1].isdigit())
 
 
 def as_output(saved: Saved) -> dict[str, Any]:
@@ -43,39 +79,17 @@ def as_output(saved: Saved) -> dict[str, Any]:
     return dict(json.loads(text))
 
 
-def from_output(data: object) -> Saved:
-    version = data.get("version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise ThinkError("are from a newer st-notebook")
-    try:
-        saved = validated(Saved, data)
-    except ThinkError:
-        raise ThinkError("are damaged") from None
-    if saved.too_large:
-        raise ThinkError(f"took more than {MOST_BYTES // 2**20} MB")
-    return saved
+def check_evidence(steps: Iterable[PageStep]) -> None:
+    """Refuses evidence that would be on the screen, and not in the saved notebook."""
+    size = sum(_size(item) for step in steps for item in getattr(step, "evidence", ()))
+    if size > MOST_BYTES - _FOR_ALL_ELSE:
+        raise ThinkError(
+            f"Saved, this cell's evidence would take {size / 2**20:,.1f} MB, and a cell holds "
+            f"{MOST_BYTES // 2**20} with its text. Give less, or spread it over several cells.",
+            "limit",
+        )
 
 
-def restore(page: Page, key: str, source: str, saved: Saved, listed: bool) -> None:
-    """Puts a cell back as it last ran. Call `page.settle` and `adopt` afterwards."""
-    seen = saved.cell
-    cell = Cell(key, source, listed, Text.as_seen(seen, source), raised=saved.raised)
-    if listed and (own := page.home.last_time(cell, [cell])):
-        cell.text.clicked = own.clicked
-    for placed in saved.steps:
-        cell.add(cell.next_item(placed.step, placed.into, placed.via))
-    page.home.count([seen, *(entry for _, entry in saved.journal)])
-    page.restore(cell)
-
-
-def adopt(page: Page, everything: list[Saved]) -> None:
-    """Lets the page's sessions use what restored cells took from the journal."""
-    page.open_sessions()
-    for log in page.sessions():
-        title = log.header.title
-        entries = [e for saved in everything for its, e in saved.journal if its == title]
-        if entries:
-            log.ignored.difference_update(entry.key for entry in entries)
-            log.remember(*(e for e in entries if e.key not in log.journal.entries))
-            log.start_again()
-    page.settle()
+@lru_cache(maxsize=64)
+def _size(item: ev.Evidence) -> int:
+    return len(json.dumps(item, default=ev.as_data))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..engine import events as ev
 from ..engine import steps
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from ..engine.nodes import Node
 from ..engine.refs import find_node, find_question
 from ..engine.runs.plans import Act
@@ -32,12 +32,23 @@ class Begin(ev.Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class More(ev.Record):
-    """Asks a model for more on one node: options, a deeper look, an objection or a test."""
+    """Asks a model about one node: for options, a deeper look, an objection, a test, or again."""
 
     type: Literal["more"] = "more"
     ref: str
     hint: str = ""
-    act: Act = "more"
+    act: Act | Literal["again"] = "more"
+    topic: str = ""  # what its answer is kept under
+    asked: str = ""  # `answers.request_of` when it ran, which the answer is good for
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Read(ev.Record):
+    """Code has read a question's pick."""
+
+    type: Literal["read"] = "read"
+    name: str
+    got: tuple[tuple[str, ...], ...]  # the labels, and any others that its kernel had been given
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,7 +67,7 @@ class Require(ev.Record):
     ref: str | None = None
 
 
-PageStep = steps.Step | Begin | More | Ask | Require
+PageStep = steps.Step | Begin | More | Read | Ask | Require
 _REFERRING = ("pick", "origin", "revise")
 
 
@@ -85,6 +96,13 @@ def with_refs(step: PageStep, new: Mapping[str, str]) -> PageStep:
 
 def target_of(tree: Tree, step: More) -> Node:
     return find_question(tree, step.ref) if step.act == "more" else find_node(tree, step.ref)
+
+
+def picks_in(step: PageStep) -> list[str]:
+    """Those of its references that pick."""
+    if isinstance(step, steps.Write):
+        return [] if step.pick is None else [step.pick]
+    return list(step.refs) if isinstance(step, steps.Pick) else []
 
 
 def text_of(step: PageStep) -> str | None:

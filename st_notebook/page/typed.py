@@ -2,26 +2,35 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from textwrap import dedent
 
 from ..engine import steps
 from ..engine.errors import MAX_NAME, MAX_PROPOSALS, ThinkError
+from ..engine.grammar.cells import SAW, read_cell, sight_in
 from ..engine.grammar.flags import Flag, Parsed, literal, parse, prose, spans, words, written
+from ..engine.identity import digest
 from ..engine.runs.plans import KINDS, Act
-from ..engine.text import checked
-from .steps import Begin, More
+from ..engine.text import checked, cut, printable, summary
+from .steps import Begin, PageStep
 
 CELL = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+([ \t]*)%%think(?!\S)(.*)\n?")
 _LINE = re.compile(r"\s*%think[ \t]+(\w+)(.*)")
 _FLAGS_WITH_REFS = ("--pick", "--from", "--revise", "--supports", "--refutes")
+_PROSE = ("--reason", "--holds", "--")
 ERRANDS: dict[Act, str] = {act: "retry" if act == "more" else act for act in KINDS}  # their verbs
 _TAKE_A_REF = ("pick", "add", "score", "require", "confirm", *ERRANDS.values())
+BEGINNING = ("new", "open", "load")
 NEED_A_KERNEL = ("open", "load", "score", *ERRANDS.values())  # to know what they add
 ADD_NOTHING = (
     *("require", "check", "stats", "context", "list", "forget", "export", "compare", "help"),
     *("model", "stop", "resume", "watch", "say", "connect", "disconnect"),
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
+_READ = re.compile(r"""\b(?:all_|is_)?picked\(\s*(?:\w+=)?["']([^\s."']+)""")
+_SAW = re.compile(r"[ \t]+--saw[ =][0-9a-f]{8}(?!\S)")
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
 NEW_FLAGS = (
@@ -32,6 +41,8 @@ NEW_FLAGS = (
 )
 PICK_FLAGS = (
     Flag("reason", "prose", "TEXT", "Why, in plain words"),
+    Flag("none", "nothing", "", "Pick none of a question's options, for all_picked"),
+    SAW,
     Flag("agent", "one", "ID", "Pick for the watched agent with this session id"),
 )
 
@@ -63,6 +74,32 @@ def would_add(source: str) -> bool:
     return any(is_cell or verb not in harmless for is_cell, verb in _ANY_MAGIC.findall(source))
 
 
+def names_read(source: str) -> list[str]:
+    """The questions that a cell's own text reads. Only a run finds those read in a call."""
+    if "picked(" not in source or CELL.match(source):
+        return []
+    lines = (line for line in source.split("\n") if not line.lstrip().startswith(("#", "%")))
+    return list(dict.fromkeys(_READ.findall("\n".join(lines))))
+
+
+def line_reading(source: str, name: str | None) -> str:
+    """The line of a cell that reads this question or, if that is done in a call, its first."""
+    lines = [line.strip() for line in source.split("\n") if line.strip()] or [""]
+    return cut(printable(next((line for line in lines if name in names_read(line)), lines[0])), 80)
+
+
+def digest_of(source: str) -> str:
+    """Two texts have the same one if neither is an edit of the other. `--saw` is no edit."""
+    return digest(_SAW.sub("", source).strip())
+
+
+def quoting(source: str, word: str = "") -> str:
+    """A live cell, for a message: by its last line with this word, or else by its first."""
+    lines = source.strip().split("\n")
+    line = next((line for line in reversed(lines) if word and word in line), lines[0])
+    return f"the cell “{summary(_SAW.sub('', line), 48)}”"
+
+
 def holds_only_verbs(source: str) -> bool:
     """Whether running this cell would run none of a person's code."""
     lines = (line.strip() for line in source.splitlines())
@@ -92,7 +129,20 @@ def read_pick(given: Parsed) -> steps.Pick:
     refs = [word if text[end - 1] != "," else word[:-1] for word, _, end in spans(text)]
     if not 1 <= len(refs) <= MAX_PROPOSALS:
         raise ThinkError("Say what to pick. Write: %think pick REF... [--reason TEXT]")
-    return steps.Pick(refs=tuple(filter(None, refs)), reason=given.get("reason") or "")
+    if "none" in given and len(refs) > 1:
+        raise ThinkError("--none takes just the question. Write: %think pick NAME --none")
+    return steps.Pick(
+        refs=tuple(filter(None, refs)),
+        none="none" in given,
+        reason=given.get("reason") or "",
+        seen=sight_in(given),
+    )
+
+
+def read_confirm(given: Parsed) -> steps.Confirm:
+    if len(refs := words(f"{given.lead} {given.rest}")) != 1:
+        raise ThinkError("Say which one thought holds. Write: %think confirm REF")
+    return steps.Confirm(ref=refs[0], seen=sight_in(given))
 
 
 def ref_and_text(rest: str) -> tuple[str, str]:
@@ -101,19 +151,19 @@ def ref_and_text(rest: str) -> tuple[str, str]:
     return ref, prose(rest[end:])
 
 
-def read_line(verb: str, rest: str) -> Begin | More | steps.Step | None:
+def read_line(verb: str, rest: str) -> PageStep | None:
     """The step that a line stands for, where no kernel is needed to know it."""
     match verb:
         case "new":
             return read_new(parse(rest, NEW_FLAGS, lead_is_prose=True, lead_may_follow=True))
         case "pick":
-            given = parse(rest, PICK_FLAGS)
+            given = parse(rest, PICK_FLAGS, lead_may_follow=True)
             return None if "agent" in given else read_pick(given)
         case "add":
             ref, text = ref_and_text(rest)
             return steps.Add(ref=ref, text=text)
-        case "confirm" if len(refs := words(rest)) == 1:
-            return steps.Confirm(ref=refs[0])
+        case "confirm":
+            return read_confirm(parse(rest, [SAW], lead_may_follow=True))
         case "undo" if not words(rest):
             return steps.Undo()
     if verb not in ADD_NOTHING:
@@ -121,12 +171,47 @@ def read_line(verb: str, rest: str) -> Begin | More | steps.Step | None:
     return None
 
 
+def steps_by_line(source: str) -> Iterator[tuple[str, PageStep]]:
+    """The `%think` lines that can be read so."""
+    for line, verb, rest in verb_lines(source):
+        with suppress(ThinkError):
+            if step := read_line(verb, rest):
+                yield line, step
+
+
+def picked_by_a_thought(source: str) -> str | None:
+    with suppress(ThinkError):
+        if cell := thought_cell(source):
+            return read_cell(*cell).step.pick
+    return None
+
+
+def line_of(source: str, step: steps.Pick | steps.Confirm | steps.Write) -> str | None:
+    """The line that stands for a step, if it is typed, and just once."""
+    if isinstance(step, steps.Write):
+        return match[0].splitlines()[-1] if (match := CELL.match(source)) else None
+    found = [
+        line
+        for line, its in steps_by_line(source)
+        if isinstance(its, steps.Pick | steps.Confirm) and replace(its, seen=step.seen) == step
+    ]
+    return found[0] if len(found) == 1 else None
+
+
 # Writing
 
 
-def pick_line(refs: Sequence[str], reason: str) -> str:
+def with_saw(line: str, saw: str) -> str:
+    """It goes before any prose, which would take it in."""
+    line = _SAW.sub("", line).rstrip()
+    prose = (start for word, start, _ in spans(line) if word.partition("=")[0] in _PROSE)
+    at = next(prose, len(line) + 1) - 1
+    return f"{line[:at]} --saw {saw}{line[at:]}" if saw else line
+
+
+def pick_line(refs: Sequence[str], reason: str, none: bool = False) -> str:
     why = reason and f" --reason {literal(reason, prose=True)}"
-    return f"%think pick {' '.join(map(_pick_word, refs))}{why}"
+    return f"%think pick {' '.join(map(_pick_word, refs))}{' --none' if none else ''}{why}"
 
 
 def _pick_word(ref: str) -> str:
@@ -145,15 +230,23 @@ def with_lines(source: str, changes: Sequence[tuple[str, str]]) -> str:
 
 def holds(source: str, ref: str) -> bool:
     """Whether one of the cell's magics refers to something in just these words."""
-    return bool(respelt(source, {ref: f"{ref}0"}))
+    return ref in references_in(source)
+
+
+def references_in(source: str) -> list[str]:
+    lines = _lines_with_references(source)
+    return [ref for line, verb in lines for ref, _, _ in _references(line, verb)]
+
+
+def _lines_with_references(source: str) -> list[tuple[str, str]]:
+    if match := CELL.match(source):
+        return [(match[0].splitlines()[-1], "")]
+    return [(line, verb) for line, verb, _ in verb_lines(source) if verb in _TAKE_A_REF]
 
 
 def respelt(source: str, new: Mapping[str, str]) -> list[tuple[str, str]]:
     """Each line of the cell that holds one of these references, and what it becomes."""
-    if match := CELL.match(source):
-        lines = [(match[0].splitlines()[-1], "")]
-    else:
-        lines = [(line, verb) for line, verb, _ in verb_lines(source) if verb in _TAKE_A_REF]
+    lines = _lines_with_references(source)
     changes = ((line, _respelt_line(line, verb, new)) for line, verb in lines)
     return [(line, becomes) for line, becomes in changes if becomes != line]
 
@@ -179,11 +272,11 @@ def _references(line: str, verb: str) -> Iterator[tuple[str, int, int]]:
                 comma = line[end - 1] == ","
                 yield word[: len(word) - comma], start, end - comma
         return
-    for word, start, end in found[2:]:
+    for (before, _, _), (word, start, end) in pairwise(found[1:]):
         if word.startswith("--reason"):
             return
         comma = line[end - 1] == ","
-        if not word.startswith("--"):
+        if not (word.startswith("--") or before == "--saw"):
             yield word[: len(word) - comma], start, end - comma
             if verb != "pick":
                 return

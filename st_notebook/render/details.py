@@ -34,7 +34,14 @@ def details(node: Node) -> str:
     head = f'<p class="stn-facts"><b>{title}{name}</b> <span>{plain(" · ".join(facts))}</span></p>'
     if isinstance(node, Proposal):
         return "".join([head, markdown(node.text), *_about_proposal(node), verdicts(node)])
-    parts = [doubts(node), head, markdown(node.text), backing(node), verdicts(node)]
+    parts = [
+        doubts(node),
+        head,
+        _ran_under(node),
+        markdown(node.text),
+        backing(node),
+        verdicts(node),
+    ]
     return "".join([*parts, *_about_thought(node)])
 
 
@@ -42,6 +49,11 @@ def doubts(thought: Thought) -> str:
     found = doubts_of(thought) if thought.mode == "done" else []
     items = "".join(f"<li>{plain(doubt.text)}</li>" for doubt in found)
     return items and _section("This conclusion is in doubt", f"<ul>{items}</ul>", "stn-doubt")
+
+
+def _ran_under(thought: Thought) -> str:
+    said = thought.caveats.get("other-pick", "")
+    return _section(plain(said), "", "stn-doubt") if said and thought.mode != "done" else ""
 
 
 def backing(thought: Thought) -> str:
@@ -80,7 +92,7 @@ def _about_proposal(proposal: Proposal) -> list[str]:
 def pick(question: Thought) -> str:
     if not (choice := question.choice):
         return ""
-    labels = ", ".join(f"{p.ref} {excerpt(p.label, 40)}" for p in choice.proposals)
+    labels = ", ".join(f"{p.ref} {excerpt(p.label, 40)}" for p in choice.proposals) or "None"
     reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
     said = _section(f"{plain(labels)}, picked by {plain(choice.author)}", reason)
     return said + _section(OUTDATED, "", "stn-doubt") * choice.outdated

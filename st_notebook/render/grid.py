@@ -45,6 +45,8 @@ def columns_of(question: Thought) -> list[Column]:
 
 def outcome(option: Proposal) -> list[str]:
     words = {"picked": ["Picked"], "passed": ["Not taken"], "open": []}[option.state]
+    if option.came_later:
+        words = ["Added after the pick"]
     if verdict := option.verdict:
         judges = ", ".join(judge.ref for judge, _ in option.standing_judges)
         words.append(f"{verdict.title()} by {judges}")

@@ -6,7 +6,6 @@ from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figure, figures, percent
-from ..engine.sight import has_changed
 from ..engine.text import plural, summary
 from .view import Fold, Item, View
 
@@ -60,7 +59,7 @@ def tone(item: Item, view: View) -> str:
         if item.state == "picked":
             return "doubted" if _is_outdated(item, view) else "chosen"
         return item.state if item.thought.is_open and not view.finished else "passed"
-    if view.doubts.get(item) and item.state != "revised":
+    if (view.doubts.get(item) or "other-pick" in item.caveats) and item.state != "revised":
         return "doubted"
     if item.state != "active":
         return "stale"
@@ -79,7 +78,7 @@ def legend_of(view: View) -> dict[str, str]:
 def _is_outdated(option: Proposal, view: View | None) -> bool:
     if not (option.state == "picked" and (choice := option.thought.choice)):
         return False
-    return has_changed(choice.seen, option.thought, so_far=bool(view and view.is_partial))
+    return choice.is_outdated(so_far=bool(view and view.is_partial))
 
 
 def warning(item: Item, view: View) -> str:
@@ -93,13 +92,15 @@ def tags(
 ) -> list[str]:
     """Everything that colour says about a node, in words. Refs past `most_refs` are counted."""
     if isinstance(node, Proposal):
-        words = {"open": [], "picked": ["picked"], "passed": ["not taken"]}[node.state]
-        words += ["outdated"] * _is_outdated(node, view) + ["beaten"] * node.dominated
-        return words + [node.verdict or ""] * bool(node.verdict)
+        return _option_tags(node, view)
     wording = node.wording
     words = {"active": [], "failed": ["claim fails"]}.get(node.state, [node.state])
-    words += ["claim holds"] * bool(node.claim and node.claim.holds)
-    words += [node.verdict or ""] * bool(node.verdict)
+    if "other-pick" in node.caveats:
+        words.append("ran under another pick")
+    elif node.claim and node.claim.holds:
+        words.append("claim holds")
+    if node.verdict:
+        words.append(node.verdict)
     for verb, side in (("supports", True), ("refutes", False)):
         if refs := [other.ref for other, supports in node.judged if supports is side]:
             words.append(f"{verb} {', '.join(refs)}")
@@ -118,6 +119,17 @@ def tags(
     if node.confidence is not None:
         words.append(percent(node.confidence))
     return words
+
+
+def _option_tags(option: Proposal, view: View | None) -> list[str]:
+    words = {"open": [], "picked": ["picked"], "passed": ["not taken"]}[option.state]
+    if option.came_later:
+        words = ["added after the pick"]
+    if _is_outdated(option, view):
+        words.append("outdated")
+    if option.dominated:
+        words.append("beaten")
+    return [*words, option.verdict] if option.verdict else words
 
 
 def lead(item: Item, view: View) -> str:
@@ -163,4 +175,4 @@ def scale(question: Thought) -> str:
 def reason_for(node: Thought | Proposal) -> str:
     """The reason given with a pick, which goes with the first option that it names."""
     choice = node.thought.choice
-    return choice.reason if choice and choice.proposals[0] is node else ""
+    return choice.reason if choice and choice.start is node else ""

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from ..engine.doubts import Doubt, doubts_of
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.tree import Tree
+from ..engine.verdict import standing_conclusions
 
 WORKBENCH_BUDGET = 100
 EXPORT_BUDGET = 1000
@@ -301,6 +302,8 @@ def _mark_chosen(view: View, tree: Tree, top: Thought) -> None:
     `top` hangs from the fold of earlier thoughts, if there is one. What that hides counts too.
     """
     way = _path(tree.newest) if tree.finished and tree.newest else []
+    if any(isinstance(node, Proposal) and node.state == "passed" for node in way):
+        way = [node for last in standing_conclusions(tree)[:1] for node in _path(last)]
     if way and not any(isinstance(node, Proposal) and node.state == "passed" for node in way):
         on_the_way: set[Item] = set(way)
         view.chosen = on_the_way & view.parents.keys()

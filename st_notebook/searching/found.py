@@ -159,9 +159,7 @@ class Found:
         return f"<Found {summary(self._space.best.text, 60)!r}: {self._in_words()}>"
 
     def _repr_html_(self) -> str:
-        from ..page.ledger import PageSession
-
-        is_drawn = isinstance(log_of(self.session), PageSession)
+        is_drawn = log_of(self.session).on_page is not None
         return f"<p>{plain(self._in_words())}</p>{'' if is_drawn else self.session._repr_html_()}"
 
 

@@ -6,7 +6,9 @@ from ..engine import events as ev
 from ..engine.errors import MAX_PROPOSALS, ThinkError
 from ..engine.growth import sprouted
 from ..engine.nodes import Proposal, Thought
+from ..engine.refs import spelling
 from ..engine.steps import Grow, Spot, Sprout, Write
+from ..engine.tree import Tree
 from ..storage.session_log import SessionLog
 from .protocol import SearchNode
 from .space import DEAD_END, Space, node_for
@@ -21,18 +23,16 @@ class Recorder:
         self._space, self.log = space, log
         with log.lock:
             number = log.take(Write(text=space.root.text)).number or 0
-            self._number, self._cell = number, log.tree.thought(number).wording.cell
+            self._number, self._cell = number, log.tree_here().thought(number).wording.cell
         self._spots: dict[SearchNode, Spot] = {}
-        self._owners: list[
-            tuple[SearchNode, int]
-        ] = []  # of each thought, and where its list starts
+        self._owners: list[tuple[SearchNode, int]] = []  # by thought, with where its list starts
         self._sprouts: list[Sprout] = []
         self._seen = self._sent = 0  # of the expanded nodes, and of the sprouts
         self._changed: dict[SearchNode, None] = {}
 
     @property
     def _root(self) -> Thought:
-        tree = self.log.tree
+        tree = self.log.tree_here()
         root = tree.cells.get(self._cell) if self._cell else tree.thoughts.get(self._number)
         if root is None or root.text != self._space.root.text:
             raise ThinkError("This search is no longer in its session. Search again.")
@@ -48,7 +48,7 @@ class Recorder:
             self._list(node)
             self._seen += 1
         with self.log.lock:
-            root, tree = self._root, self.log.tree
+            root, tree = self._root, self.log.tree_here()
             due = self._sprouts[self._sent :]
             step = Grow(
                 ref=root.ref,
@@ -92,12 +92,22 @@ class Recorder:
     def last_pick(self) -> SearchNode | None:
         """The option that a person picked last."""
         with self.log.lock:
-            root, tree = self._root, self.log.tree
-            indexes = {sprouted(tree, root, at): at for at in range(len(self._sprouts))}
-            choices = (c for c in reversed(tree.unheard) if not isinstance(c, ev.Noted))
-            picks = (choice.proposals[0] for choice in choices)
-            pick = next((p for p in picks if p.thought in indexes and p.state == "picked"), None)
-            return None if pick is None else self._node_of(pick, indexes[pick.thought])
+            root, tree = self._root, self.log.tree_here()
+            found = self._last_pick_in(tree, root)
+            # On a page, what this search has written may be below the cell that is running.
+            has_gone_on = any(not sprouted(tree, root, at) for at in range(self._sent)[-1:])
+            below = self.log.tree.cells.get(self._cell or "") if has_gone_on else None
+            newest = below and self._last_pick_in(self.log.tree, below)
+            if newest and (not found or spelling(newest[0]) != spelling(found[0])):
+                raise ThinkError("A newer pick is below this cell. Resume in a cell under that.")
+            return found and self._node_of(*found)
+
+    def _last_pick_in(self, tree: Tree, root: Thought) -> tuple[Proposal, int] | None:
+        indexes = {sprouted(tree, root, at): at for at in range(len(self._sprouts))}
+        choices = (c for c in reversed(tree.unheard) if not isinstance(c, ev.Noted))
+        picks = (pick for choice in choices for pick in choice.proposals[:1])
+        pick = next((p for p in picks if p.thought in indexes and p.state == "picked"), None)
+        return None if pick is None else (pick, indexes[pick.thought])
 
     def _node_of(self, pick: Proposal, index: int) -> SearchNode:
         parent, start = self._owners[index]

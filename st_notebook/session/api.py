@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
@@ -73,16 +74,16 @@ class Session:
     def thoughts(self) -> list[Thought]:
         """In the order of their numbers."""
         with self._log.lock:
-            return list(self._log.tree.thoughts.values())
+            return list(self._log.tree_here().thoughts.values())
 
     def __getitem__(self, ref: Ref) -> Node:
         with self._log.lock:
-            return find(self._log.tree, ref)
+            return find(self._log.tree_here(), ref)
 
     __iter__ = None  # or Python would iterate by asking for thought 0
 
     def __repr__(self) -> str:
-        count = plural(len(self._log.tree.thoughts), "thought")
+        count = plural(len(self._log.tree_here().thoughts), "thought")
         return f"<Session {self._log.heading!r}: {count}>"
 
     # Steps
@@ -133,7 +134,7 @@ class Session:
     def _take(self, step: Write | Pick | Confirm) -> Thought:
         with self._log.lock:
             outcome = self._log.take(step)
-            return outcome.thought or self._log.tree.thought(outcome.number or 0)
+            return outcome.thought or self._log.tree_here().thought(outcome.number or 0)
 
     def _step(self, text: str, options: Mapping[str, Any], **fields: Any) -> Write:
         for key, value in options.items():
@@ -205,8 +206,7 @@ class Session:
     ) -> "Run":
         """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
         from ..model import Model, Run
-        from ..model.settings import plan_for
-        from ..page.work import with_topic, work_on
+        from ..model.work import hand_over, work_on
 
         if not isinstance(model, Model):
             raise ThinkError(f"Give a Model, such as Model(function=f), not {quoted(model)}.")
@@ -220,8 +220,9 @@ class Session:
             text, options, action="delegate" if plan == "propose" else None, count=count
         )
         with log.lock:
-            step, _ = with_topic(log, step, plan_for(model, asked), shown)
-            run = Run(work_on(log, self._take(step)), model, shown).resume()
+            outcome = hand_over(log, replace(step, plan=asked), model, shown)
+            root = outcome.thought or log.tree.thought(outcome.number or 0)
+            run = Run(work_on(log, root), model, shown).resume()
         return run.wait()
 
     # Looking
@@ -229,30 +230,30 @@ class Session:
     def check(self) -> list[Finding]:
         """What can't be vouched for, then broken rules and hints, by thought."""
         with self._log.lock:
-            return list(verdict_of(self._log.tree, self._log.gaps()).findings)
+            return list(verdict_of(self._log.tree_here(), self._log.gaps()).findings)
 
     def stats(self) -> dict[str, Any]:
         """Counts of thoughts, alternatives, picks and tokens, and the width of each layer."""
         with self._log.lock:
-            return session_figures(self._log.tree)
+            return session_figures(self._log.tree_here())
 
     def context(self, window: str = "normal") -> list[dict[str, str]]:
         """What a model would see from the newest thought: `compact`, `normal` or `expanded`."""
         with self._log.lock:
-            tree, size = self._log.tree, window_named(window)
+            tree, size = self._log.tree_here(), window_named(window)
             return context_of(tree, tree.newest, size) if tree.newest else []
 
     def to_records(self) -> list[dict[str, Any]]:
         """A dict for each thought and proposal, ready for `pandas.DataFrame`."""
         with self._log.lock:
-            return [record_of(node) for node in nodes_of(self._log.tree)]
+            return [record_of(node) for node in nodes_of(self._log.tree_here())]
 
     def to_graphviz(self, full: bool = False) -> "Digraph":
         """The 100 or so nodes around the newest thought or, with `full`, everything."""
         from ..render.diagrams import to_digraph
 
         with self._log.lock:
-            tree = self._log.tree
+            tree = self._log.tree_here()
             return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
 
     def export(self, path: StrPath, *, force: bool = False, history: bool = False) -> None:
@@ -265,13 +266,14 @@ class Session:
 
         file, insist = Path(path).expanduser(), None if force else "force=True"
         with self._log.lock:
+            self._log.sync()
             export(self._log.document, file, insist, history)
 
     def _repr_html_(self) -> str:
         from ..render.picture import picture
 
         with self._log.lock:
-            return picture(view_of(self._log.tree))
+            return picture(view_of(self._log.tree_here()))
 
 
 def _read_option(key: str, value: Any) -> Any:

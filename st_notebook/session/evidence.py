@@ -14,7 +14,7 @@ from typing import Any
 from ..engine import events as ev
 from ..engine.dataframes import table_of
 from ..engine.errors import ThinkError, quoted
-from ..engine.likeness import digest
+from ..engine.identity import digest
 from ..engine.text import mended, summary
 from ..engine.validity import verify_evidence
 

@@ -74,7 +74,7 @@ def score(
         if candidates_of(log.question_for(step))[: len(marks)] != candidates:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
         outcome = log.take(replace(step, marks=marks))
-        return outcome.thought or log.tree.thought(outcome.number or 0)
+        return outcome.thought or log.tree_here().thought(outcome.number or 0)
 
 
 def _looked_up(source: Any, step: Score, candidates: Sequence[Candidate]) -> list[Any]:

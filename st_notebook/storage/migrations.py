@@ -39,6 +39,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         ) WITHOUT ROWID""",
     ),
     ("DROP TABLE IF EXISTS migrations",),
+    (),  # events and journal entries have kinds that an older release can't read
 ]
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakSet
 
 from ..engine import events as ev
@@ -21,6 +21,10 @@ from ..engine.tool.replies import reply_to
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
 from ..files.session_json import Document
+from ..page.actions import Action, Edits, Sources
+from ..page.built import Built
+from ..page.records import Answered, Basis
+from ..page.steps import More
 from .database import Unavailable
 from .store import Diverged, Header, Store
 
@@ -48,6 +52,29 @@ def new_header(title: str = "", strict: bool = False, **where: str) -> Header:
     return Header(new_id(), checked(title, "The title", MAX_NAME), strict, **where)
 
 
+class OnPage(Protocol):
+    """What a session has besides, if it is made by a notebook's cells."""
+
+    key: str  # tells it from the page's others, and lasts when its id changes
+
+    @property
+    def built(self) -> Built: ...
+
+    @property
+    def turn(self) -> int:
+        """That of the person's latest act."""
+
+    def act(self, action: Action, sources: Sources | None) -> Edits:
+        """Does all of a click but its `cells`, which are the companion's to write."""
+
+    def apply(self, edits: Edits) -> None: ...
+
+    def ask(self, step: steps.Write | More, basis: Basis) -> Outcome:
+        """Takes a step that goes to a model, under the topic that its cell's answers have."""
+
+    def remember(self, answered: Answered) -> None: ...
+
+
 class SessionLog:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""
 
@@ -64,6 +91,7 @@ class SessionLog:
         self.author = checked(author, "The author", MAX_NAME)
         self.lock = threading.RLock()
         self.subscribers: list[Subscriber] = []
+        self.on_page: OnPage | None = None
         self._agreed = 0  # how many of the events have been seen in the store
         self._gaps: tuple[Gap, ...] = ()  # in the file that it was read from
         _logs.add(self)
@@ -83,6 +111,10 @@ class SessionLog:
 
     @property
     def tree(self) -> Tree:
+        return self.history.tree
+
+    def tree_here(self) -> Tree:
+        """The one that a step would be taken on. On a page, that lacks the cells below."""
         return self.history.tree
 
     @property
@@ -200,15 +232,15 @@ class SessionLog:
 
     def question_for(self, step: steps.Score) -> Thought:
         """The question that this step would be about, if it were taken now."""
-        return find_question(self.tree, step.ref)
+        return find_question(self.tree_here(), step.ref)
 
     def call(self, call: ToolCall, author: str = "agent") -> dict[str, Any]:
         """The tool, and its reply."""
         with self.lock:
             outcome = self.take_call(call, author)
-            thought = self.tree.thoughts[outcome.number or 0]
+            thought = (tree := self.tree_here()).thoughts[outcome.number or 0]
             window = call.given.get("contextWindow", "normal")
-            reply = reply_to(self.tree, thought, self.header.id, window, outcome.warnings)
+            reply = reply_to(tree, thought, self.header.id, window, outcome.warnings)
             return reply | {"feedback": outcome.feedback} if outcome.feedback else reply
 
     def say(self, text: str) -> None:

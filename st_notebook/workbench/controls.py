@@ -1,29 +1,29 @@
 """What each click in the workbench does."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.nodes import Node, Thought
 from ..engine.refs import find_question
 from ..engine.runs.plans import Act, Errand
-from ..engine.steps import Confirm, Pick
 from ..engine.text import checked
 from ..files.exports import rendered
 from ..mcp.inbox import Agent
 from ..model.run import runs_of, shown_run
-from ..page import clicks
-from ..page.clicks import Edit, Sources
-from ..page.ledger import PageSession
+from ..page.actions import AskModel, KeepOption, Sources
+from ..page.drafts import new_cell
+from ..page.records import Basis
 from ..page.steps import More, target_of
-from ..page.writing import new_cell
 from ..storage.session_log import SessionLog
+from .deciding import decider_for
 from .frames import Data, option_text, view_key
-from .history import History
 from .search import matches
 from .viewpoint import Viewpoint
 
+_EDIT = ("cell", "source", "was", "after", "run")  # what the companion is told of one
 _MOST_MATCHES = 200
 
 
@@ -34,23 +34,20 @@ class Host:
     panel: Callable[[], Data] = dict
     send: Callable[[SessionLog, Errand], object] | None = None
     resume: Callable[[SessionLog], object] | None = None
+    basis: Callable[[Node], Basis] | None = None  # of a request about that node
+    again: Callable[[SessionLog, Thought], object] | None = None
     switch: Callable[..., object] | None = None
     clicked: Callable[[], object] | None = None  # a person has used the session on show
     painted: Callable[[], object] | None = None
 
 
 class Controls:
-    """Each `do_` method is a command. Its result goes back to the browser.
-
-    On a notebook's page a decision is not made here. It is written, as a cell or in the journal.
-    """
+    """Each `do_` method is a command. Its result goes back to the browser."""
 
     def __init__(self, log: SessionLog, host: Host) -> None:
         self.log, self._host = log, host
         self.looking = Viewpoint(log.history)
-        self._sources: Sources | None = None
-        self._edits: list[Edit] = []
-        self._history = History(log)
+        self._decider = decider_for(log)
 
     def run(
         self, command: str, session: str, arguments: Data, sources: Sources | None = None
@@ -64,67 +61,49 @@ class Controls:
         if self._host.clicked:
             self._host.clicked()
         with log.lock:
-            self._sources, self._edits = None, []
-            if isinstance(log, PageSession):
-                if sources and log.page.order and not log.page.order.keys().isdisjoint(sources):
-                    self._sources = sources
-                log.make_whole()
+            decider = self._decider
+            decider.sources, decider.cells = sources, []
             result = getattr(self, f"do_{command}")(**arguments)
-            if isinstance(log, PageSession):
-                log.page.removing.update(e.cell for e in self._edits if e.source is None)
-                log.page.on_change()
-            return result, [asdict(edit) for edit in self._edits]
+            return result, [{name: getattr(edit, name) for name in _EDIT} for edit in decider.cells]
 
     def panel(self) -> Data:
-        return self._history.panel()
+        return self._decider.panel()
 
     # Deciding
 
-    def do_pick(self, options: list[dict[str, str]], reason: str) -> str | None:
-        """A queued click may arrive after its list was edited, so it says what it saw."""
+    def do_pick(self, options: list[dict[str, str]], reason: str, ref: str = "") -> str | None:
+        """A queued click may arrive after its list was edited, so it says what it saw.
+
+        With no options, it picks none of those of the question `ref`.
+        """
         log = self.log
         log.sync()
         picks = [log.tree.proposal(option["ref"]) for option in options]
         if [option_text(pick) for pick in picks] != [option["text"] for option in options]:
             raise ThinkError("The options changed before your click arrived. Pick again.")
-        if isinstance(log, PageSession) and picks:
-            self._edits = clicks.pick(log, picks[0].thought, picks, reason, self._sources)
-        else:
-            log.take(Pick(refs=tuple(pick.ref for pick in picks), reason=reason), "click")
-        return log.picked(picks[0].thought) if isinstance(log, Agent) else None
+        question = picks[0].thought if picks else find_question(log.tree, ref)
+        self._decider.pick(question, picks, reason)
+        return log.picked(question) if isinstance(log, Agent) else None
 
     def do_offer(self, ref: str, text: str, reason: str) -> None:
         """Adds the person's own option, and picks it."""
-        log = self.log
-        question = find_question(log.tree, ref)
-        if isinstance(log, PageSession):
-            self._edits = clicks.pick(log, question, (), reason, self._sources, own=text)
-            return
-        log.add(
-            ev.Offered(
-                thought=question.number,
-                proposals=(checked(text, "The option").strip(),),
-                picks=True,
-                reason=checked(reason, "The reason").strip(),
-                author=log.author,
-                via="click",
-            )
-        )
+        self._decider.offer(find_question(self.log.tree, ref), text, reason)
+
+    def do_keep(self, ref: str) -> str:
+        return self._decider.act(
+            KeepOption(question=find_question(self.log.tree, ref).number)
+        ).message
 
     def do_confirm(self, ref: str) -> None:
-        log = self.log
-        if isinstance(log, PageSession):
-            self._edits = clicks.confirm(log, log.tree.node(ref).thought, self._sources)
-        else:
-            log.take(Confirm(ref=ref), "click")
+        self._decider.confirm(self.log.tree.node(ref).thought)
 
     def do_undo(self) -> None:
         self._go_to_the_present()
-        self._edits = self._history.undo(self._sources)
+        self._decider.undo()
 
     def do_redo(self) -> None:
         self._go_to_the_present()
-        self._edits = self._history.redo()
+        self._decider.redo()
 
     def _go_to_the_present(self) -> None:
         if self.looking.step is not None:
@@ -132,15 +111,15 @@ class Controls:
         self.looking.follow()
 
     def do_accept(self) -> None:
-        self._edits = self._history.accept()
+        self._decider.accept()
 
     def do_write(self, ref: str, way: str) -> Data:
         """The start of a cell, for the person to finish."""
-        log = self.log
-        if not isinstance(log, PageSession):
+        if (page := self.log.on_page) is None:
             raise ThinkError("This session is not a notebook's, so no cell can add to it.")
-        node = log.tree.node(ref) if ref else None
-        line, after = new_cell(log, node, way, anywhere=self._sources is not None)
+        session = page.built.session(page.key)
+        node = session.tree.node(ref) if ref else None
+        line, after = new_cell(session, node, way, anywhere=self._decider.sources is not None)
         self.looking.selected = ""
         return {"line": line, "after": after}
 
@@ -163,15 +142,22 @@ class Controls:
         elif run := shown_run(self.log):
             run.resume()
 
-    def do_errand(self, act: Act, ref: str, hint: str) -> None:
-        log = self.log
-        if self._host.send and isinstance(log, PageSession):
-            node = target_of(log.tree, More(ref=ref, act=act))
-            errand = Errand(act, node.ref, checked(hint, "The hint").strip())
-            if errand not in log.builder.errands:
-                self._edits = clicks.errand(log, node, act, errand.hint, self._sources)
-            if not self._edits and errand in log.builder.errands:
-                self._host.send(log, errand)
+    def do_errand(self, act: Act | Literal["again"], ref: str, hint: str) -> None:
+        """A cell that is written for it sends its own request."""
+        log, host, page = self.log, self._host, self.log.on_page
+        if not (page and host.send and host.basis and host.again):
+            return
+        node, hint = target_of(log.tree, More(ref=ref, act=act)), checked(hint, "The hint").strip()
+        before = [*page.built.session(page.key).requests]
+        if act != "again" and (errand := Errand(act, node.ref, hint)) in before:
+            host.send(log, errand)
+        elif not self._decider.act(
+            AskModel(ref=ref, act=act, hint=hint, basis=host.basis(node))
+        ).cells:
+            for errand in [e for e in page.built.session(page.key).requests if e not in before]:
+                host.send(log, errand)
+            if act == "again":
+                host.again(log, node.thought)
 
     # Looking
 

@@ -4,14 +4,15 @@ import re
 from itertools import islice
 from typing import Any
 
-from ..engine.likeness import counterparts
 from ..engine.nodes import Node, Proposal, Thought, path_up
-from ..engine.text import label_of, plural, summary
+from ..engine.text import named, plural, summary
 from ..engine.tree import Tree
 from ..mcp.inbox import Agent
+from ..page import typed
 from ..page.clicks import offered
-from ..page.ledger import PageSession
-from ..page.writing import cell_of, ways_from
+from ..page.drafts import cell_of, ways_from
+from ..page.references import label_then, option_in
+from ..page.renaming import renamed
 from ..render.details import details
 from ..render.excerpt import excerpt, excerpt_html
 from ..render.grid import columns_of, outcome
@@ -24,6 +25,7 @@ from .viewpoint import Viewpoint
 Data = dict[str, Any]
 _QUESTIONS, _BUTTONS = 3, 14  # the latest open question shows, however long its list
 _NEARBY = 10
+_READERS = 4
 
 
 def panel_of(log: SessionLog, looking: Viewpoint) -> Data:
@@ -37,7 +39,8 @@ def panel_of(log: SessionLog, looking: Viewpoint) -> Data:
         if present
         else [],
         "detail": node and _detail(log, node, looking),
-        "writing": _writing(looking) if present and isinstance(log, PageSession) else None,
+        "writing": _writing(looking) if present and log.on_page else None,
+        "ranUnder": _ran_under(log) if present else "",
         "cards": looking.cards,
         "steps": looking.steps,
         "step": looking.step,
@@ -49,7 +52,7 @@ def panel_of(log: SessionLog, looking: Viewpoint) -> Data:
 
 def view_key(log: SessionLog) -> str:
     """Tells sessions apart. A page's own may change its id, when it takes over its stored row."""
-    return log.key if isinstance(log, PageSession) else log.header.id
+    return log.on_page.key if log.on_page else log.header.id
 
 
 def _questions(tree: Tree, selected: Node | None, focus: int | None) -> list[Thought]:
@@ -106,7 +109,9 @@ def _question(log: SessionLog, question: Thought) -> Data:
         "reason": summary(choice.reason, 300) if choice else "",
         "waiting": question.delegated and question.is_open and not question.waived,
         "isLeftBehind": question.is_left_behind,
-        "earlier": _earlier(log, question),
+        "isNone": choice is not None and not choice.proposals,
+        "readers": readers_of(log, question),
+        **_offers(log, question),
     }
 
 
@@ -116,18 +121,41 @@ def _option_html(proposal: Proposal) -> str:
     return re.sub(r"^([^(<:\uff1a]{1,40})(?=[:\uff1a])", r"<b>\1</b>", html)
 
 
-def _earlier(log: SessionLog, question: Thought) -> Data | None:
-    """A pick that was made for a question like this one, to offer."""
-    click = offered(log, question) if isinstance(log, PageSession) else None
-    if click is None or click.question is None:
-        return None
-    found = counterparts(click.options, [proposal.text for proposal in question.proposals])
-    return {
-        "question": summary(click.question.text, 120),
-        "labels": ", ".join(summary(label_of(text), 40) for text in click.options),
-        "reason": click.text,
-        "refs": [question.proposals[at].ref for at in found],
-    }
+def _offers(log: SessionLog, question: Thought) -> Data:
+    """What only a person can accept: an option's new label, or a pick that was made elsewhere."""
+    offers: Data = {"renamed": None, "earlier": None}
+    if (page := log.on_page) is None:
+        return offers
+    session = page.built.session(page.key)
+    if (built := session.tree.thoughts.get(question.number)) is None:
+        return offers
+    if change := renamed(page.built, session, built):
+        offers["renamed"] = {"said": str(change), "label": summary(change.now.label, 40)}
+    elif (click := offered(session, built)) and (asked := click.question):
+        options = (option_in(question, text, asked.listed) for text in click.options)
+        offers["earlier"] = {
+            "question": summary(asked.text, 120),
+            "labels": named(label_then(text, asked.listed) for text in click.options),
+            "reason": click.text,
+            "refs": [option.ref for option in options if option],
+        }
+    return offers
+
+
+def readers_of(log: SessionLog, question: Thought) -> list[Data]:
+    """The cells whose code reads its pick, each with the line that does."""
+    if (page := log.on_page) is None:
+        return []
+    ids = page.built.session(page.key).readers.get(question.number, [])[:_READERS]
+    cells = (result.cell for result in filter(None, map(page.built.cell, ids)))
+    return [
+        {"cell": cell.id, "line": typed.line_reading(cell.source, question.name)} for cell in cells
+    ]
+
+
+def _ran_under(log: SessionLog) -> str:
+    last = log.on_page.built.cells[-1:] if log.on_page else ()
+    return next((result.behind.message for result in last if result.behind), "")
 
 
 def option_text(proposal: Proposal) -> str:
@@ -149,13 +177,24 @@ def _numbers(question: Thought) -> list[str]:
 def _detail(log: SessionLog, node: Node, looking: Viewpoint) -> Data:
     thought = node.thought
     foldable = node is thought and (thought.children or any(p.children for p in thought.proposals))
+    is_stale = thought.stale and thought.state == "stale"
     return {
         "ref": node.ref,
         "html": details(node) + requests_html(log, node),
         "cell": cell_of(node),
-        "stale": node is thought and thought.state == "stale",
+        "stale": node is thought and (is_stale or "old-pick" in thought.caveats),
+        "again": _again(thought) if node is thought else None,
+        "readers": readers_of(log, thought.question),
         "folded": thought.number in looking.closed if foldable else None,
     }
+
+
+def _again(thought: Thought) -> str | None:
+    """A person's own question is not asked again, but may be given fresh options."""
+    is_stale, is_a_models = "old-answer" in thought.caveats, thought.wording.via == "model"
+    if thought.state == "revised" or not (is_stale or (is_a_models and not thought.proposals)):
+        return None
+    return "again" if is_a_models else "more"
 
 
 def _writing(looking: Viewpoint) -> Data:

@@ -104,9 +104,11 @@ class Painter:
                     view = view.warned(gap_lines(log.gaps_on_show(), _GAPS_SHOWN))
                 may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED
                 sketch = Sketch(view) if looking.cards or may_fit else None
-                tree = map_of(view)
+                tree = map_of(
+                    view, log.on_page.built.session(log.on_page.key).readers if log.on_page else ()
+                )
                 panel = panel_of(log, looking) | self.controls.panel() | self._host.panel()
-                if view.warning:
+                if view.warning and not panel["ranUnder"]:
                     panel["problems"] = view.warning
             if sketch:
                 drawing = sketch.draw()

@@ -1,5 +1,6 @@
 """The map's rows, as the browser is sent them. `js/src/model.ts` describes the same shapes."""
 
+from collections.abc import Container
 from os.path import commonprefix
 
 from ..engine.nodes import Proposal, Thought
@@ -11,15 +12,25 @@ from ..render.view import Fold, View, is_marked, is_plain
 from .frames import Data
 
 _LABEL = 28  # characters
-_SAID_BY_THE_SHAPE = ("delegate", "explore", "on ", "revises", "claim fails", "refuted", "disputed")
+_SAID_BY_THE_SHAPE = (
+    "delegate",
+    "explore",
+    "on ",
+    "revises",
+    "claim fails",
+    "refuted",
+    "disputed",
+    "ran under",
+)
 
 
-def map_of(view: View) -> Data:
-    rows = [_row(row, view) for row in rows_of(view)]
+def map_of(view: View, read: Container[int] = ()) -> Data:
+    """`read` has the numbers of the questions that code reads."""
+    rows = [_row(row, view, read) for row in rows_of(view)]
     return {"rows": rows, "focus": view.focus.ref if view.focus else ""}
 
 
-def _row(row: Row, view: View) -> Data:
+def _row(row: Row, view: View, read: Container[int]) -> Data:
     """Empty values are left out."""
     item = row.item
     data: Data = {
@@ -39,6 +50,7 @@ def _row(row: Row, view: View) -> Data:
         data["reason"] = next((summary(why, 160) for p in item.picks if (why := reason_for(p))), "")
         data["flag"] = _flag(item, view)
         data["exhibits"] = len(item.wording.evidence)
+        data["isRead"] = item.number in read
         data["origin"] = _origin(row, item)
     return {"lane": row.lane, "source": row.source} | {k: v for k, v in data.items() if v}
 
@@ -47,6 +59,8 @@ def _flag(thought: Thought, view: View) -> str:
     """What is wrong with it, in a word or two."""
     if view.doubts.get(thought):
         return "In doubt"
+    if "other-pick" in thought.caveats:
+        return "Ran under another pick"
     if thought.state == "failed":
         return "Claim fails"
     if thought.choice and thought.choice.outdated:

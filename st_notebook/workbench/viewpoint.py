@@ -34,7 +34,7 @@ class Viewpoint:
         events, at = self._log.events, self._scanned
         while at < len(events):
             event = events[at]
-            if not isinstance(event, ev.Spent | ev.Told | ev.Echoed | ev.Handed):
+            if not isinstance(event, ev.Spent | ev.Told | ev.Echoed | ev.Handed | ev.Flagged):
                 self._steps.append(at)
             at += _length(event)
         self._scanned = at

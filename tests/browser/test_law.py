@@ -12,8 +12,9 @@ from ..support.person import SETUP, Person
 from ..support.stories import LOAD
 
 _CURRENT = """from st_notebook.notebook.state import kernel_state as _k
-from st_notebook.page.writing import place_of
-_ = _k().page.latest = place_of(_k().page, _k().editor.companion.active)[0].key"""
+from st_notebook.page.drafts import place_of
+_p = _k().page
+_ = _p.latest = place_of(_p.built, _p.order.listed, _k().editor.companion.active)[0] or _p.latest"""
 
 
 class InTheDock(Notebook):
@@ -26,12 +27,18 @@ class InTheDock(Notebook):
         super().run(*indices)
         self.settle()
 
+    def keep(self, ref):
+        self.select(ref)
+        if (keep := self.button("Keep it as")).count():
+            keep.first.click()
+            self.settle()
+
     def python(self, code):
         return super().python(f"{_CURRENT}\n{code}" if "current()" in code else code)
 
 
-@pytest.mark.filterwarnings("ignore:.*Left out")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ST_NOTEBOOK_TEST_SEQUENCES", 2))))
+@pytest.mark.filterwarnings("ignore:.*ipynb. cell ")
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ST_NOTEBOOK_TEST_SEQUENCES", 3))))
 def test_the_law(browser, server, seed):
     with closing(InTheDock(browser, server, [LOAD, SETUP])) as book:
         person, dice = Person(book), random.Random(seed)

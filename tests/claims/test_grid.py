@@ -90,7 +90,7 @@ def test_a_pick_is_outdated_once_what_it_saw_has_changed(page, host, clicked, be
 
 def test_a_confirmation_holds_only_for_the_numbers_that_it_saw(page):
     book = page(QUESTION, SCORES, SCORE, PICK)
-    book.edit(2, SCORES.replace("2", "2.5"))
+    book.edit(2, SCORES.replace("2", "0"))
     book.again()
     book.add("%think confirm q")
     book.again()

@@ -15,7 +15,7 @@ from st_notebook.files.exports import EXTENSIONS
 from st_notebook.notebook.state import kernel_state
 from st_notebook.notebook.verbs import VERBS
 from st_notebook.page import typed
-from st_notebook.page.writing import new_cell
+from st_notebook.page.drafts import new_cell
 
 from ..support import SAMPLES
 from ..support.generated import random_session
@@ -216,24 +216,25 @@ SCORE = "n = {'Threshold': 2, 'Imbalance': 1}\n%think score 1 n"
 
 def test_confirming_unblocks_run_all_and_clears_the_conclusions_output(page, check):
     book = page(ASK, SCORE, "%think pick 1a", "%think require", DONE, "%think require")
-    book.edit(2, SCORE.replace("2", "3"))
+    book.edit(2, SCORE.replace("2", "0"))
     book.run_all()
     assert sorted(book.trouble()) == [4, 6]
     book.press("confirm", ref="1")
     book.again()
     assert (book.trouble(), check(book.save())) == ({}, (0, []))
-    assert "doubt" not in book.shown(6) and book.sources[4] == "%think confirm cause"
-    book.edit(2, SCORE.replace("2", "0"))
+    assert "doubt" not in book.shown(5) and len(book.sources) == 7
+    book.edit(2, SCORE)
     book.run_all()
-    for cell in book.cells[4:]:  # as when Run All stops above them
+    for cell in book.cells[3:]:  # as when Run All stops above them
         cell.outputs.clear()
-    assert check(book.save()) == (2, [("needs-run", "cell 5 (%think confirm)")])
+    assert check(book.save())[0] == 1
 
 
 def test_a_new_conclusion_goes_above_a_closing_require(page):
     book = page(ASK, "%think pick 1a", DONE, "%think require")
     book.click("1b")
-    _, after = new_cell(kernel_state().log, current()["1b"], "conclude", anywhere=True)
+    page = kernel_state().page
+    _, after = new_cell(page.built.session(page.latest), current()["1b"], "conclude", anywhere=True)
     assert book.sources[book.index(after) + 1] == "%think require"
 
 

@@ -1,5 +1,6 @@
 """Each stored format keeps opening, from version 2 on. Most samples came from these cells."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -30,7 +31,7 @@ def check(session):
     assert session.thoughts[-1].mode == "done"
 
 
-@pytest.mark.parametrize("name", ["session-v2.json", "session-v3.json"])
+@pytest.mark.parametrize("name", ["session-v2.json", "session-v3.json", "session-v4.json"])
 def test_session_json(name):
     session = load(SAMPLES / name)
     check(session)
@@ -38,8 +39,25 @@ def test_session_json(name):
     assert contents_of("again.json") == contents_of(SAMPLES / name)
 
 
-def test_steps_in_a_saved_notebook():
-    check(load(SAMPLES / "steps-v2.ipynb"))
+@pytest.mark.parametrize("name", ["steps-v2.ipynb", "steps-v3.ipynb"])
+def test_steps_in_a_saved_notebook(page, name):
+    check(load(SAMPLES / name))
+    cells = json.loads(Path(shutil.copy(SAMPLES / name, "notebook.ipynb")).read_text("utf-8"))[
+        "cells"
+    ]
+    book = page(*("".join(cell["source"]) for cell in cells[1:]), host="vscode")
+    check(current())
+    assert book.python("print(requests)") == "[]\n"
+
+
+@pytest.mark.filterwarnings("ignore:.*another pick")
+@pytest.mark.parametrize("name", ["reads-v3.ipynb", "reads-v4.json"])
+def test_code_that_ran_under_another_pick(name):
+    session = load(SAMPLES / name)
+    assert [choice.labels for choice in session[1].choices] == [("Drop",), ()]
+    assert [f.code for f in session.check() if f.kind != "hint"] == ["other-pick"] * 3 + [
+        "old-pick"
+    ]
 
 
 @pytest.mark.parametrize("name", ["sights-v2.json", "sights-v1.ipynb"])
@@ -54,7 +72,7 @@ def test_what_a_pick_saw_before_release_0_2(name):
 
 @pytest.mark.parametrize(
     "kept_in",
-    ["store-v2.sql", "store-v3.sql", "store-v4.sql", "answers-v2.json", "answers-v3.json"],
+    [*(f"store-v{n}.sql" for n in (2, 3, 4, 5)), *(f"answers-v{n}.json" for n in (2, 3, 4))],
 )
 def test_a_journal(page, store, kept_in):
     first = "%think new Latency"

@@ -32,7 +32,7 @@ def test_version_1_opens_whole():
 def test_exports_keep_to_the_published_schema():
     schema = json.loads((ROOT / "docs" / "session.schema.json").read_text())
     validator = jsonschema.Draft202012Validator(schema)
-    sample = json.loads((SAMPLES / "session-v3.json").read_bytes())
+    sample = json.loads((SAMPLES / "session-v4.json").read_bytes())
     validator.validate(sample)
     for seed in range(10):
         random_session(seed).export("s.json", force=True, history=seed % 2)

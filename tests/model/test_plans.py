@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 from st_notebook import Model, Session, ThinkError
+from st_notebook.engine.verdict import standing_conclusions
 from st_notebook.render.outline import to_text
 from st_notebook.render.view import view_of
 from st_notebook.session.api import log_of
@@ -192,7 +193,9 @@ def test_going_back_to_an_earlier_pick_ends_on_that_pick(session):
     for ref in ("2a", "2b", "2a"):
         session.pick(ref)
         assert run.wait().state == "done"
-        assert (modes(session)[-1], session.thoughts[-1].parents[0].ref) == ("done", ref)
+        sound = standing_conclusions(log_of(session).tree)
+        assert ([thought.parents[0].ref for thought in sound], session.check()) == ([ref], [])
+    assert modes(session).count("done") == 2
 
 
 def test_the_model_sees_late_several_and_merged_picks_but_not_a_rival_beams(session):

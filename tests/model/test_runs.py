@@ -58,14 +58,15 @@ def test_an_edited_question_is_asked_afresh(shell, chat, cells):
     assert len(current().thoughts) == 2 and "And the cost?" in chat.prompts[-1]
 
 
-def test_fixing_a_typo_keeps_the_picks(shell, chat, cells):
+def test_case_and_spacing_are_no_new_question_and_spelling_is(shell, chat, cells):
     shell.run_all(cells)
     click_and_wait(shell, "2b")
-    cells[1] = AUTO.replace("halve", "half")
-    assert "picks stay" in shell.run(cells[1], "c1")
+    cells[1] = AUTO.replace("halve", " HALVE")
     shell.restart()
     shell.run_all(cells)
     assert (shell.parents["3"], len(chat.requests)) == (["2b"], 2)
+    assert "starts again" in shell.run(AUTO.replace("halve", "half"), "c1")
+    assert (len(current().thoughts), len(chat.requests)) == (2, 3)
 
 
 def test_a_pick_goes_to_the_model_that_is_connected_now(shell, chat, cells):

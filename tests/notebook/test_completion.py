@@ -17,7 +17,9 @@ def test_tab_completes_flags_verbs_names_labels_and_variables(kernel):
         "%think sc": ["%think score"],
         "%think score where resu": ["%think score where results"],
         "x = 1\n%think pick where.n": ["x = 1\n%think pick where.network"],
-        "%think pick 1a --": ["%think pick 1a --agent", "%think pick 1a --reason"],
+        "%think pick 1a --": [f"%think pick 1a --{n}" for n in ("agent", "none", "reason", "saw")],
+        'x = picked("wh': ['x = picked("where'],
+        "is_picked('where.S": ["is_picked('where.Slow disk"],
         "resu": ["results"],
     }
     adds_its_own = IPython.version_info < (8, 6)  # it can't be told to hold back

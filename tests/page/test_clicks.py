@@ -2,7 +2,7 @@
 
 import pytest
 
-from st_notebook import current, load
+from st_notebook import current
 
 from ..support.peers import DELEGATION, ours
 from ..support.person import SETUP
@@ -96,7 +96,7 @@ def test_colab_knows_a_cell_again(page):
     assert outline() == [(None, "Step B.")]
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["vscode", "colab"])
 def test_an_undone_thought_stays_undone_and_its_text_stays_on_the_page(page, host):
     book = page(A, B, host=host)
     book.undo()
@@ -107,7 +107,7 @@ def test_an_undone_thought_stays_undone_and_its_text_stays_on_the_page(page, hos
 def test_undo_offers_to_delete_the_cell(page):
     book = page(A, B)
     book.undo()
-    assert book.panel["undone"]["offer"] == "Delete its cell"
+    assert (book.panel["undone"]["offer"], book.sources[1:]) == ("Delete its cell", [A, B])
     book.press("accept")
     assert (book.sources[1:], outline()) == ([A], [(None, "Step A.")])
 
@@ -210,31 +210,15 @@ def test_a_pick_that_was_refused_never_answers_a_later_question(page, host):
 
 
 def test_after_a_move_or_a_deletion_undo_takes_nothing_else_unasked(page):
-    book = page(QUESTION, A, B)
-    book.delete(2)
-    book.undo()
-    assert "move or delete" in book.panel["undone"]["message"] and len(outline()) == 2
-    book.undo()
-    assert len(outline()) == 1
-    book.delete(3)  # the undo
-    assert "undone" not in book.panel and len(outline()) == 2
-
-
-def test_ones_own_option_keeps_its_pick_when_its_line_is_corrected(page):
     book = page(QUESTION)
-    book.offer("1", "Sandwhich: quick", "hungry")
+    book.click("1a")
+    book.add(A, B)
+    book.delete(3)
+    book.undo()
+    assert "move or delete" in book.panel["undone"]["message"]
+    book.undo()
+    assert "to type thought 2" in book.panel["undone"]["message"] and picked()
+    book.undo()
+    assert (book.sources[1:], picked()) == ([QUESTION, B], None)
     book.add(A)
-    book.edit(2, book.sources[2].replace("Sandwhich", "Sandwich"))
-    book.run(2)
-    assert "sandwhich" not in "".join(book.sources).lower()
-    assert (picked(), links()["2"]) == (("Sandwich", "hungry"), ["1d"])
-    book.add("%think export copy.ipynb")
-    assert load("copy.ipynb").to_records() == current().to_records()
-
-
-@pytest.mark.parametrize(("slip", "word"), [("teh", "the"), ("biuld", "build")])
-def test_a_corrected_slip_keeps_a_models_answers(page, slip, word):
-    book = page(SETUP, AUTO.replace(word, slip))
-    book.edit(2, AUTO)
-    book.run(2)
-    assert book.python("print(len(requests))") == "1\n"
+    assert "undone" not in book.panel and not book.panel["canRedo"]

@@ -75,9 +75,13 @@ def test_a_cell_that_undid_a_click_takes_back_nothing_else_next_time(shell):
     shell.click("2b")
     shell.run_all(cells)
     shell.restart()
-    assert "stays undone" in shell.run_all(cells)
-    assert current()["2b"].state == "open"
-    assert "stays undone" in shell.run("%think undo", "c2")
+    shell.run_all(cells)
+    shell.run("%think undo", "c2")
+    assert (current()["2b"].state, len(current().thoughts)) == ("open", 2)
+    shell.click("2a")
+    shell.restart()
+    shell.run_all(cells)
+    assert current()["2a"].state == "picked"
 
 
 def test_a_changed_pick_still_leads_when_the_thought_after_it_is_undone(shell):
@@ -101,7 +105,7 @@ def test_a_remembered_pick_follows_its_label(shell):
     shell.run_all([CELLS[0], f"{asked}\n- Database: reworded\n- CDN"])
     assert current()["2a"].state == "picked"
     shell.restart()
-    assert "no longer listed" in shell.run(f"{asked}\n- CDN\n- DNS")
+    assert "no longer listed" in shell.run(f"{asked}\n- Network")
 
 
 def test_a_reference_that_means_other_text_draws_a_note(shell):

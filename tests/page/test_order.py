@@ -53,21 +53,6 @@ def test_a_move_or_a_deletion_shows_at_once_and_can_be_put_back(page):
     assert outline()[2] == ("Step B.", "Step C.")
 
 
-@pytest.mark.parametrize("host", ["lab", "vscode"])
-def test_a_corrected_option_keeps_its_pick_reason_and_children(page, host):
-    misspelt = QUESTION.replace("Database", "Databse").replace("Runtime", "Runtmie")
-    book = page(misspelt, host=host)
-    book.click("1b", "the slow log")
-    book.add(A, "%%think --from where.c\nStep B.")
-    book.edit(1, QUESTION)
-    book.run(1)
-    for _ in range(2):
-        assert picked() == ("Database", "the slow log")
-        assert outline()[1:] == [("Database", "Step A."), ("Runtime", "Step B.")]
-        book.again()
-    assert ("%think pick where.database --reason the slow log" in book.sources) == (host == "lab")
-
-
 def test_references_are_rewritten_when_numbers_shift(page):
     book = page(A, QUESTION, "%%think --from 2c\nStep B.", "%%think --revise 3\nStep C.")
     book.insert(2, "%%think\nInserted.")

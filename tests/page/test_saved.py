@@ -130,7 +130,7 @@ def test_version_1_steps_still_give_their_tree():
 
 def test_a_greeting_that_overtakes_the_first_cell_finds_the_same_page(monkeypatch):
     """Otherwise the saved cells would be put back on a page that is then thrown away."""
-    editor, pool, asked = Editor(Store(None)), ThreadPoolExecutor(1), []
+    editor, pool, asked = Editor(Store(None), None, None), ThreadPoolExecutor(1), []
 
     def slowly(*_):
         if not asked:
@@ -141,3 +141,10 @@ def test_a_greeting_that_overtakes_the_first_cell_finds_the_same_page(monkeypatc
     monkeypatch.setattr("st_notebook.notebook.editor.notebook_file", slowly)
     with pool:
         assert editor.page is asked[0].result()
+
+
+def test_a_number_in_a_saved_file_never_goes_to_a_cell_that_has_not_run(page):
+    book = page(QUESTION, "%think pick 1b --reason the slow log")
+    book.insert(1, "%%think --delegate\nTea?\n- Yes\n- No")
+    with pytest.warns(UserWarning, match="What 1b meant is now 2b"):
+        assert [bool(thought.choice) for thought in load(book.save()).thoughts] == [False, True]

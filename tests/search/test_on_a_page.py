@@ -50,7 +50,7 @@ def test_running_its_cells_again_and_inserting_above(page):
 
 
 def test_undo_takes_back_the_whole_search(page):
-    book = page(START, "%%think\nFirst.", SEARCH)
+    book = page(START, "%%think\nFirst.", SEARCH, host="vscode")
     book.undo()
     assert [thought.text for thought in current().thoughts] == ["First."]
     assert "no longer in its session" in book.add("found.resume()")
@@ -127,3 +127,36 @@ def test_options_that_grow_from_their_parent_show_where_they_differ():
     grown = search(start, lambda path: [(*path[-1], x) for x in ("item8", "item15")], budget=1)
     first = map_of(view_of(log_of(grown.session).tree))["rows"][0]
     assert [chip["label"] for chip in first["options"]] == ["…, 'item8')", "…, 'item15')"]
+
+
+def steer(book):
+    """Clicks an option of the newest state that the search has listed, and gives its path."""
+    question = next(t for t in reversed(current().thoughts) if t.proposals)
+    option = next(p for p in reversed(question.proposals) if p.state != "picked")
+    book.click(option.ref)
+    return option.text
+
+
+def test_a_search_steered_twice_goes_by_paths_and_runs_again(page):
+    book = page(START, "found = solve('dfs', '4 5 6 10', budget=1, session=current())")
+    first = steer(book)
+    book.add("found.resume(1)")
+    second = steer(book)
+    assert book.sources[-1] == f'%think pick "4 5 6 10 > {first} > {second}"'
+    book.add("found.resume(1)")
+    book.insert(2, "%%think\nWhich shifts every number.")
+    book.run(2)
+    records = current().to_records()
+    for rerun in (book.again, book.run_all):
+        rerun()
+        assert (current().to_records(), book.trouble()) == (records, {})
+
+
+def test_a_resume_above_the_newest_pick_does_not_use_the_old_one(page):
+    book = page(START, "found = solve('dfs', '4 5 6 10', budget=1, session=current())")
+    steer(book)
+    book.add("found.resume(1)")
+    steer(book)
+    before = current().to_records()
+    assert "A newer pick is below this cell" in book.run(4)
+    assert current().to_records() == before

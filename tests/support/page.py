@@ -6,6 +6,7 @@ quick enough for thousands of sequences. `lab.Notebook` has the same methods for
 
 import json
 import os
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
@@ -16,7 +17,7 @@ from unittest.mock import patch
 import nbformat
 
 from st_notebook.model.run import runs_of
-from st_notebook.notebook import figures, output, redraw
+from st_notebook.notebook import figures, output, outputs
 from st_notebook.notebook.state import kernel_state
 from st_notebook.page.saved import MIME
 from st_notebook.page.typed import with_lines
@@ -34,6 +35,11 @@ class Cell:
     outputs: list = field(default_factory=list)  # each a display id, and its data
     said: str = ""
     failed: bool = False
+    has_run: bool = False
+
+
+def _is_a_mark(data):
+    return '"stn-behind ' in data.get("text/html", "")
 
 
 def _as_json(data):
@@ -49,7 +55,7 @@ class SimulatedPage:
         self.cells = [self._new(source) for source in (LOAD, *cells)]
         self._request, self._running, self._inbox = {}, None, []
         self._views = count(1)
-        self._shift = 0
+        self._shift, self._who = 0, "page"
         self._patches = ExitStack()
         self.shell = Shell()
         ipython = self.shell.ipython
@@ -59,7 +65,7 @@ class SimulatedPage:
             patch.object(ipython.display_pub, "publish", self._publish),
             patch("comm.create_comm", self._open_comm),
             patch.object(figures, "picture", lambda *_: ""),
-            patch.object(redraw, "_STILL", 3600),
+            patch.object(outputs, "_STILL", 3600),
             patch.object(output.CellOutput, "stay_on_the_page", lambda *_: None),
             patch.object(output.CellOutput, "go_live", lambda *_: None),
             patch.object(output.CellOutput, "_go_live_later", lambda *_: None),
@@ -103,12 +109,21 @@ class SimulatedPage:
         for cell in self.cells:
             cell.outputs = [(None, data) for _, data in cell.outputs]
 
+    def reload(self):
+        """The browser's page is loaded again, and the kernel goes on."""
+        self._who, self._told, self._sent, self.marks = f"{self._who}+", set(), {}, {}
+        for cell in self.cells:
+            cell.outputs = [(None, data) for _, data in cell.outputs]
+        self._send(hello=True)
+        self._deliver()
+
     def run(self, *indices):
         """Queues them together, as Run All does, but goes on after an error."""
         queue = [(self.cells[at], self.cells[at].source) for at in indices]
         view = self._view()
+        brief = {name: value for name, value in view.items() if name != "order"}
         for cell, _ in queue:
-            cell.outputs = []
+            cell.outputs, cell.has_run = [], True
             self._told.add(cell.id)
         for cell, source in queue:
             id, self._request = cell.id, {"metadata": {"st_notebook": view}}
@@ -119,6 +134,7 @@ class SimulatedPage:
                 id, self._request = None, {"metadata": {"colab": {"cell_id": cell.id}}}
             elif self.host == "nbconvert":
                 id, self._request = None, {}
+            view = brief if re.search(r"^\s*%%?think", source, re.M) else view
             self._running = cell
             cell.failed, cell.said = self.shell.attempt(source, id)
             cell.said += "".join(data["text/plain"] for _, data in cell.outputs)
@@ -151,7 +167,7 @@ class SimulatedPage:
 
     def _view(self):
         return {
-            "who": "page",
+            "who": self._who,
             "number": next(self._views),
             "path": self.path.name,
             "order": [cell.id for cell in self.cells],
@@ -190,6 +206,15 @@ class SimulatedPage:
             for _, data in cell.outputs:
                 if MIME in data and "stn-out" in data["text/html"]:
                     data.update(figure["data"])
+        if (lost := message.get("output")) and (cell := self._cell(lost["cell"])):
+            cell.outputs = [
+                *(out for out in cell.outputs if MIME not in out[1]),
+                (None, lost["data"]),
+            ]
+        for id, data in message.get("lasting", {}).items():
+            if cell := self._cell(id):
+                cell.outputs = [out for out in cell.outputs if not _is_a_mark(out[1])]
+                cell.outputs += [(None, data)] if data and cell.has_run else []
         self.marks.update(message.get("marks", {}))
 
     def _changed(self):
@@ -198,13 +223,17 @@ class SimulatedPage:
 
     def mark(self, at):
         """What is said under the cell or, with no companion, about it in the workbench."""
-        cell, listed = self.cells[at], kernel_state().editor.unmarked_problems().items()
-        about = (text for its, text in listed if its.source == cell.source)
-        return self.marks.get(cell.id) or next(about, "")
+        cell, editor = self.cells[at], kernel_state().editor
+        unlisted = editor.outputs.marks(is_listed=False).items()
+        about = (text for id, text in unlisted if editor.page.order.get(id).source == cell.source)
+        lasting = (
+            data["text/plain"].split("\n")[0] for _, data in cell.outputs if _is_a_mark(data)
+        )
+        return self.marks.get(cell.id) or next(about, "") or next(lasting, "")
 
     def shown(self, at):
         """A cell's saved output as text, once the page has been still for a moment."""
-        kernel_state().editor.redrawer.now(kernel_state().page)
+        kernel_state().editor.outputs.redraw()
         return "".join(data["text/plain"] for _, data in self.cells[at].outputs)
 
     def trouble(self):
@@ -244,7 +273,11 @@ class SimulatedPage:
         book = nbformat.v4.new_notebook()
         for cell in self.cells:
             outputs = [nbformat.v4.new_output("display_data", data) for _, data in cell.outputs]
-            saved = {"id": cell.id, "outputs": outputs, "execution_count": 1}
+            saved = {
+                "id": cell.id,
+                "outputs": outputs,
+                "execution_count": 1 if cell.has_run else None,
+            }
             book.cells.append(nbformat.v4.new_code_cell(cell.source, **saved))
         self.path.write_text(json.dumps(book))
         return self.path
@@ -271,7 +304,10 @@ class SimulatedPage:
 
     def press(self, command, **arguments):
         controls = self._workbench
-        sources = {cell.id: cell.source * ("%think" in cell.source) for cell in self.cells}
+        sources = {
+            cell.id: cell.source if re.search(r"%think|picked\(", cell.source) else ""
+            for cell in self.cells
+        }
         key = view_key(controls.log)
         result, edits = controls.run(command, key, arguments, sources if self._comm else None)
         for edit in edits:
@@ -283,7 +319,7 @@ class SimulatedPage:
             else:
                 cell = self._cell(edit["cell"])
                 assert cell.source == edit["was"]
-                cell.source, cell.outputs = edit["source"], []
+                cell.source, cell.outputs, cell.has_run = edit["source"], [], False
         written = (e["cell"] for e in edits if e["run"] and e["source"] is not None)
         self.run(*sorted(map(self.index, written)))
         self._changed()
@@ -297,6 +333,9 @@ class SimulatedPage:
 
     def offer(self, ref, text, reason=""):
         self.press("offer", ref=ref, text=text, reason=reason)
+
+    def keep(self, ref):
+        self.press("keep", ref=ref)
 
     def undo(self):
         self.press("undo")

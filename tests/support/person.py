@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from st_notebook import ThinkError, load_all
@@ -10,7 +11,7 @@ from st_notebook.files.sources import read_chains
 # A scripted model. It never says the same thing twice, so an answer that was asked for again shows.
 SETUP = """\
 import os
-from st_notebook import current
+from st_notebook import all_picked, current
 requests = []
 def scripted(messages, schema):
     requests.append(schema["title"])
@@ -28,12 +29,19 @@ import json
 from st_notebook.notebook.state import kernel_state
 from st_notebook.session.api import session_of
 from st_notebook.model.run import runs_of
-_all = kernel_state().page.sessions()
+_all = list(map(kernel_state().page.session, kernel_state().page.built.sessions))
 _ = [run.wait() for log in _all for run in runs_of(log)]
 """
 _TREES = f"""{_AT_REST}\
 _why = lambda s: [t.choice and [t.choice.reason, t.choice.outdated] for t in s.thoughts]
 print(json.dumps([[s.title, s.to_records(), _why(s)] for s in map(session_of, _all) if s.thoughts]))
+"""
+_QUESTIONS = "print(json.dumps([t.name for t in current().thoughts if t.name and t.choice]))"
+_GAPS = f"{_AT_REST}print(len(kernel_state().page.current().document.gaps))"
+_PICKS = f"""{_AT_REST}_picks = {{}}
+for _t in (t for s in map(session_of, _all) for t in s.thoughts if t.name):
+    _picks.setdefault(_t.name, []).append([p.label for p in _t.proposals if p.state == "picked"])
+print(json.dumps(_picks))
 """
 _RECORDS = f"{_AT_REST}print(json.dumps(current().to_records()))"
 
@@ -51,6 +59,14 @@ def saved_trees(path):
         ]
         for s in load_all(path)
     ]
+
+
+@contextmanager
+def _unless_code_reads_it():
+    try:
+        yield
+    except ThinkError as error:
+        assert "Code reads a typed pick" in str(error)
 
 
 class Person:
@@ -75,12 +91,16 @@ class Person:
         n = next(self._serial)
         thought = dice.choice(self._refs("thought") or ["1"])
         option = dice.choice(self._refs("proposal") or ["1a"])
+        name = dice.choice(json.loads(self.page.python(_AT_REST + _QUESTIONS)) or [None])
+        reader = f"got_{n} = all_picked('{name}')" if name else f"got_{n} = []"
         listed = "".join(f"\n- {label}: for {n}" for label in dice.sample(_LABELS, 3))
         return dice.choice(
             [
                 *[f"%%think\nPlain step {n}."] * 4,
-                *[f"%%think --delegate\nWhich question {n}?{listed}"] * 2,
-                f"%%think --delegate --name q{n}\nWhich question {n}?{listed}",
+                f"%%think --delegate\nWhich question {n}?{listed}",
+                *[f"%%think --delegate --name q{n}\nWhich question {n}?{listed}"] * 3,
+                *[f"{reader}\n_ = current().think(f'Code {n} got {{got_{n}}}.')"] * 3,
+                reader,
                 f"%%think --explore\nSome options {n}.{listed}",
                 f"%%think --from {dice.choice([thought, option])}\nAnother step {n}.",
                 f"%%think --pick {option}\nPicking step {n}.",
@@ -122,15 +142,37 @@ class Person:
         ways = [
             source.replace("question", "qeustion").replace("step", "stpe"),
             source.replace("Cheese", "Cheeese").replace("Apples", "Aples"),
+            source.replace("Dates", "Figs").replace("Bread", "Beans"),
             re.sub(r"(step|question|options) \d+", rf"\1 {next(self._serial)}", source),
             "\n".join([*lines[:2], *reversed(lines[2:])]),
             "\n".join(lines[:-1]) if len(lines) > 4 else source,
         ]
         self.page.edit(at, dice.choice(ways if self.in_order else [*ways, self._cell(dice)]))
         self.page.run(at)
-        if at in self.page.trouble():
+        if at in self.page.trouble() and dice.random() < 0.8:
             self.page.edit(at, source)
             self.page.run(at)
+
+    def leave_unrun(self, dice):
+        """Types a cell, and goes on without running it."""
+        source = dice.choice([f"%think new Unrun {next(self._serial)}", self._cell(dice)])
+        self.page.insert(dice.randint(FIXED, len(self.page.sources)), source)
+
+    def keep(self, dice):
+        for ref in dict.fromkeys(option.rstrip("abcdefgh") for option in self._refs("proposal")):
+            with suppress(ThinkError):
+                self.page.keep(ref)
+
+    def tidy(self, dice):
+        """Runs the page, and deletes the cells that then show trouble."""
+        self.page.run_all()
+        for at in sorted(self.page.trouble(), reverse=True):
+            if not self.in_order and "another pick" not in self.page.mark(at):
+                self.page.delete(at)
+
+    def save(self, dice):
+        """So that the file is behind at the next restart."""
+        self.page.save()
 
     def move(self, dice):
         if at := self._any_cell(dice):
@@ -142,12 +184,16 @@ class Person:
 
     def click(self, dice):
         if options := self._refs("proposal"):
-            self.page.click(dice.choice(options), dice.choice(["", f"why {next(self._serial)}"]))
+            with _unless_code_reads_it():
+                self.page.click(
+                    dice.choice(options), dice.choice(["", f"why {next(self._serial)}"])
+                )
 
     def offer(self, dice):
         if options := self._refs("proposal"):
             question = dice.choice(options).rstrip("abcdefgh")
-            self.page.offer(question, f"Own {next(self._serial)}: mine")
+            with _unless_code_reads_it():
+                self.page.offer(question, f"Own {next(self._serial)}: mine")
 
     def undo(self, dice):
         try:
@@ -173,21 +219,33 @@ class Person:
 
     # The law
 
-    def catch_up(self):
-        """Does what each cell's mark asks, and runs every cell that has failed."""
-        for at in range(len(self.page.sources)):
-            if advice := re.search(r"What (\S+) meant is now (.+)\. Write", self.page.mark(at)):
-                source = self.page.sources[at]
-                self.page.edit(at, source.replace(f" {advice[1]}", f" {advice[2]}", 1))
-            if advice or at in self.page.trouble():
-                self.page.run(at)
-
     def check_the_law(self):
-        self.catch_up()
-        live = live_trees(self.page)
-        assert saved_trees(path := self.page.save()) == live
-        assert self.page.trouble() or not read_chains(path)[1].problems()
+        """Nothing is mended first. The oracle is Restart and Run All of the cells as they read.
+
+        The saved file and the screen must each either give its trees, or say that they may not.
+        """
+        live, is_vouched_for = live_trees(self.page), self.page.python(_GAPS) == "0\n"
+        saved, has_no_gaps = saved_trees(path := self.page.save()), _has_no_gaps(path)
         self.page.restart()
         self.page.run_all()
-        assert live_trees(self.page) == live
-        assert self.page.python("print(requests)") == "[]\n"
+        oracle = live_trees(self.page)
+        assert live == oracle or not is_vouched_for
+        assert saved == oracle or not has_no_gaps
+        assert self.page.python("print(requests)") == "[]\n" or not is_vouched_for
+        # Now every cell has run, so they must agree, and a gap must be a cell that shows trouble.
+        assert saved_trees(self.page.save()) == oracle
+        assert self.page.trouble() or _has_no_gaps(path)
+        self._check_what_code_got()
+        return is_vouched_for
+
+    def _check_what_code_got(self):
+        """It is what the record says was picked."""
+        picks = json.loads(self.page.python(_PICKS))
+        for at, source in enumerate(self.page.sources):
+            read = re.match(r"got_(\d+) = all_picked\('(\w+)'\)", source)
+            if read and at not in self.page.trouble() and len(picks.get(read[2], ())) == 1:
+                assert self.page.python(f"print(got_{read[1]})") == f"{picks[read[2]][0]}\n"
+
+
+def _has_no_gaps(path):
+    return not read_chains(path)[1].problems()

@@ -11,7 +11,8 @@ export function codeCells(model: INotebookModel): ICodeCellModel[] {
 }
 
 export function codeCell(model: INotebookModel, id: string): ICodeCellModel | undefined {
-  return codeCells(model).find((cell) => cell.id === id);
+  for (const cell of model.cells)
+    if (cell.id === id && cell.type === "code") return cell as ICodeCellModel;
 }
 
 /** The position of a cell's last output of this type, or -1. */

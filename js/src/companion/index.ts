@@ -63,8 +63,9 @@ const page: JupyterFrontEndPlugin<void> = {
       // Two views of one notebook share a model and a kernel, so they share a link.
       const link = links.get(panel.context) ?? new Link(panel.context, dock);
       links.set(panel.context, link).set(panel.content, link).set(panel, link);
-      link.show(panel.content);
-      writers.set(panel, new Writer(panel, setDocked));
+      const writer = new Writer(panel, setDocked);
+      writers.set(panel, writer);
+      link.show(panel.content, () => writer.runAgain());
       // A lesson asks to open with the dock. The focus stays in its cells.
       void Promise.all([app.restored, panel.context.ready]).then(() => {
         if (!panel.model?.getMetadata("st_notebook")?.dock || notebooks.currentWidget !== panel)

@@ -10,6 +10,7 @@ import type { DocumentRegistry } from "@jupyterlab/docregistry";
 import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
 import type { Kernel } from "@jupyterlab/services";
 import { amend, codeCell, codeCells, hasFigure, outputOf, rewrite, STEPS, WIDGET } from "./cells";
+import { Marks } from "./marks";
 
 const TARGET = "st_notebook";
 const MOST_CHARACTERS = 2 ** 21; // to add to a message, since the server takes none over 10 MB
@@ -18,11 +19,14 @@ const MOST_CHARACTERS = 2 ** 21; // to add to a message, since the server takes 
 type Json = any;
 
 interface Message {
+  to?: string;
   rewrite?: { cell: string; lines: [string, string][]; number: number };
   steps?: { cell: string; data: Json };
   figure?: { cell: string; data: Json };
+  output?: { cell: string; data: Json };
   dock?: Json;
   marks?: Record<string, string>;
+  lasting?: Json;
   live?: { cell: string; data: Json };
   blank?: string;
 }
@@ -34,9 +38,9 @@ export class Link {
   private rewritten = 0;
   private told = new Set<string>(); // cells whose steps the kernel has, or is about to get
   private sources = new Map<string, string>(); // as the kernel has them
-  private marks = new Map<string, string>();
-  private notebooks = new Set<Notebook>();
+  private marks: Marks;
   private batch?: Json; // the one view that all the cells of a Run All share
+  private needsOrder = false; // until one of them is sure to find the extension loaded
   private changing = false;
   private active = "";
   private isAdvancing = false;
@@ -48,6 +52,8 @@ export class Link {
     private dock: { isOpen: boolean; refresh(): void },
   ) {
     const session = context.sessionContext;
+    this.marks = new Marks(context.model);
+    void context.ready.then(() => this.marks.draw());
     session.kernelChanged.connect(() => this.connect());
     session.statusChanged.connect((_, status) => {
       if (status.includes("restarting") || status === "dead") this.forget();
@@ -61,9 +67,8 @@ export class Link {
     return this.comm !== undefined && !this.comm.isDisposed;
   }
 
-  show(notebook: Notebook): void {
-    this.notebooks.add(notebook);
-    notebook.disposed.connect(() => this.notebooks.delete(notebook));
+  show(notebook: Notebook, runAgain: () => unknown): void {
+    this.marks.show(notebook, runAgain);
     notebook.node.addEventListener("focusout", () => this.tellOfEdits());
     notebook.activeCellChanged.connect(() => {
       if (this.isAdvancing) return;
@@ -84,13 +89,17 @@ export class Link {
     if (this.batch === undefined) {
       this.tellOfEdits();
       this.batch = this.isUsed() ? this.view() : null;
+      this.needsOrder = true;
       queueMicrotask(() => {
         this.batch = undefined;
       });
+      setTimeout(() => this.marks.draw()); // once their outputs are cleared
     }
     if (!this.batch) return;
     this.told.add(cell.id);
-    cell.setMetadata(TARGET, this.batch);
+    const { order, ...rest } = this.batch;
+    cell.setMetadata(TARGET, this.needsOrder ? { ...rest, order } : rest);
+    this.needsOrder &&= !/^\s*%%?think/m.test(cell.sharedModel.getSource());
     queueMicrotask(() => cell.deleteMetadata(TARGET));
   }
 
@@ -112,8 +121,7 @@ export class Link {
     this.rewritten = 0;
     this.told.clear();
     this.sources.clear();
-    this.marks.clear();
-    this.drawMarks();
+    this.marks.forget();
   }
 
   private connect(): void {
@@ -147,7 +155,7 @@ export class Link {
     queueMicrotask(() => {
       this.changing = false;
       this.send({});
-      this.drawMarks();
+      this.marks.draw();
     });
   }
 
@@ -190,25 +198,29 @@ export class Link {
     this.comm?.send({ ...this.view(), ...more, ...news });
   }
 
-  private hear({ rewrite: edit, steps, figure, dock, marks, live, blank }: Message): void {
-    const { model } = this.context;
-    const cell = codeCell(model, (edit ?? steps ?? figure ?? live)?.cell ?? "");
+  /** Browsers may share one document, and then a change must be made by only one of them. */
+  private hear(message: Message): void {
+    const { rewrite: edit, steps, figure, output, dock, marks, lasting, live, blank } = message;
+    const id = (edit ?? steps ?? figure ?? output ?? live)?.cell;
+    const mayEdit = message.to === this.who;
+    const cell = id && mayEdit ? codeCell(this.context.model, id) : undefined;
     if (edit) {
       this.rewritten = edit.number;
       if (cell) rewrite(cell, edit.lines);
     }
     if (steps && cell) amend(cell, { [STEPS]: steps.data });
     if (figure && cell && hasFigure(cell)) amend(cell, figure.data);
+    if (output && cell && outputOf(cell, STEPS) >= 0) amend(cell, output.data);
+    else if (output ?? live) {
+      const { data } = output ?? live ?? {};
+      cell?.outputs.add({ output_type: "display_data", data, metadata: {} });
+    }
     if (dock) {
       this.docked = dock;
       this.dock.refresh();
     }
-    if (live) cell?.outputs.add({ output_type: "display_data", data: live.data, metadata: {} });
-    if (blank) this.blank(blank);
-    if (marks) {
-      for (const [id, text] of Object.entries(marks)) this.marks.set(id, text);
-      this.drawMarks();
-    }
+    if (blank && mayEdit) this.blank(blank);
+    if (marks) this.marks.hear(marks, lasting ?? {}, mayEdit);
   }
 
   private blank(widget: string): void {
@@ -217,18 +229,6 @@ export class Link {
       if (at >= 0 && (cell.outputs.get(at).data[WIDGET] as Json).model_id === widget) {
         const data = { "text/plain": "" };
         cell.outputs.set(at, { output_type: "display_data", data, metadata: {} });
-      }
-    }
-  }
-
-  private drawMarks(): void {
-    for (const cell of [...this.notebooks].flatMap((notebook) => notebook.widgets)) {
-      const text = this.marks.get(cell.model.id);
-      let mark = cell.node.querySelector(":scope > .stn-mark");
-      if (!text) mark?.remove();
-      else {
-        mark ??= cell.node.appendChild(document.createElement("p"));
-        Object.assign(mark, { className: "stn-mark", role: "status", textContent: text });
       }
     }
   }

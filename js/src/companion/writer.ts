@@ -20,7 +20,7 @@ export class Writer implements Companion {
   cells(): [string, string][] {
     return codeCells(this.panel.context.model).map(({ id, sharedModel }) => {
       const source = sharedModel.getSource();
-      return [id, source.includes("%think") ? source : ""];
+      return [id, /%think|picked\(/.test(source) ? source : ""];
     });
   }
 
@@ -107,6 +107,13 @@ export class Writer implements Companion {
     this.activate(at);
     keepFocus();
     void this.scrollTo(at).then(keepFocus);
+  }
+
+  async runAgain(): Promise<void> {
+    const { content: notebook, sessionContext } = this.panel;
+    await sessionContext.restartKernel();
+    await sessionContext.ready;
+    await NotebookActions.runCells(notebook, notebook.widgets, sessionContext);
   }
 
   interrupt(): void {

@@ -14,11 +14,13 @@ from .flags import Flag, Parsed, parse
 from .lists import split_last_list
 
 PLANS: tuple[str, ...] = get_args(ev.PlanName)
+SAW = Flag("saw", "one", "DIGEST", "The scores and verdicts that a pick saw; written for you")
 CELL_FLAGS = (
     Flag("explore", "optional", "[N]", "Offer the body's last list as proposals; aim for N (3)"),
     Flag("delegate", "nothing", "", "Ask for a pick from the list, or from the last open one"),
     Flag("done", "optional", "[REASON]", "Finish: complete, sufficient, blocked or delegate"),
     Flag("pick", "one", "REF", "Pick a proposal, and go on from it"),
+    SAW,
     Flag("branch", "one", "ID", "Start a line, or continue one that exists"),
     Flag("from", "one", "REF", "Where a new line starts"),
     Flag("strategy", "one", "S", "How a fork's lines relate: parallel, sequential or converge"),
@@ -69,6 +71,8 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
         raise ThinkError("The thought is empty. Write it on the lines under %%think.")
     if "strategy" in flags and not (auto or proposals or "branch" in flags or "from" in flags):
         raise ThinkError("--strategy describes a fork. Add --branch ID or --from REF.")
+    if "saw" in flags and "pick" not in flags:
+        raise ThinkError("--saw belongs to a pick. Delete it, or add --pick REF.")
     merge = flags.flags.get("merge")
     step = Write(
         text=text,
@@ -89,8 +93,17 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
         plan=auto,
         supports=_several(flags, "supports", "REF..."),
         refutes=_several(flags, "refutes", "REF..."),
+        seen=sight_in(flags),
     )
     return Cell(step, tuple(notes), _variables(flags, "evidence"), flags.get("holds"))
+
+
+def sight_in(flags: Parsed) -> ev.Sight | None:
+    if (saw := flags.get("saw")) is None:
+        return None
+    if not re.fullmatch("[0-9a-f]{8}", saw):
+        raise ThinkError(f"{quoted(saw)} is not a digest that a pick was given. Delete --saw.")
+    return ev.Sight(digest=saw)
 
 
 def _several(flags: Parsed, name: str, usage: str) -> tuple[str, ...]:

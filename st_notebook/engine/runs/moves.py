@@ -10,10 +10,9 @@ from typing import Any
 
 from .. import events as ev
 from ..context import visible_from
-from ..likeness import digest
+from ..identity import digest
 from ..nodes import Node, Proposal, Thought, path_up
 from ..placement import Placer, Spot
-from ..sight import sight_of
 from ..text import summary
 from ..tool.arguments import read_call
 from ..tool.judge import Judge, next_stated
@@ -121,7 +120,7 @@ def _choice(options: list[Node], answer: Answer) -> list[ev.Event]:
     for question, refs in picks.items():
         scored = zip(question.proposals, marks.get(question, ()), strict=False)
         numbers = tuple((p.label, "", float(m.score)) for p, m in scored if m.score is not None)
-        seen = ev.Sight(numbers) if marks else sight_of(question)
+        seen = ev.Sight(numbers) if marks else question.sight
         events.append(ev.Picked(proposals=tuple(refs), reason=answer.text, seen=seen, **by))
     return events
 

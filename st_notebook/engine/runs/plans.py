@@ -78,7 +78,8 @@ class Planner:
             self.tasks = [Task("offer", root.ref)]
 
     def _is_own(self, thought: Thought) -> bool:
-        return thought.wording.run == self.root.number and thought.wording.done_reason != "blocked"
+        is_spent = thought.wording.done_reason == "blocked" or "asked-again" in thought.caveats
+        return thought.wording.run == self.root.number and not is_spent
 
     def _after(self, node: Node) -> Thought | None:
         return next((c for c in node.children if self._is_own(c) and c.parents[0] is node), None)
@@ -102,10 +103,10 @@ class Planner:
     def must_merge(self) -> bool:
         return self.strategy == "converge" and bool(self.open_lines)
 
-    def _given_up(self) -> Thought | None:
-        """The first question whose pick has moved away from what the latest thought builds on."""
+    def _given_up(self, last: Thought) -> Thought | None:
+        """The first question whose pick has moved away from what this thought builds on."""
         found = None
-        for node in path_up(self.last):
+        for node in path_up(last):
             if node is self.root or (isinstance(node, Thought) and node.parents[1:]):
                 break
             ours = self._is_own(node.thought) or node.thought is self.root.question
@@ -159,11 +160,9 @@ class Planner:
         newest = max(thought.number for thought in level)
         closing = [thought for thought in self.own if thought.number >= newest]
         tips = tuple(thought.ref for thought in level)
-        if any(thought.mode == "done" for thought in closing):
-            if not self._given_up():
-                return []
-            if not self.must_merge:  # an earlier pick is back, so its conclusion must come last
-                return [Task("conclusion", level[0].parents[0].ref, tips)]
+        concluded = (thought for thought in closing if thought.mode == "done")
+        if any(not self._given_up(conclusion) for conclusion in concluded):
+            return []
         if self.must_merge:
             return [Task("merge", level[0].ref, tips)]
         merge = next((thought for thought in closing if thought.mode == "merge"), None)
@@ -182,10 +181,12 @@ class Planner:
         for question in reversed([self.root.question, *self.own]):
             if question.picks and not self._after(question.picks[0]):
                 return [Task("step", question.picks[0].ref)]
-        if changed := self._given_up():
-            return [Task("step", changed.picks[0].ref)]
-        last = self.last.question
+        latest = self.last
+        if changed := self._given_up(latest):  # so an earlier pick is back, with its thoughts
+            earlier = (t for t in reversed(self.own) if not self._given_up(t))
+            latest = next(earlier, changed)
+        last = latest.question
         if last.undecided:
             self._human &= last.delegated
             return self._choosing([last])
-        return [] if last.mode == "done" else [Task("step", self.last.ref)]
+        return [] if last.mode == "done" else [Task("step", latest.ref)]

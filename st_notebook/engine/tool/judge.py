@@ -127,7 +127,7 @@ class Judge:
         if not isinstance(pick, Proposal):
             return None
         choice = pick.thought.choice
-        if choice and choice.by_person and pick not in choice.proposals:
+        if choice and choice.by_person and choice.proposals and pick not in choice.proposals:
             chosen = choice.proposals[0]
             ref = caller_ref(self._tree, chosen)
             raise ThinkError(

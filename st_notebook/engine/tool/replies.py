@@ -69,10 +69,12 @@ def feedback_of(log: Log, besides: Thought | None = None) -> list[dict[str, str]
     for item in tree.unheard:
         if not isinstance(item, Choice):
             feedback.append({"code": "note", "message": item.text})
-        elif (question := item.proposals[0].thought).choice is item and question is not besides:
+        elif (question := item.question).choice is item and question is not besides:
             picks = ", ".join(f"{caller_ref(tree, p)} ({summary(p.text)})" for p in item.proposals)
             reason = f" Their reason: {item.reason}" if item.reason else ""
-            feedback.append({"code": "pick", "message": f"A person picked {picks}.{reason}"})
+            feedback.append(
+                {"code": "pick", "message": f"A person picked {picks or 'none'}.{reason}"}
+            )
     return feedback
 
 

@@ -34,7 +34,7 @@ def _watch(request: Request) -> None:
     watcher = Watcher(inbox, state.editor)
     state.stop_watching()
     state.watcher = watcher
-    watcher.output.show(None, [f"Watching agents{f' under {request.text}' * bool(request.text)}."])
+    watcher.output.show(None, [f"Watching agents{request.text and f' under {request.text}'}."])
 
 
 def has_told_an_agent(state: KernelState) -> bool:
@@ -55,7 +55,7 @@ def tell_once(state: KernelState, agent: Agent, send: Callable[[], str]) -> None
             "Edit it to send it."
         )
     said = send()
-    cell.text.told_agent = True
+    cell.note(told_agent=True)
     say(said)
 
 

@@ -1,16 +1,16 @@
 """Verbs that pick, score and take back."""
 
 from ...engine.errors import ThinkError
+from ...engine.grammar.cells import SAW
 from ...engine.grammar.flags import Flag, Parsed, written
 from ...engine.refs import listing, spelling
-from ...engine.steps import Add, Confirm, Undo
+from ...engine.steps import Add, Undo
 from ...engine.text import summary
 from ...engine.verdict import verdict_of
 from ...files.progress import progress_bar
 from ...mcp.inbox import Agent
 from ...page import typed
 from ...page.steps import Require
-from ...page.undo import undo_typed
 from ...render.tables import scores_table
 from ...session import scoring
 from ...storage.session_log import SessionLog
@@ -43,14 +43,16 @@ def _pick(request: Request) -> None:
     log = state.log
     with log.lock:
         try:
-            outcome = log.take(step)
+            outcome = state.take(step)
         except ThinkError as error:
             found = [bool(proposal_in(log, ref)) for ref in step.refs]
             runs_into_prose = not step.reason and not all(found) and found[0]
-            raise ThinkError(
-                f"{error}{' A reason goes after --reason.' * runs_into_prose}", error.code
-            ) from None
+            advice = " A reason goes after --reason." if runs_into_prose else ""
+            raise ThinkError(f"{error}{advice}", error.code) from None
         runs, notes = state.runs.going(log), outcome.notes
+        question = log.tree.thoughts.get(outcome.number or 0)
+        if step.seen and question and question.choice and question.choice.outdated:
+            notes.append("This --saw is for other scores or another option. Confirm, or delete it.")
         for other in state.watcher.inbox.waiting() if state.watcher else ():
             if proposal_in(other, step.refs[0]):
                 id = other.header.id[:6]
@@ -67,7 +69,7 @@ def _add(request: Request) -> None:
     ref, text = typed.ref_and_text(request.given.lead)
     if not text:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
-    request.state.log.take(Add(ref=ref, text=text))
+    request.state.take(Add(ref=ref, text=text))
     say(f"Added an option: {summary(text, 60)}")
 
 
@@ -75,10 +77,9 @@ def _require(request: Request) -> None:
     ref = next(iter(request.words(0, 1)), None)
     log = request.state.log
     with log.lock:
-        number = log.take(Require(ref=ref)).number or 0
+        number = request.state.take(Require(ref=ref)).number or 0
         if ref is None:
             _require_all(log)  # what is above it: the rest has yet to run
-        log.make_whole()
         if (question := log.tree.thoughts.get(number)) and question.undecided:
             raise ThinkError(
                 f"Thought {question.ref} awaits your pick: {listing(question)}.", "required"
@@ -86,43 +87,37 @@ def _require(request: Request) -> None:
 
 
 def _require_all(log: SessionLog) -> None:
+    tree = log.tree_here()
     problems = [
         f"Thought {fault.thought}: {fault.message}" if fault.thought else fault.message
-        for fault in verdict_of(log.tree, log.gaps(), so_far=True).faults
+        for fault in verdict_of(tree, log.gaps(), so_far=True).faults
     ]
     problems += [
         f"Thought {thought.ref} awaits your pick: {listing(thought)}."
-        for thought in log.tree.thoughts.values()
+        for thought in tree.thoughts.values()
         if thought.is_open and thought.delegated and not thought.waived
     ]
     if problems:
-        more = f" And {len(problems) - 1} more; see %think check." * (len(problems) > 1)
+        more = f" And {len(problems) - 1} more; see %think check." if problems[1:] else ""
         raise ThinkError(problems[0] + more, "required")
 
 
 def _confirm(request: Request) -> None:
-    (ref,) = request.words(1, 1)
+    request.words(1, 1)
     log = request.state.log
     with log.lock:
-        outcome = log.take(Confirm(ref=ref))
-        log.make_whole()
+        outcome = request.state.take(typed.read_confirm(request.given))
         thought = log.tree.thoughts.get(outcome.number or 0)
         choice = thought.question.choice if thought else None
     again = "That has changed again since this cell confirmed it. Confirm it in a new cell."
-    show(request.state, outcome.number, [again] if choice and choice.outdated else outcome.notes)
+    is_old = (choice and choice.outdated) or (thought and "old-pick" in thought.caveats)
+    show(request.state, outcome.number, [again] if is_old else outcome.notes)
 
 
 def _undo(request: Request) -> None:
     request.words(0, 0)
-    log = request.state.log
-    with log.lock:
-        click = undo_typed(log)
-        notes = log.take(Undo()).notes
-    show(
-        request.state,
-        None,
-        [click] if click else notes or ["This took back a click, which stays undone."],
-    )
+    notes = request.state.take(Undo()).notes
+    show(request.state, None, notes or ["This took back a click, which stays undone."])
 
 
 def _score(request: Request) -> None:
@@ -135,11 +130,11 @@ def _score(request: Request) -> None:
         )
         question = scoring.score(state.log, source, ref, terms, progress=progress)
     tabulate(scores_table(question))  # with nothing from the cells below, since it is never redrawn
-    state.log.make_whole()
+    state.log.sync()
     question = state.log.tree.thoughts.get(question.number, question)
     outdated = question.choice is not None and question.choice.outdated
     advice = f"The pick is outdated. Pick again, or %think confirm {written(spelling(question))}."
-    show(state, question.number, [advice] * outdated)
+    show(state, question.number, [advice] if outdated else [])
 
 
 def _columns(given: Parsed, flag: str) -> list[str]:
@@ -164,7 +159,13 @@ VERBS = (
         "Stop Run All while that thought awaits a pick. Bare, at any such, or whatever fails check",
         _require,
     ),
-    Verb("confirm", "REF", "Say that an outdated pick, or a stale thought, still holds", _confirm),
+    Verb(
+        "confirm",
+        "REF",
+        "Say that an outdated pick, or a stale thought, still holds",
+        _confirm,
+        (SAW,),
+    ),
     Verb("undo", "", "Take back the step above", _undo),
     Verb(
         "score",

@@ -9,6 +9,7 @@ from ...engine.runs.plans import Act
 from ...model import Model
 from ...model.run import swap_model
 from ...page import typed
+from ...page.references import resolved
 from ...page.steps import More
 from ..cells import attend, show, variable
 from ..output import say
@@ -35,7 +36,7 @@ def _model(request: Request) -> None:
             "temperature": _number(given, "temperature"),
         }
         model = Model(name, **{k: v for k, v in options.items() if v is not None})
-        for log in state.page.logs.values() if state.runs.model else ():
+        for log in state.page.sessions.values() if state.runs.model else ():
             swap_model(log, state.runs.require_model(), model)
         state.runs.model = model
     say(f"Model: {state.runs.require_model()}.")
@@ -52,7 +53,6 @@ def _stop(request: Request) -> None:
 def _resume(request: Request) -> None:
     request.words(0, 0)
     state = request.state
-    state.log.make_whole()
     run = state.runs.resume(state.log)
     attend(state, [run] if run else [], [] if run else ["The model has nothing left to do."])
 
@@ -63,21 +63,22 @@ def _errand(act: Act, request: Request) -> None:
     if not ref:
         raise ThinkError(f"Something is missing. Write: {request.usage}")
     with log.lock:
-        log.take(More(ref=ref, hint=hint, act=act))
-        cell = state.page.touch()
-        log.make_whole()
-        result = log.builder.results.get(cell.items[-1])
-        due = result.errand if result and not cell.will_be_undone else None
-        runs = [state.runs.send(log, due)] if due else []
-    if runs:
-        attend(state, runs)
+        basis = state.runs.basis_for(resolved(log.tree_here(), ref))
+        number = log.ask(More(ref=ref, hint=hint, act=act), basis).number
+        cell, run = state.page.touch(), None
+        result = state.page.here().cells[-1].steps[-1]
+        wanted, thought = result.request, log.tree.thoughts.get(number or 0)
+        if wanted and not (cell.will_be_undone or wanted.is_stopped):
+            run = state.runs.send(log, wanted.errand)
+        elif thought and getattr(result.step, "act", "") == "again" and not cell.repeats:
+            run = state.runs.ask_again(log, thought)
+    if run:
+        attend(state, [run])
+    elif wanted and wanted.is_stopped:
+        show(state, number, ["This was stopped before the model answered. %think resume asks."])
     else:
         notes = ["This answer is remembered. For another, use another cell."]
-        show(
-            state,
-            result.outcome.number if result else None,
-            notes * bool(result and result.answers),
-        )
+        show(state, number, notes if result.end > result.own.start else [])
 
 
 def _number(given: Parsed, name: str) -> float | None:
@@ -88,7 +89,7 @@ def _number(given: Parsed, name: str) -> float | None:
 
 
 _ERRANDS: dict[Act, str] = {
-    "more": "Ask the model for more options",
+    "more": "Ask the model for more options, or for a thought of its own again",
     "deepen": "Have the model go deeper into a thought or an option",
     "challenge": "Have the model branch with the strongest objection",
     "test": "Have the model write a cell that would test it. It is not run",

@@ -13,9 +13,6 @@ from ...files.session_json import Document
 from ...files.sources import choose_chain, read_chains
 from ...model.situation import picks_seen
 from ...page import typed
-from ...page.cells import Cell
-from ...page.ledger import PageSession
-from ...page.page import Page
 from ...page.steps import Begin
 from ...render.tables import RenderedTable, simple_table, stats_table
 from ...session.api import session_of
@@ -23,7 +20,10 @@ from ...storage.forgetting import erase, forget
 from ...storage.session_log import SessionLog
 from ...storage.store import LIST_COLUMNS
 from ..cells import show
+from ..editor import Page
 from ..output import say, tabulate
+from ..page_session import PageSession
+from ..running import CellRun
 from ..state import KernelState
 from .verb import Request, Verb
 
@@ -31,9 +31,22 @@ _LISTED = 50
 _FORCE = Flag("force", "nothing", "", "Replace the file, even if that loses work")
 
 
+def _begin(
+    page: Page, step: Begin, history: Log | None = None, answers: str | None = None
+) -> PageSession:
+    """`history` is the whole of a session that is opened or loaded."""
+    with page.lock:
+        if answers:
+            page.storage.journal(step.title, answers)  # so that a bad file changes nothing
+        log, is_its_start = page.begin(step, history)
+        if is_its_start or answers:
+            log.begin_again(step, answers)
+        return log
+
+
 def _new(request: Request) -> None:
     step = typed.read_new(request.given)
-    log = request.state.page.begin(step, answers=request.given.get("answers"))
+    log = _begin(request.state.page, step, answers=request.given.get("answers"))
     title = f" “{summary(step.title)}”" if step.title else ""
     count = len(log.tree.thoughts)
     say(f"Back in session{title}: {plural(count, 'thought')}." if count else f"New session{title}.")
@@ -64,44 +77,41 @@ def _carrying_on(request: Request, document: Document, history: Log | None = Non
     )
 
 
-def _session_to_return_to(page: Page, cell: Cell, id: str) -> PageSession | None:
+def _session_to_return_to(page: Page, run: CellRun, id: str) -> PageSession | None:
     """The session above that is the stored one. If it has only part of that, the store is read.
 
     But a cell that returned last time is being run on the way to the rest, and returns again.
     """
-    has_returned = cell.last_time is not None and cell.text.opened is None
-    for log in page.sessions():
+    has_returned = run.last_time is not None and run.cell.memory.opened is None
+    for log in map(page.session, page.here().sessions):
         is_it = log.header.id == id and not log.is_behind
-        will_be = has_returned and log.keeper is not None and log.keeper.may_join(id)
-        if (is_it or will_be) and page.session_above(cell, log.header.id) is log:
+        will_be = has_returned and log.writer is not None and log.writer.may_join(id)
+        if is_it or will_be:
             return log
     return None
 
 
 def _open(request: Request) -> None:
     state, page = request.state, request.state.page
-    cell, name = page.touch(), request.required_text()
+    run, name = page.touch(), request.required_text()
+    memory = run.cell.memory
     try:
         header = state.store.find(name).header
     except ThinkError:
-        if cell.text.digest not in page.home.saved_bases:  # as on another machine
+        if memory.digest not in page.storage.bases:  # as on another machine
             raise
-        page.begin(page.home.saved_bases[cell.text.digest])
+        _begin(page, page.storage.bases[memory.digest])
     else:
-        if above := _session_to_return_to(page, cell, header.id):
+        if above := _session_to_return_to(page, run, header.id):
             author = typed.author_of(request.given)
-            page.begin(Begin(returns=above.key, author=author, strict=header.strict))
+            _begin(page, Begin(returns=above.key, author=author, strict=header.strict))
         else:
             stored = SessionLog.stored(state.store, header.id).document
             # Where the page is known, its cells below give again what they added last time.
-            is_ours = cell.listed and header.notebook == page.home.notebook
-            length = (
-                cell.text.opened
-                if is_ours and cell.text.opened is not None
-                else len(stored.log.events)
-            )
-            cell.text.opened = length
-            page.begin(_carrying_on(request, stored, Log(stored.log.events[:length])), stored.log)
+            is_ours = run.cell.is_listed and header.notebook == page.storage.notebook
+            is_known = is_ours and memory.opened is not None
+            run.note(opened=(length := memory.opened if is_known else len(stored.log.events)))
+            _begin(page, _carrying_on(request, stored, Log(stored.log.events[:length])), stored.log)
     show(state)
 
 
@@ -112,10 +122,13 @@ def _forget(request: Request) -> None:
     header = found.header
     with page.lock:
         forget(state.store, header)
-        here = [log for log in page.logs.values() if log.header.id == header.id]
+        here = [log for log in page.sessions.values() if log.header.id == header.id]
         for log in here:
-            page.drop(log)
-        page.home.forget(header.title)
+            if log.writer:
+                log.writer.close()
+            page.drop(log.key)
+        page.storage.forget(header.title)
+        page.read_journals(page.sessions)
         erase(state.store)
     say(f"Forgot session {header.id}.")
     if here:
@@ -133,7 +146,7 @@ def _forget(request: Request) -> None:
 
 def _subject(state: KernelState) -> SessionLog:
     """The notebook's session or, while that is empty, the agent's that is on show."""
-    state.log.make_whole()
+    state.log.sync()
     if state.watcher is None:
         return state.log
     if state.log.tree.thoughts:
@@ -166,7 +179,7 @@ def _load(request: Request) -> None:
         document = choose_chain(path, chains, number).document
         gaps = (replace(gap, message=f"In {path.name}, {gap.message}") for gap in document.gaps)
         document = replace(document, gaps=tuple(gaps))
-        request.state.page.begin(_carrying_on(request, document), document.log)
+        _begin(request.state.page, _carrying_on(request, document), document.log)
         show(request.state, None, report.problems())
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from ...engine import events as ev
 from ...engine.codec import parse_json, validated
 from ...engine.errors import ThinkError
-from ...engine.likeness import digest
+from ...engine.identity import digest
 from ...files.disk import explained, read_whole, write_atomically
 from .fingerprints import fingerprint, fingerprints
 from .table import Row

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
-from ...engine.likeness import digest
+from ...engine.identity import digest
 from ...files.disk import explained
 
 _ENDING = re.compile(r"-[0-9a-f]{12}-\d+\.json")

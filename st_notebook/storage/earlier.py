@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..engine import events as ev
 from ..engine.log import Log
-from ..storage.store import Listed
+from .store import Listed
 
 Name = Hashable
 _BESIDE_THE_TREE = (ev.Spent, ev.Echoed)
@@ -29,7 +29,7 @@ class Steps:
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         for event in events:
-            if not isinstance(event, _BESIDE_THE_TREE):
+            if not isinstance(event, (*_BESIDE_THE_TREE, ev.Flagged)):
                 self.names.append(self._names_of(event))
                 self.events.append(event)
 

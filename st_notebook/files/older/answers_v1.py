@@ -2,8 +2,8 @@
 
 Version 1 kept one record for each cell, with the clicks on its question. It did not say when a
 click was made. Instead a late click *pinned* the thoughts that were already on its line, and the
-next one too, each to the option that it stood under. So a click falls after the pinned thoughts,
-but before the first one that stands under the option that it picked.
+next one too, each to the option that it stood under. So a click falls after those that are pinned
+to an option which neither it nor a later click picks.
 """
 
 import json
@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.codec import validated
-from ..engine.events import Event, Record, Via, as_data
-from ..engine.likeness import digest
-from ..engine.text import label_of
+from ...engine.codec import validated
+from ...engine.events import Event, Record, Via, as_data
+from ...engine.identity import digest
+from ...engine.text import label_of
 
 Body = dict[str, Any]
 
@@ -82,9 +82,8 @@ def entries_of(body: Body, everyone: Sequence[Body]) -> list[Body]:
     picks = [click for click in answer.clicks if click.via != "user"]  # cells hold the others
     acts += [
         {"act": "pick", "options": click.proposals, "text": click.reason, "seen": click.seen}
-        | {"author": click.author, "via": click.via}
-        | _position(answer, click, everyone)
-        for click in picks
+        | {"author": click.author, "via": click.via, "after": _after(answer, picks[at:], everyone)}
+        for at, click in enumerate(picks)
     ]
     if answer.run:  # it follows from the first pick on its own question, if that has options
         acts.insert(len(answer.options) + bool(picks), {"act": "work", "events": answer.run})
@@ -107,14 +106,12 @@ def entries_of(body: Body, everyone: Sequence[Body]) -> list[Body]:
     return list(json.loads(json.dumps(entries, default=as_data)))
 
 
-def _position(answer: Answer, click: Click, everyone: Sequence[Body]) -> Body:
-    pinned = [(body["digest"], body["place"]) for body in everyone if "place" in body]
-    own = [(mark, place) for mark, place in pinned if place.get("question") == answer.key]
-    label = label_of(click.proposals[0]) if click.proposals else ""
-    before = [mark for mark, place in own if label_of(place.get("proposal", "")) == label]
+def _after(answer: Answer, later: Sequence[Click], everyone: Sequence[Body]) -> list[str]:
+    """The marks of the steps that came before the first of these clicks."""
+    to_come = {label_of(text) for click in later for text in click.proposals[:1]}
+    places = ((body["digest"], body.get("place", {})) for body in everyone)
+    own = [(mark, place) for mark, place in places if place.get("question") == answer.key]
+    pinned = [mark for mark, place in own if label_of(place.get("proposal", "")) not in to_come]
     spellings = [*(labels[0] for labels in answer.overruled if labels), *dict(answer.meant)]
     typed = [digest("pick", word.rpartition(".")[2].casefold()) for word in spellings]
-    return {
-        "after": [mark for mark, _ in pinned] + (typed if answer.overruled else []),
-        "before": before or ([] if own or answer.overruled else ["*"]),
-    }
+    return pinned + (typed if answer.overruled else [])

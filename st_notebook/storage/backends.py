@@ -1,6 +1,6 @@
 """The two places where a journal is kept: the store, and an answers file.
 
-A shelf holds JSON objects, each with a `key`, and knows nothing else about them.
+Each holds JSON objects, each with a `key`, and knows nothing else about them.
 """
 
 import json
@@ -13,17 +13,17 @@ from typing import Any, Protocol
 from ..engine.codec import Migration, parse_json, upgraded
 from ..engine.errors import ThinkError
 from ..files.disk import explained, locked, read_whole, write_atomically
-from . import answers_v1
+from ..files.older import answers_v1
 from .database import Unavailable
 from .store import Store
 
 FORMAT = "st-notebook-answers"
-MIGRATIONS: list[Migration] = [answers_v1.to_journal, dict]  # a `Sight` reads its own old form
+MIGRATIONS: list[Migration] = [answers_v1.to_journal, dict, dict]  # `files/older/` reads the rest
 VERSION = len(MIGRATIONS) + 1
 Body = dict[str, Any]
 
 
-class Shelf(Protocol):
+class JournalBackend(Protocol):
     def load(self) -> list[Body]:
         """Of two with one key, the later counts."""
 
@@ -31,7 +31,7 @@ class Shelf(Protocol):
         """Adds these, or replaces those with the same keys. Never raises."""
 
 
-class StoreShelf:
+class StoreBackend:
     """`released` names the folder and title under which version 1 kept its answers."""
 
     def __init__(
@@ -88,12 +88,12 @@ class StoreShelf:
             db.execute("DELETE FROM journal WHERE notebook = ? AND part = ?", self._scope)
 
 
-class FileShelf:
+class FileBackend:
     """While the file can't be written, entries wait in the store, and join it once it can."""
 
     def __init__(self, path: Path, store: Store) -> None:
         self.path = path.expanduser().absolute()
-        self._waiting = StoreShelf(store, str(self.path), "waiting")
+        self._waiting = StoreBackend(store, str(self.path), "waiting")
         self._warned = False
 
     def load(self) -> list[Body]:

@@ -16,15 +16,15 @@ from dataclasses import replace
 
 from ..engine import events as ev
 from ..engine.errors import MAX_EVENTS
-from ..storage.database import Unavailable
-from ..storage.session_log import SessionLog, new_id
-from ..storage.store import Damaged, Diverged, Listed, Stamp, Store
+from .database import Unavailable
 from .earlier import Earlier, Progress, joined
+from .session_log import SessionLog, new_id
+from .store import Damaged, Diverged, Listed, Stamp, Store
 
 _CANDIDATES = 5
 
 
-class Keeper:
+class StoreWriter:
     """`in_use` says whether another session of this kernel writes to the row with an id."""
 
     def __init__(self, log: SessionLog, store: Store, in_use: Callable[[str], bool]) -> None:
@@ -32,6 +32,7 @@ class Keeper:
         self._events: list[ev.Event] = []  # what its row is to hold
         self._offset = 0  # how many more those are than the log's
         self._written: Stamp | None = None
+        self._is_writing = False
         self._progress = Progress()
         self._earlier: list[Earlier] | None = None  # the latest first
         self._opened: list[Listed] = []
@@ -92,8 +93,22 @@ class Keeper:
         if not has_joined:
             if is_anothers:
                 self._start_a_row()
-            self._written = self._store.save(log.header, self._events, self._written, None)
+            self._save_own()
         self.is_behind = False
+
+    def _save_own(self) -> None:
+        """An interrupt may have come between the last write and our note of it."""
+        store, header = self._store, self._log.header
+        if self._is_writing:
+            for row in store.sessions(1, 0, id=header.id):
+                if (
+                    row.stamp != self._written
+                    and store.log(row).events == self._events[: row.length]
+                ):
+                    self._written = row.stamp
+        self._is_writing = True
+        self._written = store.save(header, self._events, self._written, None)
+        self._is_writing = False
 
     def _candidates(self) -> list[Earlier]:
         """Until it has written, it relies on them, so it reads them again if they have changed."""

@@ -1,0 +1,196 @@
+"""Reads a saved notebook, and runs none of its code."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..engine import events as ev
+from ..engine import steps
+from ..engine.codec import parse_json, validated
+from ..engine.errors import ThinkError
+from ..engine.log import Log
+from ..engine.verdict import Gap
+from ..page import problems, reading, typed
+from ..page.build import build, by_session
+from ..page.built import Built, CellResult
+from ..page.records import Answered, CellRecord, Click, Entry, PlacedStep, standing_clicks
+from ..page.saved import MIME, Saved
+from ..page.steps import Begin, picks_in
+from .disk import read_whole
+from .ipynb import GAPS, appended_by
+from .logs.reader import Reader
+from .older.journal import saved_from
+from .session_json import Document
+
+# Where nbdime can't merge whole cells, or outputs, it puts one like this before the first side.
+_FIRST_SIDE = re.compile(r"(?:<span [^>]*><b>)?<{7} ")
+_IN_CONFLICT = Gap("conflict", "A merge has left two versions of the cells under it. Keep one.")
+
+
+@dataclass(frozen=True, slots=True)
+class _Cell:
+    number: int  # among all of the notebook's cells, from 1
+    is_code: bool
+    source: str
+    outputs: list[dict[str, Any]]
+    has_run: bool
+    metadata: Any
+
+    @property
+    def carried(self) -> list[Any]:
+        """Its saved steps, if it has any."""
+        bundles = (output.get("data") for output in self.outputs)
+        return [data[MIME] for data in bundles if isinstance(data, dict) and MIME in data][-1:]
+
+    @property
+    def errors(self) -> list[str]:
+        return [_text(out.get("text")) for out in self.outputs if out.get("name") == "stderr"]
+
+    @property
+    def raised(self) -> bool:
+        """IPython reports a magic's refusal only as a line of text."""
+        return any(output.get("output_type") == "error" for output in self.outputs) or any(
+            re.search("^UsageError: ", text, re.M) for text in self.errors
+        )
+
+
+def _text(lines: object) -> str:
+    return "".join(map(str, lines)) if isinstance(lines, list) else str(lines or "")
+
+
+def _cells(notebook: Any) -> Iterator[_Cell]:
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    for number, cell in enumerate(cells if isinstance(cells, list) else (), 1):
+        if isinstance(cell, dict):
+            outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
+            yield _Cell(
+                number,
+                cell.get("cell_type") == "code",
+                _text(cell.get("source")),
+                [output for output in outputs if isinstance(output, dict)],
+                cell.get("execution_count") is not None,
+                cell.get("metadata"),
+            )
+
+
+def sources_in(path: Path) -> list[str]:
+    return [cell.source.strip() for cell in _cells(parse_json(read_whole(path))) if cell.is_code]
+
+
+def saved_in(path: Path) -> Iterator[Saved]:
+    for cell in _cells(parse_json(read_whole(path))):
+        for data in cell.carried:
+            with suppress(ThinkError):
+                yield saved_from(data)
+
+
+def read_notebook(notebook: Any) -> tuple[Built, list[Gap]]:
+    cells = list(_cells(notebook))
+    some_carry = any(cell.carried for cell in cells)
+    records: dict[str, CellRecord] = {}
+    ids: dict[int, str] = {}
+    journals: dict[str, dict[str, Entry]] = {}
+    for cell in (cell for cell in cells if cell.is_code):
+        record, saved = _read(cell, some_carry, records)
+        records[record.id], ids[cell.number] = record, record.id
+        for title, entry in saved.journal if saved else ():
+            journals.setdefault(title, {}).setdefault(entry.key, entry)
+    built = _build(list(records.values()), journals)
+    is_ours = some_carry or any(c.is_code and typed.magics_in(c.source) for c in cells)
+    gaps = [gap for cell in cells for gap in _inherited(cell)]
+    for cell in cells:
+        gap = built.problems.get(ids.get(cell.number, ""))
+        if is_ours and not cell.is_code and _FIRST_SIDE.match(cell.source):
+            gap = _IN_CONFLICT
+        elif some_carry and not cell.carried and (result := built.cell(ids.get(cell.number, ""))):
+            gap = gap or _lost_sight(result, built)
+        if gap:
+            gaps.append(problems.named(gap, cell.source, cell.number))
+    return built, gaps
+
+
+def _build(records: list[CellRecord], journals: dict[str, dict[str, Entry]]) -> Built:
+    picks: dict[str, tuple[Click, ...]] = {}
+    answers: dict[str, dict[str, Answered]] = {}
+    for key, (first, *_) in by_session(records).items() if journals else ():
+        entries = journals.get(first.step.title if isinstance(first.step, Begin) else "", {})
+        picks[key] = standing_clicks(entries.values())
+        answers[key] = {key: e for key, e in entries.items() if isinstance(e, Answered)}
+    return build(records, picks, answers)
+
+
+def _read(
+    cell: _Cell, others_carry: bool, above: dict[str, CellRecord]
+) -> tuple[CellRecord, Saved | None]:
+    id, source, magics = f"cell-{cell.number}", cell.source, typed.magics_in(cell.source)
+    is_a_reader, gaps = bool(typed.names_read(source)), list[Gap]()
+    if cell.carried or magics or is_a_reader:
+        if problems.holds_a_conflict(source) or any(map(_FIRST_SIDE.match, cell.errors)):
+            gaps.append(problems.CONFLICT)
+        elif cell.raised and (typed.would_add(source) or is_a_reader):
+            gaps.append(problems.RAISED)
+    record = CellRecord(id, source)
+    if not (gaps and not cell.carried):
+        is_unread = bool(gaps)
+        for data in cell.carried:
+            try:
+                saved = saved_from(data)
+            except ThinkError as error:
+                gaps.append(Gap("damaged", f"The saved steps {error}, and are ignored."))
+            else:
+                is_copy = not saved.key or saved.key in above
+                record = reading.from_saved(id if is_copy else saved.key, source, saved)
+                raised = saved.raised or (cell.raised and record.has_run)
+                if raised and "%think require" in magics:
+                    gaps = gaps or [problems.RAISED]
+                return replace(record, raised=raised, unread=tuple(gaps)), saved
+        if event := None if is_unread else appended_by(source):
+            placed = PlacedStep(step=steps.Append(event=event))
+            record = replace(record, steps=reading.keyed(id, [placed]))
+        elif not is_unread:
+            record = reading.from_text(id, source, cell.has_run and others_carry and not gaps)
+    return replace(record, unread=(*gaps, *record.unread)), None
+
+
+def _lost_sight(result: CellResult, built: Built) -> Gap | None:
+    """Read from its text, a pick with no `--saw` would see today's scores, and so approve them."""
+    for each in result.steps:
+        session, step = built.sessions[each.session], each.step
+        if (picks_in(step) or isinstance(step, steps.Confirm)) and not getattr(step, "seen", None):
+            events = session.history.events[each.own.start : each.own.stop]
+            numbers = {each.outcome.number, *map(ev.question_picked, events)}
+            questions = filter(None, (session.tree.thoughts.get(n or 0) for n in numbers))
+            if any(question.question.sight != ev.Sight() for question in questions):
+                return reading.needs_a_run("since what its pick saw is not saved")
+    return None
+
+
+def _inherited(cell: _Cell) -> tuple[Gap, ...]:
+    """An exported notebook opens with a cell that lists the gaps of its source."""
+    with suppress(ThinkError):
+        if isinstance(cell.metadata, dict) and GAPS in cell.metadata:
+            return validated(tuple[Gap, ...], cell.metadata[GAPS])
+    return ()
+
+
+class Notebooks(Reader):
+    name = "saved notebooks"
+
+    @staticmethod
+    def recognises(record: Any) -> bool:
+        return isinstance(record, dict) and "nbformat" in record and "cells" in record
+
+    def record(self, record: dict[str, Any]) -> None:
+        built, gaps = read_notebook(record)
+        self.sink.note(gaps)
+        for session in (session for session in built.sessions.values() if session.tree.thoughts):
+            history = Log()
+            history.extend((event for _, event in session.history.standing()), checked=True)
+            begin, name = session.begin, self.sink.path.name
+            document = Document(
+                self.sink.new_id(), begin.title, history, session.strict, begin.gaps
+            )
+            self.sink.whole(replace(document, notebook=name))
