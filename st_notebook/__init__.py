@@ -10,6 +10,7 @@ from .session.api import Session, load, load_all
 if TYPE_CHECKING:
     from .model import Model, Run
     from .notebook.evaluation import Table, evaluate
+    from .notebook.picks import all_picked, is_picked, picked, rule_out
     from .notebook.state import current
     from .searching.found import Found, search
     from .workbench.widget import Workbench
@@ -24,10 +25,14 @@ __all__ = [
     "ThinkError",
     "Thought",
     "Workbench",
+    "all_picked",
     "current",
     "evaluate",
+    "is_picked",
     "load",
     "load_all",
+    "picked",
+    "rule_out",
     "search",
 ]
 
@@ -40,6 +45,7 @@ _LAZY = {
     "Run": ".model",
     "Workbench": ".workbench.widget",
     "current": ".notebook.state",
+    **dict.fromkeys(("picked", "is_picked", "all_picked", "rule_out"), ".notebook.picks"),
 }
 
 
