@@ -22,12 +22,23 @@ ANYWHERE = (
     "undo",
     "undo_and_redo",
     "restart",
+    "keep",
+    "save",
     *["write"] * 6,
 )
-WITH_THE_COMPANION = (*ANYWHERE, "move", "move", "delete", "come_back")
+WITH_THE_COMPANION = (
+    *ANYWHERE,
+    "move",
+    "move",
+    "delete",
+    "come_back",
+    "leave_unrun",
+    "tidy",
+    "tidy",
+)
 
 
-def machine(host, acts):
+def machine(host, acts, vouched):
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
@@ -46,7 +57,7 @@ def machine(host, acts):
         def teardown(self):
             with self.stack:
                 note("\n\n".join(self.person.page.sources[2:]))
-                self.person.check_the_law()
+                vouched.append(self.person.check_the_law())
 
     return Machine
 
@@ -59,4 +70,5 @@ def machine(host, acts):
 )
 def test_the_law(host, acts):
     options = settings(stateful_step_count=25, suppress_health_check=list(HealthCheck))
-    run_state_machine_as_test(machine(host, acts), settings=options)
+    run_state_machine_as_test(machine(host, acts, vouched := []), settings=options)
+    assert sum(vouched) > len(vouched) / 4  # or a page that always cried gap would pass
