@@ -6,12 +6,13 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import compare, engine, evidence, logs, notebook, page, search, server
+from . import cells, compare, engine, evidence, logs, notebook, page, search, server
 from .figures import ROOT
 
 GROUPS = {
     "notebook": notebook.measure,
     "page": page.measure,
+    "cells": cells.measure,
     "engine": engine.measure,
     "evidence": evidence.measure,
     "search": search.measure,

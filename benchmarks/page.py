@@ -79,6 +79,17 @@ def _running(browser: Any, server: Any) -> Figure:
     return Figure("Run All of 200 thoughts, beside 200 `print` cells", "s", *times, most=1.5)
 
 
+def _scaling(browser: Any, server: Any) -> Iterator[Figure]:
+    with (
+        _pages(browser, server, 1000) as (ours, plain),
+        _pages(browser, server, 100) as (ours_few, plain_few),
+    ):
+        books = (ours, ours_few, plain, plain_few)
+        times = in_turns(1, *(partial(_run_all, book) for book in books))
+    yield Figure("Run All of 1,000 thoughts, beside 100", "s", times[0], times[1], most=12)
+    yield Figure("The same of `print` cells", "s", times[2], times[3])
+
+
 def _moving(browser: Any, server: Any) -> Iterator[Figure]:
     with _pages(browser, server, 500) as (ours, plain):
         for book in (ours, plain):
@@ -110,5 +121,6 @@ def _beams(browser: Any, server: Any) -> Iterator[Figure]:
 def measure(folder: Path) -> Iterator[Figure]:
     with chromium() as browser, closing(Server(folder)) as server:
         yield _running(browser, server)
+        yield from _scaling(browser, server)
         yield from _moving(browser, server)
         yield from _beams(browser, server)
