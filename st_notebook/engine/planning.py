@@ -157,8 +157,9 @@ def _confirm(tree: Tree, step: steps.Confirm, taker: Taker) -> Outcome:
     is_stale = any(t.stale for t in above) or "old-pick" in thought.caveats
     if node is thought and (thought.revises or thought.revisions or is_stale):
         events.append(ev.Confirmed(thought=thought.number, author=taker.author, via=taker.via))
-    notes = ["It is neither outdated nor stale."] * (not events)
-    notes += ["Its claim still fails. Correct it, or revise it."] * (thought.state == "failed")
+    notes = [] if events else ["It is neither outdated nor stale."]
+    if thought.state == "failed":
+        notes.append("Its claim still fails. Correct it, or revise it.")
     return Outcome(thought.number, events, notes)
 
 

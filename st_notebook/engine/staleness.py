@@ -44,10 +44,10 @@ class Staleness:
         ready = [root]
         while ready:
             thought = ready.pop()
-            unconfirmed = latest[thought] * (latest[thought] > thought.confirmed)
+            unconfirmed = latest[thought] if latest[thought] > thought.confirmed else 0
             thought.stale = unconfirmed > thought.number
             own = revised_at.get(thought, 0)
-            inherited = max(unconfirmed, own * (own > thought.confirmed))
+            inherited = max(unconfirmed, own if own > thought.confirmed else 0)
             for follower in thought.followers():
                 latest[follower] = max(latest[follower], inherited)
                 waiting[follower] -= 1

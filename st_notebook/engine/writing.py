@@ -130,7 +130,7 @@ def _place(
         near = step.branch and nearest(step.branch, islice(reversed(tree.lines), 50), cutoff=0.85)
         notes.append(
             f"New branch {spot.line} starts at the newest thought, {spot.parents[0].ref}."
-            + f" Did you mean {near}?" * bool(near)
+            + (f" Did you mean {near}?" if near else "")
         )
     return spot
 

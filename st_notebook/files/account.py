@@ -58,7 +58,7 @@ def picked_earlier(question: Thought) -> str:
     """Only options that are still listed, since a record holds nothing that was edited out."""
     reasons = {option: choice.reason for choice in question.choices for option in choice.proposals}
     dropped = (p for p in question.proposals if p in reasons and p not in question.picks)
-    return ", ".join(summary(p.label) + f" ({reasons[p]})" * bool(reasons[p]) for p in dropped)
+    return ", ".join(summary(p.label) + (reasons[p] and f" ({reasons[p]})") for p in dropped)
 
 
 def standing(question: Thought) -> str:

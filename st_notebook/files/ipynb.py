@@ -182,7 +182,7 @@ def _other_flags(event: ev.Wrote) -> list[str]:
     }
     stated = {flag: str(value) for flag, value in values.items() if value is not None}
     for flag, refs in (("supports", event.supports), ("refutes", event.refutes)):
-        action += [f"--{flag} {' '.join(refs)}"] * bool(refs)
+        action += [f"--{flag} {' '.join(refs)}"] if refs else []
     return action + [f"--{flag} {literal(value)}" for flag, value in stated.items()]
 
 

@@ -106,7 +106,7 @@ def _decision(question: Thought) -> list[str]:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals) or "none"
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
-        verdict += f"\n\n**{OUTDATED}**" * choice.outdated
+        verdict += f"\n\n**{OUTDATED}**" if choice.outdated else ""
         if dropped := picked_earlier(question):
             verdict += f"\n\nPicked earlier: {_inline(dropped)}"
     return [
@@ -120,7 +120,8 @@ def _decision(question: Thought) -> list[str]:
 def _outcome(proposal: Proposal) -> str:
     words = "; ".join(outcome(proposal)).replace("Picked", "**Picked**", proposal.state == "picked")
     steps = ", ".join(child.ref for child in proposal.children)
-    return f"{words}; see step{'s' * (len(proposal.children) > 1)} {steps}" if steps else words
+    noun = "steps" if proposal.children[1:] else "step"
+    return f"{words}; see {noun} {steps}" if steps else words
 
 
 def _step(thought: Thought, notes: list[str], address: Address) -> list[str]:

@@ -51,7 +51,7 @@ class Work:
         if node and self.errand:
             planner = Planner(tree, node.thought, ev.Plan("propose"))
             task = Task(KINDS[self.errand.act], node.ref)
-            planner.awaits, planner.tasks = [], [task] * self._is_due()
+            planner.awaits, planner.tasks = [], [task] if self._is_due() else []
             return planner
         plan = node and node.thought.plan
         return Planner(tree, node.thought, plan) if node and plan else None

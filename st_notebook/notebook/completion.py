@@ -31,7 +31,7 @@ _WORDS = {
 
 def completions(state: KernelState, line: str) -> list[str]:
     """For the last word of `line`, which ends at the cursor."""
-    *before, last = [*words(line), *[""] * line[-1:].isspace()]
+    *before, last = [*words(line), ""] if line[-1:].isspace() else words(line)
     if "--" in before or not before:
         return []
     flags: Sequence[Flag]
@@ -70,7 +70,7 @@ def _values(state: KernelState, slot: str, start: str) -> Sequence[str]:
     if slot == "ENV":
         return list(os.environ)
     if slot in ("PATH", "FILE", "FOLDER"):
-        return [path + "/" * os.path.isdir(path) for path in glob(f"{escape(start)}*")]
+        return [f"{path}/" if os.path.isdir(path) else path for path in glob(f"{escape(start)}*")]
     if slot not in ("REF", "LINE"):
         return _WORDS.get(slot, ())
     with state.page.lock:

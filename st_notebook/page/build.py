@@ -185,5 +185,8 @@ class _Pass:
         for read in reads:
             session = self._read_in.get(read.question) or self.sessions.get(self._grouper.current)
             question = session and thought_of(session.tree, read.question)
-            if question and (change := change_since(read, question)):
+            may_be_picked_below = (
+                question and question.undecided and read.question not in self._read_in
+            )
+            if question and not may_be_picked_below and (change := change_since(read, question)):
                 yield read, Gap("other-pick", f"Ran under another pick: {change}.")

@@ -95,7 +95,7 @@ def pick(question: Thought) -> str:
     labels = ", ".join(f"{p.ref} {excerpt(p.label, 40)}" for p in choice.proposals) or "None"
     reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
     said = _section(f"{plain(labels)}, picked by {plain(choice.author)}", reason)
-    return said + _section(OUTDATED, "", "stn-doubt") * choice.outdated
+    return said + _section(OUTDATED, "", "stn-doubt") if choice.outdated else said
 
 
 def _about_thought(thought: Thought) -> list[str]:

@@ -84,7 +84,7 @@ def _is_outdated(option: Proposal, view: View | None) -> bool:
 def warning(item: Item, view: View) -> str:
     """What a conclusion must say before all else."""
     first, *rest = [doubt.text for doubt in view.doubts.get(item, ())] or [""]
-    return first and f"In doubt. {first}" + f" And {len(rest)} more." * bool(rest)
+    return first and f"In doubt. {first}" + (f" And {len(rest)} more." if rest else "")
 
 
 def tags(
@@ -111,7 +111,7 @@ def tags(
     if len(node.parents) > 1:
         refs = [parent.ref for parent in node.parents[:most_refs]]
         rest = len(node.parents) - len(refs)
-        words.append(f"merges {', '.join(refs)}" + f" and {rest:,} more" * bool(rest))
+        words.append(f"merges {', '.join(refs)}" + (f" and {rest:,} more" if rest else ""))
     if node.revises:
         words.append(f"revises {node.revises.ref}")
     if node.branch != MAIN and wording.via != "search":

@@ -81,7 +81,7 @@ class Recorder:
         value = None
         if self._space.problem.value and node.note in ("", DEAD_END):
             value = (node.value + node.total) / (node.visits + 1)
-        note = node.note or "Solved" * bool(node.is_goal)
+        note = node.note or ("Solved" if node.is_goal else "")
         spot = self._spots.get(node)
         return (
             (*spot, value, node.visits, note)

@@ -20,12 +20,13 @@ def run_of(log: SessionLog) -> dict[str, Any] | None:
     if (run := shown_run(log)) is None:
         return None
     usage, cost = log.history.tree.usage, transcript_of(log).cost
-    spent = _spent(usage.prompt + usage.completion, usage.estimated, cost) * bool(usage.requests)
+    spent = _spent(usage.prompt + usage.completion, usage.estimated, cost) if usage.requests else ""
     return {"state": run.state, "message": run.message, "spent": spent}
 
 
 def _spent(tokens: int, is_estimated: bool, cost: float | None) -> str:
-    return "about " * is_estimated + plural(tokens, "token") + f", {_dollars(cost)}" * bool(cost)
+    count = f"about {plural(tokens, 'token')}" if is_estimated else plural(tokens, "token")
+    return f"{count}, {_dollars(cost)}" if cost else count
 
 
 def _dollars(cost: float | None) -> str:
@@ -54,13 +55,14 @@ def requests_html(log: SessionLog, node: Node) -> str:
     if exchanges := transcript_of(log).behind(node):
         return "".join(map(_request, exchanges))
     gone = "This answer is remembered. Its request is kept only in the kernel that made it."
-    return f'<p class="stn-facts"><span>{gone}</span></p>' * is_by_a_model(node)
+    return f'<p class="stn-facts"><span>{gone}</span></p>' if is_by_a_model(node) else ""
 
 
 def _request(exchange: Exchange) -> str:
     (sent, got), is_estimated = exchange.tokens, exchange.counted is None
-    facts = f"{'about ' * is_estimated}{sent:,} tokens in, {got:,} out · {exchange.seconds:.1f} s"
-    facts += f" · {_dollars(exchange.cost)}" * bool(exchange.cost)
+    about = "about " if is_estimated else ""
+    facts = f"{about}{sent:,} tokens in, {got:,} out · {exchange.seconds:.1f} s"
+    facts += f" · {_dollars(exchange.cost)}" if exchange.cost else ""
     titles = {"system": "Instructions", "user": "Sent"}
     parts = [(titles[message["role"]], message["content"]) for message in exchange.messages]
     parts += [("Reasoning", exchange.reasoning), ("Came back", exchange.text)]
@@ -71,7 +73,7 @@ def _request(exchange: Exchange) -> str:
     )
     problem = exchange.problem and f"<p>{_shown(exchange.problem, exchange)}</p>"
     title = f"<b>Request to {plain(exchange.who)}</b> <small>{facts}</small>"
-    kind = "stn-request" + " stn-warn" * bool(problem)
+    kind = "stn-request stn-warn" if problem else "stn-request"
     return f'<div class="stn-section {kind}">{title}{problem}{body}</div>'
 
 

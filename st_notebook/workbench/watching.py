@@ -72,7 +72,7 @@ class AgentView:
             data["asks"] = question.ref if (question := shown.question) else ""
             best = self._best()
             if shown.is_over and best and best is not shown and not self._is_pinned:
-                read = shown.updated + _READING_SECONDS * shown.tree.finished - now
+                read = shown.updated + (_READING_SECONDS if shown.tree.finished else 0) - now
                 is_news = not best.is_over or best.updated > shown.updated
                 data["next"] = {"id": best.header.id, "after": max(read, 0)} if is_news else None
         return {"agent": data}

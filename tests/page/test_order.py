@@ -1,10 +1,14 @@
 """With the companion, the tree follows the page."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from st_notebook import current, load
+from st_notebook.notebook.editor import Editor
+from st_notebook.notebook.live import LivePage
+from st_notebook.storage.store import Store
 
 from .cells import QUESTION, A, B, C, links, outline, picked
 
@@ -126,3 +130,50 @@ def test_an_author_who_is_named_late_signs_the_work(page, host):
     assert [thought.author for thought in current().thoughts] == ["Pair 3", "Pair 4"]
     page("%think load a.json --author Pair 5", host=host, name="third.ipynb")
     assert current()[1].author == "Pair 5"
+
+
+def test_only_the_browser_that_spoke_last_is_asked_to_change_a_shared_document(page):
+    book = page(A, QUESTION, "%think pick 2b")
+    sent = []
+    book._comm.send = sent.append
+    book._comm.callback({"content": {"data": book._view() | {"who": "other", "hello": True}}})
+    order = [cell.id for cell in book.cells if cell.source != A]
+    book._comm.callback({"content": {"data": book._view() | {"who": "other", "order": order}}})
+    assert [message["to"] for message in sent if "rewrite" in message] == ["other"]
+
+
+def interrupt_once(monkeypatch, owner, name, after):
+    real = getattr(owner, name)
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(owner, name, real)
+        if after:
+            real(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(owner, name, interrupted)
+
+
+@pytest.mark.parametrize("host", ["lab", "vscode"])
+@pytest.mark.parametrize("after", [False, True])
+@pytest.mark.parametrize("where", [Editor, LivePage])
+def test_an_interrupt_at_a_cells_start_does_not_write_it_twice(
+    page, monkeypatch, host, where, after
+):
+    book = page(A, B, C, host=host)
+    interrupt_once(monkeypatch, where, "start", after)
+    book.run(2)
+    assert [text for _, text in outline()] == ["Step A.", "Step B.", "Step C."]
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_an_interrupt_just_after_a_write_to_the_store_makes_no_copy(
+    page, monkeypatch, store, first
+):
+    book = page() if first else page(A)
+    interrupt_once(monkeypatch, Store, "save", after=True)
+    said = book.shell._execute(B, "interrupted")[1] + book.add(C)
+    assert "KeyboardInterrupt" in said and "elsewhere" not in said
+    with closing(Store(store)) as stored:
+        (row,) = stored.sessions()
+        assert stored.log(row).tree.newest.text == "Step C."

@@ -194,6 +194,8 @@ class SimulatedPage:
 
     def _hear(self, message):
         message = _as_json(message)
+        if message["to"] != self._who:  # then another browser changes the document
+            return
         if edit := message.get("rewrite"):
             self._rewritten = edit["number"]
             if cell := self._cell(edit["cell"]):

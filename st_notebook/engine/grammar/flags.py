@@ -115,7 +115,7 @@ def parse(
     current: Flag | None = None
     start, end = 0, len(line)
     for word in _WORD.finditer(line):
-        takes = current.takes if current else "prose" * (lead_is_prose and word.start() > 0)
+        takes = current.takes if current else "prose" if lead_is_prose and word.start() else ""
         in_prose = takes in ("prose", "code")
         if word[0] == "--" and takes != "prose":
             parsed.rest, end = line[word.end() :].strip(), word.start()

@@ -69,4 +69,4 @@ class Tally(NamedTuple):
         else:
             verdict = f"Of {plural(self.size, 'answer')}, {len(best)} agreed."
         rest = "; ".join(f"{summary(min(g, key=len), 200)} ({len(g)})" for g in others)
-        return f"Answer: {min(best, key=len)}\n\n{verdict}" + f" The rest: {rest}" * bool(rest)
+        return f"Answer: {min(best, key=len)}\n\n{verdict}" + (f" The rest: {rest}" if rest else "")

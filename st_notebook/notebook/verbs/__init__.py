@@ -20,7 +20,7 @@ def _help(request: Request) -> None:
         tabulate(simple_table((f"%think {verb.name} {verb.takes}", verb.help), rows))
         return
     tabulate(simple_table(("%%think", "Writes a thought"), ((f.usage, f.help) for f in CELL_FLAGS)))
-    verbs = ((f"{v.name} {v.takes}{' …' * bool(v.flags)}", v.help) for v in VERBS.values())
+    verbs = ((f"{v.name} {v.takes}{' …' if v.flags else ''}", v.help) for v in VERBS.values())
     tabulate(simple_table(("%think", "Shows the workbench"), verbs))
 
 
