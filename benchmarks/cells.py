@@ -26,7 +26,7 @@ _KINDS: dict[str, Callable[[int], list[str]]] = {
     "revisions": lambda n: [f"%%think --name t{n}\nStep {n}.", f"%%think --revise t{n}\nBetter."],
     "scores": lambda n: [_ASK(n), f"n = {{'A': 1, 'B': 2}}\n%think score q{n} n"],
     "conclusions": lambda n: [f"%%think --done\nSo, {n}."],
-    "reads": lambda n: [f"x = picked('q0')  # {n}"] if n else [_ASK(0), "%think pick q0.a"],
+    "reads": lambda n: [_ASK(n), f"%think pick q{n}.a", f"x = picked('q{n}')"],
     "a model's answers": lambda n: [f"%think new {n}", f"%%think --auto\nWhich, {n}?"],
 }
 

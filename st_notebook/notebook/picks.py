@@ -10,7 +10,7 @@ from ..engine.nodes import Thought
 from ..engine.refs import listing, option
 from ..engine.text import checked, named, summary
 from ..page.records import PickRead
-from ..page.references import key_of, question_named
+from ..page.references import question_named
 from ..page.steps import Read
 from .cells import show
 from .comparisons import check_comparisons
@@ -119,12 +119,12 @@ def _take(state: KernelState, session: PageSession, name: str) -> Thought | None
     whole = session.tree.names.get(name)
     if whole and whole.question.choice and not (run.cell.is_listed or run.steps or run.earlier):
         page.move_down()  # we can't see where it is, but it has waited for that pick
-    key, choice = key_of(question := question_here()), question.choice
+    choice = question_here().choice
     for _ in range(2):  # since the read itself may settle which of two picks counts
-        labels = choice.labels if choice else ()
-        session.take(Read(name=name, got=page.reads.with_one_more(key, labels)))
-        if (choice := question_here().choice) and choice.labels == labels:
-            page.reads.note(PickRead(key, labels), run.id, page.order)
+        read = PickRead(name, choice.labels if choice else (), session.key)
+        session.take(Read(name=name, got=page.reads.with_one_more(read)))
+        if (choice := question_here().choice) and choice.labels == read.labels:
+            page.reads.note(read, run.id, page.order)
             return choice.question
         run.pop()
         page.rebuild()

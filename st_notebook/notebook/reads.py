@@ -1,23 +1,31 @@
 """What this kernel's code has been told of each pick. Only a restart makes it forget."""
 
+from itertools import islice
+
 from ..page.records import PickRead
 from .order import CellOrder
+
+Labels = tuple[str, ...]
+# A mark goes down the page from any cell that has it, so a cell need not hold every read above.
+MOST_KEPT = 24
 
 
 class Reads:
     def __init__(self) -> None:
-        self._got: dict[str, dict[tuple[str, ...], None]] = {}  # by each question's key
-        self._first: dict[str, str] = {}  # the highest cell that has read it
+        self._got: dict[tuple[str, str], dict[Labels, None]] = {}  # by session and name
+        self._first: dict[tuple[str, str], str] = {}  # the highest cell that has read it
 
-    def with_one_more(self, question: str, labels: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
-        return tuple(self._got.get(question, {}) | {labels: None})
+    def with_one_more(self, read: PickRead) -> tuple[Labels, ...]:
+        return tuple(self._got.get((read.session, read.name), {}) | {read.labels: None})
 
     def note(self, read: PickRead, cell: str, order: CellOrder) -> None:
-        self._got.setdefault(read.question, {})[read.labels] = None
-        if read.question not in self._first or order.is_above(cell, self._first[read.question]):
-            self._first[read.question] = cell
+        key = read.session, read.name
+        self._got.setdefault(key, {})[read.labels] = None
+        if key not in self._first or order.is_above(cell, self._first[key]):
+            self._first[key] = cell
 
     def above(self, cell: str, order: CellOrder) -> tuple[PickRead, ...]:
-        """All that this cell's variables may have come from."""
-        questions = (key for key, first in self._first.items() if order.is_above(first, cell))
-        return tuple(PickRead(key, labels) for key in questions for labels in self._got[key])
+        """What this cell's variables may have come from."""
+        keys = (key for key in reversed(self._first) if order.is_above(self._first[key], cell))
+        nearest = reversed([*islice(keys, MOST_KEPT)])
+        return tuple(PickRead(key[1], got, key[0]) for key in nearest for got in self._got[key])

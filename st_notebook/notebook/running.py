@@ -1,6 +1,7 @@
 """The cell that is running. It gives each step what only this kernel, at this moment, can know."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ..engine import events as ev
 from ..engine import steps
@@ -13,6 +14,7 @@ from ..page import references, typed
 from ..page.built import BuiltSession
 from ..page.records import CellMemory, CellRecord, PickRead, PlacedStep, key_for
 from ..page.steps import Begin, PageStep, picks_in, refs_of, text_of
+from .reads import MOST_KEPT
 
 
 @dataclass(slots=True)
@@ -53,7 +55,13 @@ class CellRun:
     def at_its_end(self, failed: bool, can_be_mended: bool) -> CellRecord:
         """A mistake changes nothing: a cell that fails before its first step keeps its old ones."""
         cell, before = replace(self.so_far(), raised=failed and can_be_mended), self.before
-        if failed and before and before.steps and before.has_run and not self.steps:
+        if (
+            failed
+            and before
+            and before.steps
+            and before.has_run
+            and not (self.steps or self.is_for_a_click)
+        ):
             under = tuple(dict.fromkeys([*before.under, *cell.under]))
             return replace(before, source=cell.source, raised=cell.raised, under=under)
         source = typed.with_lines(cell.source, [*self._lines.values()])
@@ -133,10 +141,11 @@ class CellRun:
         step = placed.step
         if not (isinstance(step, steps.Confirm) or getattr(step, "action", None) == "done"):
             return placed
-        kept = {read.question: read for read in self.cell.memory.written_under}
-        for question in filter(None, map(here.tree.thoughts.get, here.readers)):
-            if question.choice:
-                name = next(t.name for t in (question, *question.handed_on_by) if t.name)
-                kept.setdefault(name, PickRead(name, question.choice.labels))
+        kept = {read.name: read for read in self.cell.memory.written_under}
+        read = (here.tree.thoughts[number] for number in islice(reversed(here.readers), MOST_KEPT))
+        for thought in (*read, *islice(reversed(here.tree.names.values()), MOST_KEPT)):
+            name = next((t.name for t in (thought, *thought.handed_on_by) if t.name), "")
+            if choice := thought.question.choice:  # code may come to read any of them
+                kept.setdefault(name, PickRead(name, tuple(map(references.hidden, choice.labels))))
         self.note(written_under=tuple(kept.values()))
         return replace(placed, written_under=tuple(kept.values()))

@@ -79,7 +79,9 @@ class TopicFinder:
         asked = request_of(node, step.act, step.hint)
         topic = self._find(asked, None, placed.basis, here.topics)
         if not topic and (old := older.topic_of_an_errand(step, node, self._journal.answers)):
-            topic = Topic(key="", asked=asked, topic=old)
+            claimed = (t for its in self._journal.topics.values() for t in its.values())
+            if all(other.topic != old or other.asked == asked for other in claimed):
+                topic = Topic(key="", asked=asked, topic=old)
         topic = self._own(topic or self._new(asked, placed.basis, here.topics), None)
         step = replace(step, topic=topic.topic, asked=asked)
         return replace(placed, step=step, topic=topic.key), topic

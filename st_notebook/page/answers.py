@@ -39,7 +39,7 @@ def question_asked(step: Write) -> str:
 
 
 def request_of(node: Node, act: str, hint: str) -> str:
-    return digest(act, folded(node.text), hint, *led_by(node))
+    return digest(act, folded(node.thought.text), folded(node.text), hint, *led_by(node))
 
 
 def change_in(was: Answered, now: Basis) -> str:

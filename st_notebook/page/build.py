@@ -11,14 +11,15 @@ at the end, as it is under Run All. Whatever else changes, the pass starts again
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..engine.identity import folded
 from ..engine.verdict import Gap
 from . import problems
 from .built import FIRST, Built, BuiltSession, CellResult, StepResult, session_begun
 from .clicks import Ahead, ahead_of, is_moved_by
 from .records import Answered, CellRecord, Click, PickRead, PlacedStep
-from .references import change_since, key_of, thought_of
+from .references import change_since
 from .session import SessionBuilder
-from .steps import Begin, Read
+from .steps import Begin, Read, text_of
 
 Picks = Mapping[str, Sequence[Click]]  # by session, as is the next
 Answers = Mapping[str, Mapping[str, Answered]]
@@ -75,7 +76,7 @@ class _Pass:
         self._builders: dict[str, SessionBuilder] = {}
         self._ahead: dict[str, Ahead] = {}
         self._looked_up: dict[tuple[str, str], Answered | None] = {}
-        self._read_in: dict[str, BuiltSession] = {}  # by each question's key
+        self._asked: set[tuple[str, str]] = set()  # the questions' texts, in each session
         self._ran_under: tuple[PickRead, Gap] | None = None
         self._steps: list[StepResult] = []  # of the last cell
         self._doubtful: list[StepResult] = []  # the few of those that may need a mark
@@ -152,17 +153,15 @@ class _Pass:
         """Takes those of the last cell's steps that it has not yet."""
         for placed in cell.steps[len(self._steps) :]:
             key = self._grouper.session_of(placed)
-            if not is_foreseen and self._reaches_back(key, placed):
+            if self._reaches_back(key, placed, is_foreseen):
                 return False
             builder, error = self._builder(key), self._steps[-1].error if self._steps else None
             ran_under = self._ran_under[1].message if self._ran_under else ""
             self._steps.append(result := builder.take(cell.id, placed, error, ran_under))
             if result.problem or result.respelt or getattr(result.step, "plan", None):
                 self._doubtful.append(result)
-            if isinstance(placed.step, Read) and (number := result.outcome.number):
-                question = key_of(builder.built.tree.thoughts[number])
-                self._read_in[question] = builder.built
-                self._compare([*cell.under, *(PickRead(question, got) for got in placed.step.got)])
+            if isinstance(step := placed.step, Read) and not result.error:
+                self._compare([*cell.under, *(PickRead(step.name, got, key) for got in step.got)])
         pick, behind = self._ran_under or (None, None)
         mark = problems.in_steps(cell, self._doubtful, self.sessions) or behind
         self.results.append(
@@ -173,20 +172,32 @@ class _Pass:
             self.problems[cell.id] = problem
         return True
 
-    def _reaches_back(self, session: str, placed: PlacedStep) -> bool:
-        if isinstance(placed.step, Begin) and placed.step.author and session in self._builders:
+    def _reaches_back(self, session: str, placed: PlacedStep, is_foreseen: bool) -> bool:
+        """Whether this step changes the `Ahead` that those above it were taken with."""
+        step, clicks = placed.step, self._picks.get(session, ())
+        asked = session, folded(text_of(step) or "") if clicks else ""
+        is_a_twin = asked[1] != "" and asked in self._asked
+        self._asked.add(asked)
+        if is_foreseen:
+            return False
+        if isinstance(step, Begin) and step.author and session in self._builders:
             return True  # the first author who is named signs what came before
-        return is_moved_by(placed, self._picks.get(session, ()))
+        return is_moved_by(placed, clicks, is_a_twin)
 
     def _compare(self, reads: Sequence[PickRead]) -> None:
         self._ran_under = self._ran_under or next(self._disagreements(reads), None)
 
     def _disagreements(self, reads: Sequence[PickRead]) -> Iterator[tuple[PickRead, Gap]]:
         for read in reads:
-            session = self._read_in.get(read.question) or self.sessions.get(self._grouper.current)
-            question = session and thought_of(session.tree, read.question)
-            may_be_picked_below = (
-                question and question.undecided and read.question not in self._read_in
-            )
-            if question and not may_be_picked_below and (change := change_since(read, question)):
+            session = self.sessions.get(read.session) or self.sessions.get(self._grouper.current)
+            named = session.tree.names.get(read.name) if session else None
+            question = named.question if named else None
+            if (
+                session
+                and question
+                and question.undecided
+                and question.number not in session.readers
+            ):
+                continue  # its pick may be further down
+            if change := change_since(read, question):
                 yield read, Gap("other-pick", f"Ran under another pick: {change}.")

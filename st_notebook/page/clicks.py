@@ -7,7 +7,7 @@ one of them never does, because its cell was deleted, nothing is lost.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..engine import events as ev
@@ -21,7 +21,7 @@ from .answers import led_by
 from .built import BuiltSession
 from .records import Click, PlacedStep, Question, is_lasting
 from .references import listed_in, option_in
-from .steps import Begin, Read, mark_of
+from .steps import Begin, Read, mark_of, text_of
 
 _KEPT = 2000  # characters of a question
 
@@ -33,22 +33,27 @@ class Ahead:
     author: str | None = None  # the first that is named
     marks: frozenset[str] = frozenset()
     read: frozenset[str] = frozenset()  # the names of the questions that code reads
+    twins: frozenset[str] = frozenset()  # the texts that several thoughts have
 
 
 def ahead_of(steps: Sequence[PlacedStep], clicks: Sequence[Click]) -> Ahead:
     authors = (placed.step.author for placed in steps if isinstance(placed.step, Begin))
     read = frozenset(placed.step.name for placed in steps if isinstance(placed.step, Read))
     marks = frozenset(marks_of(steps) if clicks else ())
-    return Ahead(next(filter(None, authors), None), marks, read)
+    texts = Counter(folded(text_of(placed.step) or "") for placed in steps if clicks)
+    twins = frozenset(text for text, count in texts.items() if count > 1)
+    return Ahead(next(filter(None, authors), None), marks, read, twins)
 
 
-def is_moved_by(placed: PlacedStep, clicks: Sequence[Click]) -> bool:
+def is_moved_by(placed: PlacedStep, clicks: Sequence[Click], is_a_twin: bool) -> bool:
     """Whether one more step could change `Ahead`, in a way that matters to these clicks."""
     if not clicks:
         return False
     mark, read = mark_of(placed.step), isinstance(placed.step, Read) and placed.step.name
+    text = folded(text_of(placed.step) or "")
     return any(
         any(known.startswith(mark) for known in click.after)
+        or (is_a_twin and click.question and folded(click.question.text) == text)
         or (read and click.question and click.question.name in (read, None))
         for click in clicks
     )
@@ -66,7 +71,7 @@ def _next_mark(counts: Counter[str], placed: PlacedStep) -> str:
 
 class DueClicks:
     def __init__(self, clicks: Sequence[Click], ahead: Ahead) -> None:
-        self._read = ahead.read
+        self._read, self._twins = ahead.read, ahead.twins
         self._undos = {mark: c for c in clicks if c.act == "undo" for mark in c.after}
         self._waiting = [click for click in clicks if click.act != "undo" and click.question]
         self._awaited = {click.key: set(click.after) & ahead.marks for click in self._waiting}
@@ -89,7 +94,11 @@ class DueClicks:
             self._is_stirred |= ev.question_picked(event) is not None or event.type == "offer"
             thought = tree.thoughts.get(event.number) if isinstance(event, ev.Wording) else None
             for click in self._waiting if thought else ():
-                if thought and click.question and _is_question(click.question, tree, thought):
+                if (
+                    thought
+                    and click.question
+                    and is_question(click.question, tree, thought, self._twins)
+                ):
                     self._fitting[click.key].append(thought.number)
                     self._is_stirred = True
 
@@ -150,6 +159,7 @@ def question_of(tree: Tree, thought: Thought) -> Question:
         cell=thought.wording.cell if is_lasting(thought.wording.cell) else None,
         led_by=led_by(thought),
         listed=listed_in(thought),
+        follows=digest(_above(thought)),
         twin=_among_twins(tree, thought, _above(thought)) if _twins(tree, thought) else None,
     )
 
@@ -161,7 +171,7 @@ def has_the_text(asked: Question, thought: Thought) -> bool:
     return not (asked.digest and asked.text.endswith("…")) and folded(asked.text) == folded(text)
 
 
-def _is_question(asked: Question, tree: Tree, thought: Thought) -> bool:
+def is_question(asked: Question, tree: Tree, thought: Thought, twins: Container[str] = ()) -> bool:
     """It goes by its name, or else its cell, or, where no cell can be told, its text alone."""
     if not has_the_text(asked, thought):
         return False
@@ -169,8 +179,8 @@ def _is_question(asked: Question, tree: Tree, thought: Thought) -> bool:
         return asked.name == thought.name
     if asked.cell and is_lasting(thought.wording.cell):
         return asked.cell == thought.wording.cell
-    if asked.twin is None:
-        return True
+    if asked.twin is None:  # so any twin has come since, and what they follow must tell them apart
+        return folded(thought.text) not in twins or asked.follows in ("", digest(_above(thought)))
     above = asked.twin[0]
     return above in (None, _above(thought)) and _among_twins(tree, thought, above) == asked.twin
 

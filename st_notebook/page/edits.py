@@ -12,14 +12,14 @@ from ..engine.sight import lost_verdicts
 from . import picking, typed, undo
 from .actions import Action, AskModel, ConfirmThought, Edits, KeepOption, PickOptions, UndoLast
 from .built import Built
-from .places import Page
+from .places import PageAtClick
 from .records import Click
 from .renaming import keep
 from .steps import More, target_of
 
 
 def edits_for(action: Action, built: Built) -> Edits:
-    page = Page(action, built)
+    page = PageAtClick(action, built)
     match action:
         case PickOptions():
             return picking.pick(page, action)
@@ -34,7 +34,7 @@ def edits_for(action: Action, built: Built) -> Edits:
     raise TypeError(action)
 
 
-def _ask(page: Page, action: AskModel) -> Edits:
+def _ask(page: PageAtClick, action: AskModel) -> Edits:
     """More options go under their question. A new thought goes last, so that no number shifts."""
     node = target_of(page.tree, More(ref=action.ref, act=action.act))
     anchor = page.session.last_step
@@ -43,12 +43,12 @@ def _ask(page: Page, action: AskModel) -> Edits:
     if page.can_write_after(anchor):
         verb = "retry" if action.act == "again" else typed.ERRANDS[action.act]
         return Edits((page.insert(anchor, typed.text_line(verb, spelling(node), action.hint)),))
-    options = (node.text,) if isinstance(node, Proposal) else ()
+    options = (node.label,) if isinstance(node, Proposal) else ()
     click = Click(key="", act=action.act, options=options, text=action.hint, basis=action.basis)
     return Edits(clicks=page.for_the_journal(node.thought, anchor, click))
 
 
-def _confirm(page: Page, action: ConfirmThought) -> Edits:
+def _confirm(page: PageAtClick, action: ConfirmThought) -> Edits:
     """A pick is confirmed in its own line where that will do, and else as near to it as may be."""
     thought, anchor = page.tree.thought(action.thought), page.session.last_step
     line, choice = typed.text_line("confirm", spelling(thought), ""), thought.choice

@@ -22,22 +22,25 @@ from ..engine.text import checked
 from . import references, renaming, typed
 from .actions import Edit, Edits, PickOptions
 from .built import UNSIGNED, StepResult
-from .places import Page
+from .places import PageAtClick
 from .records import Click
+from .steps import picks_in
 
 
-def pick(page: Page, action: PickOptions) -> Edits:
+def pick(page: PageAtClick, action: PickOptions) -> Edits:
     question = page.tree.thought(action.question)
     picks, own, reason, is_news = _checked(page, question, action)
     waiting = _waiting_picks(page, question)
     if not (is_news or waiting):
         return Edits()
-    readers, standing = page.readers(question), page.standing_pick(question)
+    readers = page.readers(question)
+    standing = page.standing_pick(question, above=readers[0] if readers else None)
     is_same = own is None and picks[:1] == list(question.picks[:1])
     anchor = page.under(question, picks, not (is_same or readers), above=[*readers, None][0])
-    if readers and standing and not any(option.came_later for option in picks):
-        anchor = standing
-    elif not readers and lost_verdicts(page.sight_at(question, anchor), question.sight):
+    if readers:
+        _check_nothing_is_below(page, question, picks, readers[0])
+        anchor = standing if standing and not any(p.came_later for p in picks) else anchor
+    elif lost_verdicts(page.sight_at(question, anchor), question.sight):
         anchor = page.under(question, picks, not is_same, past_verdicts=True)
     labels = [option.label for option in picks] if own is None else [_label_of(question, own)]
     saw = page.saw(question, labels, anchor)
@@ -49,13 +52,37 @@ def pick(page: Page, action: PickOptions) -> Edits:
         raise ThinkError(f"Code reads a typed pick. Under that, in {where}, paste: {lines}")
     if not page.can_write_after(anchor):
         return _in_the_journal(page, question, anchor, picks, own, reason, saw)
-    others = renaming.repointed(page, question, picks[0]) if picks else ()
+    refs = (references.for_picking(page.tree, option) for option in picks[:1])
+    others = (edit for ref in refs for edit in renaming.repointed(page, question, ref))
     keeps_the_old = bool(readers) and (own is not None or picks != list(question.picks))
-    return Edits(_written(page, question, anchor, lines, waiting, keeps_the_old), others)
+    return Edits((*_written(page, question, anchor, lines, waiting, keeps_the_old), *others))
+
+
+def _check_nothing_is_below(
+    page: PageAtClick, question: Thought, picks: Sequence[Proposal], reader: str
+) -> None:
+    """The new line goes above the code. No cell under that may add its option, or pick too."""
+    texts = {option.text for option in picks}
+    for result, events in page.session.with_events():
+        if result.cell == reader or not page.is_at_or_below(result.cell, reader):
+            continue
+        added = (
+            e.proposals for e in events if e.type == "offer" and ev.subject(e) == question.number
+        )
+        node = next((references.resolved(page.tree, ref) for ref in picks_in(result.step)), None)
+        picks_here = node is not None and node.thought.question is question and not result.error
+        if picks_here or any(map(texts.intersection, added)):
+            cell, does = (
+                typed.quoting(page.record(result.cell).source),
+                "picks here too" if picks_here else "adds it",
+            )
+            raise ThinkError(
+                f"Code reads this pick, and {cell} {does}, below that code. Move it above."
+            )
 
 
 def _checked(
-    page: Page, question: Thought, action: PickOptions
+    page: PageAtClick, question: Thought, action: PickOptions
 ) -> tuple[list[Proposal], str | None, str, bool]:
     """The options, one's own if that is new, the reason, and whether any of it is a change."""
     history, reason = page.session.history, checked(action.reason, "The reason").strip()
@@ -83,7 +110,12 @@ def _label_of(question: Thought, own: str) -> str:
 
 
 def _lines(
-    page: Page, question: Thought, picks: Sequence[Proposal], own: str | None, reason: str, saw: str
+    page: PageAtClick,
+    question: Thought,
+    picks: Sequence[Proposal],
+    own: str | None,
+    reason: str,
+    saw: str,
 ) -> str:
     name, lines = spelling(question), []
     refs = [references.for_picking(page.tree, option) for option in picks]
@@ -94,7 +126,7 @@ def _lines(
     return "\n".join(lines)
 
 
-def _waiting_picks(page: Page, question: Thought) -> dict[str, list[str]]:
+def _waiting_picks(page: PageAtClick, question: Thought) -> dict[str, list[str]]:
     """By cell, the lines that would pick here: unrun, or for an option that has gone."""
     found: dict[str, list[str]] = {}
     for id in page.section(question):
@@ -110,7 +142,7 @@ def _waiting_picks(page: Page, question: Thought) -> dict[str, list[str]]:
 
 
 def _written(
-    page: Page,
+    page: PageAtClick,
     question: Thought,
     anchor: StepResult,
     lines: str,
@@ -138,7 +170,7 @@ def _written(
     return *edits, page.insert(anchor, lines)
 
 
-def _own_line(page: Page, question: Thought, anchor: StepResult) -> str | None:
+def _own_line(page: PageAtClick, question: Thought, anchor: StepResult) -> str | None:
     """The line of the standing pick, if the click is to follow it with nothing between."""
     made = page.session.history.events[anchor.own.stop : anchor.end]
     is_last = anchor.placed is page.record(anchor.cell).steps[-1] or page.is_read(question)
@@ -152,7 +184,7 @@ def _own_line(page: Page, question: Thought, anchor: StepResult) -> str | None:
 
 
 def _in_the_journal(
-    page: Page,
+    page: PageAtClick,
     question: Thought,
     anchor: StepResult,
     picks: Sequence[Proposal],
@@ -161,7 +193,7 @@ def _in_the_journal(
     saw: str,
 ) -> Edits:
     author = "" if page.session.author == UNSIGNED else page.session.author
-    options = tuple(option.text for option in picks) if own is None else (own,)
+    options = tuple(option.label for option in picks) if own is None else (own,)
     click = Click(key="", act="pick", options=options, text=reason, author=author)
     added = [] if own is None else [replace(click, act="add", text="")]
     clicks = (*added, replace(click, seen=ev.Sight(digest=saw)))

@@ -18,7 +18,7 @@ from .clicks import marks_of, question_of
 from .records import CellMemory, CellRecord, Click, Version
 
 
-class Page:
+class PageAtClick:
     """The page as one click finds it. Nothing here changes it."""
 
     def __init__(self, action: Action, built: Built) -> None:
@@ -72,9 +72,11 @@ class Page:
             self._sections[question] = self.below(self.asking(question).cell)
         return self._sections[question]
 
-    def standing_pick(self, question: Thought) -> StepResult | None:
+    def standing_pick(self, question: Thought, above: str | None = None) -> StepResult | None:
+        """The step that made its last pick, or its last one down to the cell `above`."""
         picks = (r for r, its in self._steps if question.number in map(ev.question_picked, its))
-        return next(reversed([*picks]), None)
+        found = [r for r in picks if above is None or self.is_at_or_below(above, r.cell)]
+        return found[-1] if found else None
 
     def readers(self, question: Thought) -> list[str]:
         """The cells whose code reads it, or would if they had run, in order."""

@@ -33,15 +33,16 @@ class RefTarget(ev.Record):
     cell: str  # its thought's key
     about: str = ""  # that thought's opening words. A saved output holds nothing but the key
     option: str | None = None
-    listed: tuple[str, ...] = ()  # the labels of that option and its rivals
+    listed: tuple[str, ...] = ()  # digests of its label, and of its rivals'
 
 
 @dataclass(frozen=True, slots=True)
 class PickRead(ev.Record):
     """A pick as code got it."""
 
-    question: str
+    name: str
     labels: tuple[str, ...]
+    session: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ class PlacedStep(ev.Record):
     into: str | None = None  # its session, if that is not the one begun above it
     key: str = ""  # what its thought, or the session that it begins, is known by
     targets: tuple[tuple[str, RefTarget], ...] = ()  # by each reference as it is typed
-    written_under: tuple[PickRead, ...] = ()  # of a conclusion or its confirmation, by name
+    written_under: tuple[PickRead, ...] = ()  # of a conclusion or its confirmation; as digests
     topic: str = ""  # of a request, the key of its `Topic`
     basis: Basis = field(default=Basis())
 
@@ -102,7 +103,7 @@ class CellRecord:
     source: str = ""  # as it reads now
     steps: tuple[PlacedStep, ...] = ()
     memory: CellMemory = field(default=CellMemory(digest=""))
-    under: tuple[PickRead, ...] = ()  # what its kernel had read by then, by each question's key
+    under: tuple[PickRead, ...] = ()  # the picks that its kernel had read by then
     raised: bool = False
     is_listed: bool = False  # the companion says where it is, and can write to it
     edited_from: Version | None = None
@@ -133,7 +134,8 @@ class Question(ev.Record):
     name: str | None = None
     cell: str | None = None
     led_by: tuple[str, ...] = ()  # see `answers.led_by`
-    listed: tuple[str, ...] = ()  # its options' labels
+    listed: tuple[str, ...] = ()  # digests of its options' labels
+    follows: str = ""  # a digest of the text above it
     # Among questions with the very same text: what it follows, and how many such came before it.
     twin: tuple[str | None, int] | None = None
 
@@ -151,7 +153,7 @@ class Click(ev.Record):
     act: Literal["pick", "add", "undo", "again"] | Act
     turn: int = 0  # its place among all of the person's acts
     question: Question | None = None
-    options: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()  # their labels, or the text of one that is added
     text: str = ""  # the reason, or the hint
     author: str = ""
     via: ev.Via = "click"

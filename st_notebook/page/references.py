@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..engine.errors import RefError, ThinkError, nearest, quoted, suggest
 from ..engine.grammar.flags import written
-from ..engine.identity import folded
+from ..engine.identity import digest, folded
 from ..engine.likeness import slightly_edited
 from ..engine.nodes import Node, Proposal, Thought
 from ..engine.refs import MISSING, find_node, spelling
@@ -35,8 +35,12 @@ def key_of(thought: Thought) -> str:
     return thought.wording.cell or f"#{thought.ref}"
 
 
+def hidden(label: str) -> str:
+    return digest(folded(label))[:8]
+
+
 def listed_in(question: Thought) -> tuple[str, ...]:
-    return tuple(folded(option.label) for option in question.proposals)
+    return tuple(hidden(option.label) for option in question.proposals)
 
 
 def target_for(node: Node) -> RefTarget:
@@ -52,7 +56,7 @@ def thought_of(tree: Tree, key: str) -> Thought | None:
 
 def label_then(text: str, listed: Sequence[str]) -> str:
     """What the option with this text was called, when those were the labels."""
-    return " ".join(text.split()) if folded(text) in listed else label_of(text)
+    return " ".join(text.split()) if hidden(text) in listed else label_of(text)
 
 
 def option_in(question: Thought, text: str, listed: Sequence[str]) -> Proposal | None:
@@ -64,8 +68,8 @@ def option_in(question: Thought, text: str, listed: Sequence[str]) -> Proposal |
 def stand_in(question: Thought, label: str, listed: Sequence[str]) -> Proposal | None:
     """The new option that stands where one has gone. It is only ever offered."""
     new = {option.label: option for option in question.proposals}
-    new = {its: option for its, option in new.items() if folded(its) not in listed}
-    place = listed.index(folded(label)) if folded(label) in listed else None
+    new = {its: option for its, option in new.items() if hidden(its) not in listed}
+    place = listed.index(hidden(label)) if hidden(label) in listed else None
     there = next((option for option in new.values() if option.index == place), None)
     return there or new.get(nearest(label, new) or "")
 
@@ -206,10 +210,16 @@ def question_named(tree: Tree, name: str) -> Thought:
     return question
 
 
-def change_since(read: PickRead, question: Thought) -> str:
+def change_since(read: PickRead, question: Thought | None) -> str:
     """In words, how a question's pick differs from what code got. Its order is no difference."""
-    choice = question.choice
+    choice = question.choice if question else None
     if choice and sorted(map(folded, choice.labels)) == sorted(map(folded, read.labels)):
         return ""
-    now = named(choice.labels) if choice else "open"
-    return f"{question.name or question.ref} was {named(read.labels)}, and is now {now}"
+    now = named(choice.labels) if choice else "open" if question else "gone"
+    return f"{read.name} was {named(read.labels)}, and is now {now}"
+
+
+def in_words(kept: PickRead, question: Thought) -> PickRead:
+    """For one that holds digests, so that no output keeps a label which has been deleted."""
+    labels = {hidden(option.label): option.label for option in question.proposals}
+    return replace(kept, labels=tuple(labels.get(each, "another option") for each in kept.labels))

@@ -3,6 +3,7 @@
 Nothing follows it unasked. The workbench says "Buss is now Bus", and Keep makes it so.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,8 +20,8 @@ from ..engine.tree import Tree
 from . import references, typed
 from .actions import Edit, Edits
 from .built import Built, BuiltSession
-from .clicks import has_the_text, offered
-from .places import Page
+from .clicks import is_question, offered
+from .places import PageAtClick
 from .records import CellRecord
 from .steps import refs_of
 
@@ -48,7 +49,8 @@ def gone(
         return None
     if dot and (node := references.resolved(tree, head)):
         return (label, ()) if node.thought.question is question else None
-    return (ref, ()) if question.undecided and references.stand_in(question, ref, ()) else None
+    alike = [other for other in tree.undecided if references.stand_in(other, ref, ())]
+    return (ref, ()) if alike == [question] else None
 
 
 def _refs_in(cell: CellRecord) -> list[str]:
@@ -66,24 +68,28 @@ def renamed(built: Built, session: BuiltSession, question: Thought) -> Renamed |
                 None, (gone(session.tree, question, cell, ref) for ref in _refs_in(cell))
             )
     if (click := offered(session, question)) and (asked := click.question):
-        texts = click.options if has_the_text(asked, question) else ()
+        texts = click.options if is_question(asked, session.tree, question) else ()
         missing = (text for text in texts if not references.option_in(question, text, asked.listed))
         lost += [(references.label_then(text, asked.listed), asked.listed) for text in missing]
     pairs = ((label, references.stand_in(question, label, listed)) for label, listed in lost)
     return next((Renamed(label, option) for label, option in pairs if option), None)
 
 
-def keep(page: Page, question: Thought) -> Edits:
+def keep(page: PageAtClick, question: Thought) -> Edits:
     if (change := renamed(page.built, page.session, question)) is None:
         raise ThinkError("The options changed before your click arrived. Look again.")
     clicks = []
     for click in page.session.clicks:
-        if click.act != "add" and (asked := click.question) and has_the_text(asked, question):
+        if (
+            click.act != "add"
+            and (asked := click.question)
+            and is_question(asked, page.tree, question)
+        ):
             was = [references.label_then(text, asked.listed) for text in click.options]
             if change.was in was:
                 pairs = zip(click.options, was, strict=True)
                 options = tuple(
-                    change.now.text if its == change.was else text for text, its in pairs
+                    change.now.label if its == change.was else text for text, its in pairs
                 )
                 seen = _relabelled(
                     click.seen, page.sight_at(question, page.under(question, ())), was, change
@@ -91,12 +97,15 @@ def keep(page: Page, question: Thought) -> Edits:
                 clicks.append(replace(click, options=options, seen=seen))
     cells = [_kept(page, question, page.record(id), change) for id in page.section(question)]
     changed = [cell for cell in cells if cell.source != page.sources[cell.id]]
+    others = (r.cell for r in page.built.cells if all(r.cell.id != cell.id for cell in changed))
+    concluding = [cell for cell in others if cell.memory.written_under]
+    rewritten = (_written_under(cell, question, change) for cell in (*changed, *concluding))
     again = [Edit(c.id, c.source, c.source) for c in changed if c.raised and page.runnable(c.id)]
     message = _what_is_left(page, question, change, {cell.id for cell in changed})
-    return Edits(tuple(again), tuple(changed), tuple(clicks), message)
+    return Edits(tuple(again), tuple(rewritten), tuple(clicks), message)
 
 
-def _kept(page: Page, question: Thought, cell: CellRecord, change: Renamed) -> CellRecord:
+def _kept(page: PageAtClick, question: Thought, cell: CellRecord, change: Renamed) -> CellRecord:
     cell = replace(cell, source=page.sources[cell.id])
     refs = [
         ref for ref in typed.references_in(cell.source) if _is(page, question, cell, ref, change)
@@ -108,12 +117,29 @@ def _kept(page: Page, question: Thought, cell: CellRecord, change: Renamed) -> C
     return _with_its_sight(page, question, cell, change)
 
 
-def _is(page: Page, question: Thought, cell: CellRecord, ref: str, change: Renamed) -> bool:
+def _written_under(cell: CellRecord, question: Thought, change: Renamed) -> CellRecord:
+    """A conclusion's words are as good for the new label as for the old."""
+    new = {references.hidden(change.was): references.hidden(change.now.label)}
+    kept = tuple(
+        replace(read, labels=tuple(new.get(each, each) for each in read.labels))
+        if read.name == question.name
+        else read
+        for read in cell.memory.written_under
+    )
+    placed = (
+        replace(each, written_under=kept) if each.written_under else each for each in cell.steps
+    )
+    return replace(cell, steps=tuple(placed), memory=replace(cell.memory, written_under=kept))
+
+
+def _is(page: PageAtClick, question: Thought, cell: CellRecord, ref: str, change: Renamed) -> bool:
     found = gone(page.tree, question, cell, ref)
     return found is not None and folded(found[0]) == folded(change.was)
 
 
-def _with_its_sight(page: Page, question: Thought, cell: CellRecord, change: Renamed) -> CellRecord:
+def _with_its_sight(
+    page: PageAtClick, question: Thought, cell: CellRecord, change: Renamed
+) -> CellRecord:
     above = (r for r in page.session.steps if page.is_at_or_below(cell.id, r.cell))
     sight = page.sight_at(question, [*above][-1])
     source, placed = cell.source, list(cell.steps)
@@ -138,7 +164,7 @@ def _relabelled(seen: ev.Sight, now: ev.Sight, picked: list[str], change: Rename
     return relabelled(seen, {old: new})
 
 
-def _what_is_left(page: Page, question: Thought, change: Renamed, changed: set[str]) -> str:
+def _what_is_left(page: PageAtClick, question: Thought, change: Renamed, changed: set[str]) -> str:
     """Python is never edited, and nor is any cell where there is no companion."""
     left = dict.fromkeys(page.readers(question), "picked")
     for id in page.built.problems.keys() - changed:
@@ -150,13 +176,12 @@ def _what_is_left(page: Page, question: Thought, change: Renamed, changed: set[s
     return f"Look for {change.was} in {', and '.join(cells[:5])}. It is now {ref}." if cells else ""
 
 
-def repointed(page: Page, question: Thought, option: Proposal) -> tuple[CellRecord, ...]:
-    """After a click on another option: each `%%think --pick` of one that has gone, changed."""
-    found = []
-    for id in page.built.problems.keys() & page.sources.keys():
-        cell = replace(page.record(id), source=page.sources[id])
-        picked = typed.picked_by_a_thought(cell.source)
-        if picked and gone(page.tree, question, cell, picked):
-            new = {picked: references.for_picking(page.tree, option)}
-            found.append(references.respelt(cell, new, references.target_for(option)))
-    return tuple(found)
+def repointed(page: PageAtClick, question: Thought, ref: str) -> Iterator[Edit]:
+    """After a click on another option, for each `%%think --pick` of one that has gone."""
+    for id in (id for id in page.built.problems if id in page.sources):
+        source = page.sources[id]
+        picked = typed.picked_by_a_thought(source)
+        if picked and gone(page.tree, question, page.record(id), picked):
+            lines = typed.respelt(source, {picked: ref})
+            lines = [(old, typed.with_saw(new, "")) for old, new in lines]
+            yield page.rewrite(id, typed.with_lines(source, lines))

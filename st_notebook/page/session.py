@@ -16,9 +16,9 @@ from ..engine.verdict import Gap
 from . import references, typed
 from .answers import AnswerLayer, request_of
 from .built import UNSIGNED, BuiltSession, Request, StepResult
-from .clicks import Ahead, DueClicks, options_of
+from .clicks import Ahead, DueClicks, has_the_text, options_of
 from .problems import UNANSWERED
-from .records import Answered, Click, PlacedStep
+from .records import Answered, Click, PickRead, PlacedStep
 from .steps import Ask, Begin, More, PageStep, Read, Require, target_of
 
 _RELISTED = Gap("needs-run", "The options have changed since they were scored. Run this again.")
@@ -39,6 +39,7 @@ class SessionBuilder:
         self._clicks = DueClicks(clicks, ahead)
         self._answers = AnswerLayer(self.built, answer, self._commit, self._entries)
         self._cell = ""
+        self._written_under: dict[int, tuple[PickRead, ...]] = {}  # by conclusion
         self._picked_in: dict[int, str] = {}  # by question, the cell that typed its pick
         self._latest_pick: tuple[int, str] | None = None  # if nothing has happened since
 
@@ -62,7 +63,10 @@ class SessionBuilder:
             outcome = self._take_back(undo, outcome, own)
         self._lay_what_is_due()
         self._flag_thoughts(events[start:], ran_under)
-        self._flag_conclusion(placed, outcome.number)
+        about = built.tree.thoughts.get(outcome.number or 0)
+        if about and about.mode == "done" and placed.written_under:
+            self._written_under[about.number] = placed.written_under
+            self._flag_conclusion(about.number)
         built.steps.append(
             StepResult(
                 cell=cell,
@@ -184,12 +188,12 @@ class SessionBuilder:
         if (due := self._clicks.next_due(built.tree, overdue)) is None:
             return False
         click, question = due
-        self._entries.append(click.key)
         try:
             self._click(click, question)
         except ThinkError:
             return True  # it is only offered
         built.applied[click.key] = question.number
+        self._entries.append(click.key)
         return True
 
     def _click(self, click: Click, question: Thought) -> None:
@@ -211,15 +215,19 @@ class SessionBuilder:
 
     def _take_back(self, undo: Click, outcome: Outcome, own: range) -> Outcome:
         built = self.built
+        about = built.tree.thoughts.get(outcome.number or 0)
+        if undo.question and not (about and has_the_text(undo.question, about)):
+            return outcome
+        if any(built.history.events[at].via in ev.PERSON for at in own):
+            try:
+                self._commit([built.history.undo(built.author, "click")])
+            except ThinkError:
+                return outcome
+            notes = ["This was undone. Edit it to bring it back."]
+            outcome = replace(outcome, thought=about, notes=notes)
         self._entries.append(undo.key)
         built.applied[undo.key] = None
-        if not any(built.history.events[at].via in ev.PERSON for at in own):
-            return outcome
-        thought = built.tree.thoughts.get(outcome.number or 0)
-        self._commit([built.history.undo(built.author, "click")])
-        return replace(
-            outcome, thought=thought, notes=["This was undone. Edit it to bring it back."]
-        )
+        return outcome
 
     # Picks that code reads
 
@@ -227,21 +235,23 @@ class SessionBuilder:
         while self._lay_a_click(overdue=question.number):
             pass
         readers = self.built.readers.setdefault(question.number, [])
+        for conclusion in () if readers else self._written_under:
+            self._flag_conclusion(conclusion)
         if readers[-1:] != [self._cell]:
             readers.append(self._cell)
         return question.number
 
     def _keep_what_was_read(self, event: ev.Event) -> None:
+        """To pick the same again, or to take that back, changes nothing for the code."""
         built = self.built
         undone = [built.history.events[at] for at in getattr(event, "events", ())]
         for each in (event, *undone):
-            number = ev.question_picked(each) or (
-                each.number if isinstance(each, ev.Wording) else 0
-            )
-            if number in built.readers:
+            number = each.number if isinstance(each, ev.Wording) else 0
+            if (number := ev.question_picked(each) or number) in built.readers:
                 question = built.tree.thoughts[number]
-                same = tuple(pick.ref for pick in question.picks) if question.choice else None
-                if undone or not (isinstance(each, ev.Picked) and each.proposals == same):
+                other = question.choices[-2:-1] if undone else question.choices[-1:]
+                picks = [tuple(pick.ref for pick in choice.proposals) for choice in other]
+                if not (isinstance(each, ev.Picked) and picks == [each.proposals]):
                     raise self._refusal(question)
 
     def _refusal(self, question: Thought) -> ThinkError:
@@ -260,16 +270,14 @@ class SessionBuilder:
             if is_written and (number := ev.subject(event)) in self.built.tree.thoughts:
                 self._answers.flag(number, "other-pick", ran_under)
 
-    def _flag_conclusion(self, placed: PlacedStep, number: int | None) -> None:
+    def _flag_conclusion(self, number: int) -> None:
         """Running mends numbers, and not words. Nor does a confirmation under another pick."""
         tree = self.built.tree
-        conclusion = tree.thoughts.get(number or 0)
-        if not (conclusion and conclusion.mode == "done" and placed.written_under):
-            return
-        for read in placed.written_under:
-            question = tree.names.get(read.question)
-            is_read = question is not None and question.number in self.built.readers
-            if question and is_read and (change := references.change_since(read, question)):
-                said = f"Thought {conclusion.ref} was written under another pick: {change}."
-                self._answers.flag(conclusion.number, "old-pick", said)
-                return
+        for kept in self._written_under[number] if number in tree.thoughts else ():
+            question = tree.names[kept.name].question if kept.name in tree.names else None
+            if question and question.number in self.built.readers:
+                was = references.in_words(kept, question)
+                if change := references.change_since(was, question):
+                    said = f"Thought {number} was written under another pick: {change}."
+                    self._answers.flag(number, "old-pick", said)
+                    return

@@ -19,11 +19,12 @@ from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.identity import digest
 from ..engine.log import describe
-from ..engine.text import label_of, named
+from ..engine.text import named
 from . import typed
 from .actions import Edit, Edits, UndoLast
 from .built import StepResult
-from .places import Page
+from .clicks import question_of
+from .places import PageAtClick
 from .records import CellMemory, CellRecord, Click
 from .steps import Begin
 
@@ -33,7 +34,7 @@ _MOVED = (
 )
 
 
-def undo(page: Page, action: UndoLast) -> Edits:
+def undo(page: PageAtClick, action: UndoLast) -> Edits:
     before = action.turn if action.before is None else action.before
     last, clicks = _last_step(page, before), _last_clicks(page, before)
     turn = page.record(last[0].cell).memory.turn if last else 0
@@ -46,15 +47,20 @@ def undo(page: Page, action: UndoLast) -> Edits:
     return _of_a_cell(page, *last)
 
 
-def _of_a_cell(page: Page, result: StepResult, what: str) -> Edits:
+def _of_a_cell(page: PageAtClick, result: StepResult, what: str) -> Edits:
     cell = page.record(result.cell)
     source, turn = page.sources.get(cell.id), cell.memory.turn
     is_as_it_ran = source is not None and typed.digest_of(source) == cell.memory.digest
     if cell.memory.clicked and source is not None and is_as_it_ran:
-        back = _as_before_the_click(cell, source)
-        above = [*page.sources][[*page.sources].index(cell.id) - 1] if back.source is None else None
-        again = Edit(cell.id, source, back.source, above, memory=cell.memory)
-        return Edits((back,), message=f"Took back {what}", redo=Edits((again,)))
+        same = (
+            r.cell for r in page.built.cells if r.cell.memory.turn == turn and r.cell.memory.clicked
+        )
+        cells = [other for other in same if other.id in page.sources]
+        back = tuple(_as_before_the_click(other, page.sources[other.id]) for other in cells)
+        again = tuple(
+            _once_more(page, edit, other) for edit, other in zip(back, cells, strict=True)
+        )
+        return Edits(back, message=f"Took back {what}", redo=Edits(again))
     if edited := cell.edited_from:
         restore = ("Restore the earlier text", Edits((Edit(cell.id, edited.source, source),)))
         message = f"Your last act was an edit, of {what}. Undo deletes nothing that you typed."
@@ -62,6 +68,8 @@ def _of_a_cell(page: Page, result: StepResult, what: str) -> Edits:
     if source is None:
         mark, turn = page.mark_of(result), page.action.turn
         click = Click(key=digest("undo", mark, str(turn)), act="undo", turn=turn, after=(mark,))
+        if about := page.tree.thoughts.get(result.outcome.number or 0):
+            click = replace(click, question=question_of(page.tree, about))
         redo = Edits(clicks=(replace(click, undone=True),))
         return Edits(clicks=(click,), message=f"Took back {what}", redo=redo)
     is_alone = is_as_it_ran and (typed.thought_cell(source) or page.runnable(cell.id))
@@ -70,7 +78,7 @@ def _of_a_cell(page: Page, result: StepResult, what: str) -> Edits:
     return Edits(message=message, offer=delete if is_alone else None, left_alone=turn)
 
 
-def _last_step(page: Page, before: int) -> tuple[StepResult, str] | None:
+def _last_step(page: PageAtClick, before: int) -> tuple[StepResult, str] | None:
     """The standing step of the cell that changed last, and what to call it."""
     standing, found, latest = dict(page.session.history.standing()), None, 0
     for result in page.session.steps:
@@ -86,7 +94,7 @@ def _last_step(page: Page, before: int) -> tuple[StepResult, str] | None:
     return found
 
 
-def _last_clicks(page: Page, before: int) -> list[Click]:
+def _last_clicks(page: PageAtClick, before: int) -> list[Click]:
     """Adding an option and picking it is one act."""
     applied = (click for click in page.session.clicks if click.key in page.session.applied)
     clicks = [c for c in applied if c.act != "undo" and c.via == "click" and c.turn < before]
@@ -95,7 +103,7 @@ def _last_clicks(page: Page, before: int) -> list[Click]:
 
 def _withdrawn(clicks: Sequence[Click]) -> Edits:
     what = {
-        "pick": f"the pick of {named(map(label_of, clicks[-1].options))}",
+        "pick": f"the pick of {named(clicks[-1].options)}",
         "add": "the added option",
         "more": "the added options",
     }.get(clicks[-1].act, "what you asked of the model")
@@ -110,3 +118,9 @@ def _as_before_the_click(cell: CellRecord, source: str) -> Edit:
     digest = typed.digest_of(was.source)
     memory = CellMemory(digest=digest, turn=was.turn, clicked=tuple(earlier), saw=was.saw)
     return Edit(cell.id, was.source, source, run=bool(was.turn), memory=memory)
+
+
+def _once_more(page: PageAtClick, back: Edit, cell: CellRecord) -> Edit:
+    ids = [*page.sources]
+    above = ids[ids.index(cell.id) - 1] if back.source is None else None
+    return Edit(cell.id, back.was, back.source, above, memory=cell.memory)

@@ -21,7 +21,7 @@ from .store import Header, Store, delete_session
 
 # The fields, of events and of journal entries, that hold a person's or a model's words.
 _SENTENCES = frozenset({"text", "reason", "about", "follows", "last"})
-_WORDS = _SENTENCES | {"proposals", "options", "option", "labels"}
+_WORDS = _SENTENCES | {"proposals", "options", "option"}
 _OPENING = 40  # a journal names a thought or an option by so many characters
 _EVERY_PART = """SELECT 'journal', notebook, part, rowid, body FROM journal
     UNION ALL SELECT 'answers', folder, title, rowid, body FROM answers"""

@@ -263,3 +263,73 @@ def test_a_reload_during_an_answer_does_not_lose_it(page):
     book.cells[2].outputs.clear()
     book.reload()
     assert before[0] in book.save().read_text()
+
+
+# Two things that are alike
+
+
+def promote(name):
+    return f"%%think --delegate --name {name}\nPromote {name}?\n- Yes\n- No"
+
+
+def test_an_answer_about_an_option_is_for_its_own_question(page):
+    book = page(SETUP, promote("mark"), "%think challenge mark.yes")
+    said = current()[2].text
+    book.delete(3)
+    book.add(promote("mary"), "%think challenge mary.yes")
+    assert current()[3].text != said
+
+
+def test_an_undo_in_the_journal_is_for_its_own_question(page):
+    book = page(promote("mark"), "%think pick mark.yes", host="vscode")
+    book.undo()
+    book.delete(2)
+    book.add(promote("mary"), "%think pick mary.yes --reason ready")
+    book.again()
+    assert picked(2) == ("Yes", "ready")
+
+
+def test_keep_leaves_another_question_with_the_same_text_alone(page):
+    book = page(HOW, HOW.replace("how", "back"), host="vscode")
+    book.click("2a", "two")
+    book.click("1a", "one")
+    book.edit(1, FIXED)
+    book.run(1)
+    book.keep("1")
+    assert (picked(1), picked(2)) == (("Bus", "one"), ("Buss", "two"))
+
+
+def test_a_click_does_not_overwrite_a_misspelt_pick_that_may_be_for_another_question(page):
+    asked = (f"%%think --delegate\nWhich?\n- {label}\n- Car" for label in ("Train", "Trains"))
+    book = page(*asked, "%think pick trainss --reason for the second")
+    book.click("1b")
+    assert "for the second" in book.sources[-1]
+
+
+def test_a_click_stays_with_its_question_when_a_twin_is_put_above_it(page):
+    book = page("%%think\nMark.", YES_OR_NO.format("Promote?"), host="vscode")
+    book.click("2a", "Mark is ready")
+    book.insert(1, "%%think\nMary.")
+    book.insert(2, YES_OR_NO.format("Promote?"))
+    book.again()
+    assert (picked(2), picked(4)) == (None, ("Yes", "Mark is ready"))
+
+
+@pytest.mark.parametrize("pick", ["%think pick how.buss", "%%think --pick how.buss\nOn."])
+def test_undo_brings_back_the_dead_pick_that_a_click_replaced(page, pick):
+    book = page(HOW, pick)
+    book.edit(1, FIXED)
+    book.run(1)
+    book.click("1b")
+    book.undo()
+    assert (picked(), book.sources[2:]) == (None, [pick])
+    book.redo()
+    assert (picked(), book.trouble()) == (("Tram", ""), {})
+
+
+def test_a_click_in_a_saved_output_holds_no_deleted_words(page):
+    book = page("%%think --delegate\nHow?\n- Bus: SECRET\n- Tram\n- SECRET", host="vscode")
+    book.click("1a")
+    book.edit(1, "%%think --delegate\nHow?\n- Bus: cheap\n- Tram")
+    book.again()
+    assert picked() and "secret" not in book.save().read_text().lower()

@@ -273,3 +273,56 @@ def test_a_question_that_no_code_reads_keeps_its_road_not_taken(page):
     book = page(IMPORT, ROWS, DROP, FILTER, CONTROLS, "%think pick controls.wind", DONE)
     book.click("2b")
     assert (marked(book), current()[3].parents[0].label) == ([], "Wind")
+
+
+def test_a_question_that_is_typed_anew_is_still_the_one_that_code_read(page):
+    book = page(*ANALYSIS)
+    book.delete(2)
+    assert "rows was Drop, and is now gone" in book.mark(4)
+    book.insert(2, ROWS)
+    book.edit(3, "%think pick rows.keep")
+    book.run(2, 3, 4, 5, 6)
+    assert marked(book) == [4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("place", [4, 5])
+def test_a_conclusion_is_in_doubt_wherever_and_whenever_the_code_came(page, place):
+    book = page(IMPORT, ROWS, DROP, DONE)
+    book.insert(place, FILTER)
+    book.run(place)
+    book.click("1b")
+    book.again()
+    assert verdict(book.save()) == (1, ["old-pick"])
+
+
+@pytest.mark.parametrize("host", ["lab", "vscode"])
+@pytest.mark.parametrize(
+    ("late", "ref"),
+    [
+        ("%think pick rows.drop --reason better", "1b"),
+        ("%%think --pick rows.drop\nOn.", "1b"),
+        ("%think add rows Cap", "1c"),
+    ],
+)
+def test_a_click_that_would_stop_run_all_names_the_cell_in_its_way(page, host, late, ref):
+    book = page(IMPORT, ROWS, DROP, 'x = picked("rows")', late, host=host)
+    with pytest.raises(ThinkError, match="below that code. Move it above"):
+        book.click(ref)
+    book.again()
+    assert (picked()[0], book.trouble()) == ("Drop", {})
+
+
+def test_a_new_reason_below_the_code_can_be_undone(page):
+    book = page(IMPORT, ROWS, DROP, FILTER, "%think pick rows.drop --reason better", host="vscode")
+    book.undo()
+    book.again()
+    assert (picked(), book.trouble()) == (("Drop", "it is a typo"), {})
+
+
+def test_a_corrected_label_leaves_the_conclusion_sound_and_no_trace(page):
+    book = page(IMPORT, ROWS.replace("Drop", "Dorp"), "%think pick 1a", 'x = picked("rows")', DONE)
+    book.edit(2, ROWS)
+    book.run(2)
+    book.keep("1")
+    book.again()
+    assert verdict(book.save()) == (0, []) and "dorp" not in book.path.read_text().lower()
