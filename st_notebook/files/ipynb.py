@@ -144,10 +144,8 @@ def _saw_something_else(tree: Tree, event: ev.Event) -> bool:
     if isinstance(event, ev.Picked):
         now = tree.thought(ev.subject(event) or 0).sight
         return event.seen.verdicts != now.verdicts or event.seen.lower is None
-    if isinstance(event, ev.Wording) and event.picks:
-        return (event.seen or tree.node(event.parents[0]).thought.sight) != ev.Sight()
-    if isinstance(event, ev.Offered) and event.picks:
-        return (event.seen or tree.thought(event.thought).sight) != ev.Sight()
+    if question := tree.thoughts.get(ev.question_picked(event) or 0):
+        return {getattr(event, "seen", None) or ev.Sight(), question.sight} != {ev.Sight()}
     return False
 
 

@@ -74,9 +74,12 @@ def stand_in(question: Thought, label: str, listed: Sequence[str]) -> Proposal |
     return there or new.get(nearest(label, new) or "")
 
 
-def _under(thought: Thought | None, target: RefTarget) -> Node | None:
+def _under(thought: Thought | None, target: RefTarget, now: Node | None = None) -> Node | None:
+    """Of two options with the very same text, it is the one that the reference `now` leads to."""
     if thought is None or target.option is None:
         return thought
+    if isinstance(now, Proposal) and (now.thought, now.text) == (thought, target.option):
+        return now
     return option_in(thought, target.option, target.listed)
 
 
@@ -115,7 +118,7 @@ def _spelt(tree: Tree, ref: str, target: RefTarget, is_a_pick: bool) -> str:
     now, thought = resolved(tree, ref), thought_of(tree, target.cell)
     if not target.about:
         return re.sub("^[0-9]+", thought.ref, ref) if thought and _NUMBERED.match(ref) else ref
-    if node := _under(thought, target):
+    if node := _under(thought, target, now):
         if now is node:
             return ref
         if PLAIN_REF.fullmatch(ref):
@@ -175,7 +178,7 @@ def check_meaning(tree: Tree, step: PageStep, ref: str, was: RefTarget, sure: bo
     if ref[0].isdigit() and not slightly_edited(was.about, target_for(now).about):
         same = (t for t in tree.thoughts.values() if summary(t.text, 80) == was.about)
         thought = next(same, None)
-    if (node := _under(thought, was)) is now:
+    if (node := _under(thought, was, now)) is now:
         return []
     old, new = _words(was), _words(target_for(now))
     message = f"{ref} now means “{new}”; last time it was “{old}”."

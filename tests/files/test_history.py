@@ -21,7 +21,7 @@ from ..support.generated import random_session
 def test_deleted_cells_undone_evidence_and_old_wordings_stay_behind(page):
     book = page("pay = 'SECRET pay'", "%%think\nSECRET wording.", "%%think\nSECRET cell.")
     book.add("%%think --evidence pay\nSECRET undone.")
-    book.undo()
+    book.add("%think undo")
     book.edit(2, "%%think\nPolite.")
     book.run(2)
     book.delete(3)

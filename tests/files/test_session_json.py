@@ -66,7 +66,7 @@ def test_a_file_loads_the_same_however_it_was_saved(encoding, newline):
         ('[{"thought": "One."},]', "not valid JSON"),
         (json.dumps(json.loads(SAMPLE))[:900], "cut off"),
         (SAMPLE.replace('"events": [', '"events": ' + "[" * 100_000), "too deeply"),
-        (changed(lambda d: d.update(version=4)), "version 4, newer"),
+        (changed(lambda d: d.update(version=5)), "version 5, newer"),
         (changed(lambda d: d.update(events=d["events"][1:3])), "no thought 1"),
         (changed(lambda d: d["events"][1].update(parents=["9"])), "Event 2 .* no thought 9"),
         (changed(lambda d: d["events"][1].update(number=1)), "can't follow"),

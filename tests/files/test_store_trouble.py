@@ -204,14 +204,14 @@ def _tables(path):
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
-def test_an_older_store_becomes_version_4_and_leaves_no_copy(store, version):
+def test_an_older_store_becomes_the_latest_version_and_leaves_no_copy(store, version):
     store.parent.mkdir()
     with closing(sqlite3.connect(store)) as db:
         db.executescript((SAMPLES / f"store-v{version}.sql").read_text("utf-8"))
         events = db.execute("SELECT * FROM events").fetchall()
     assert command("list").returncode == 0
     with closing(sqlite3.connect(store)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (4,)
+        assert db.execute("PRAGMA user_version").fetchone() == (5,)
         assert db.execute("SELECT * FROM events").fetchall() == events
     with closing(Store(new := store.parent.with_name("new.sqlite3"))) as made:
         made.sessions()

@@ -333,3 +333,10 @@ def test_a_click_in_a_saved_output_holds_no_deleted_words(page):
     book.edit(1, "%%think --delegate\nHow?\n- Bus: cheap\n- Tram")
     book.again()
     assert picked() and "secret" not in book.save().read_text().lower()
+
+
+def test_cells_with_the_same_text_and_no_ids_keep_their_answers_in_order(page):
+    book = page(SETUP, HOW, "%think retry 1", "%think retry 1", host="vscode")
+    before = current().to_records()
+    book.again()
+    assert (current().to_records(), requests(book)) == (before, 0)

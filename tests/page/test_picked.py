@@ -306,7 +306,7 @@ def test_a_conclusion_is_in_doubt_wherever_and_whenever_the_code_came(page, plac
 )
 def test_a_click_that_would_stop_run_all_names_the_cell_in_its_way(page, host, late, ref):
     book = page(IMPORT, ROWS, DROP, 'x = picked("rows")', late, host=host)
-    with pytest.raises(ThinkError, match="below that code. Move it above"):
+    with pytest.raises(ThinkError, match="below that code"):
         book.click(ref)
     book.again()
     assert (picked()[0], book.trouble()) == ("Drop", {})

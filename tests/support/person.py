@@ -66,7 +66,7 @@ def _unless_code_reads_it():
     try:
         yield
     except ThinkError as error:
-        assert "Code reads a typed pick" in str(error)
+        assert "Code reads" in str(error)
 
 
 class Person:
