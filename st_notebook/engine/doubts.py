@@ -27,6 +27,8 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     if ran_under := conclusion.caveats.get("other-pick"):
         doubts.insert(0, Doubt("other-pick", conclusion, ran_under))
     doubts += [doubt for node in path for doubt in against(node)]
+    answers = (t for t in above if t.state == "stale" and "old-answer" in t.caveats)
+    doubts += [Doubt("old-answer", old, old.caveats["old-answer"]) for old in answers][:1]
     if stale := [thought for thought in above if thought.stale and thought.state == "stale"]:
         more = f", and {len(stale) - 1:,} more," if stale[1:] else ""
         text = f"Thought {stale[0].ref}{more} came before a revision."

@@ -104,6 +104,7 @@ class Tree:
             case ev.Flagged():
                 caveats = self.thoughts[event.thought].caveats | {event.caveat: event.message}
                 self.thoughts[event.thought].caveats = {k: v for k, v in caveats.items() if v}
+                self.steered |= event.caveat == "asked-again"
             case ev.Noted():
                 self.unheard.append(event)
             case ev.Told():

@@ -55,6 +55,7 @@ class Verdict:
 
 def verdict_of(tree: Tree, gaps: Sequence[Gap] = (), so_far: bool = False) -> Verdict:
     """With `so_far`, the tree is the top of a page, and what a pick saw may be further down."""
+    so_far = so_far or any(gap.code == "needs-run" for gap in gaps)
     found = [f for thought in tree.thoughts.values() for f in findings_of(thought, so_far)]
     found += _on_conclusions(tree)
     found.sort(key=lambda finding: finding.thought or 0)

@@ -83,7 +83,9 @@ def revisions_of(tree: Tree) -> dict[Thought, str]:
 def notes_on(thought: Thought, revised_in: Mapping[Thought, str]) -> list[str]:
     said = (word for word in tags(thought) if not word.startswith(_JARGON))
     notes = [word.replace("on ", "on branch ", word.startswith("on ")) for word in said]
-    notes = [revised_in[thought] if word == "revised" else word for word in notes]
+    notes = [
+        revised_in.get(thought, "asked again") if word == "revised" else word for word in notes
+    ]
     if len(thought.parents) == 1:
         parent = thought.parents[0]
         if isinstance(parent, Proposal):

@@ -146,7 +146,7 @@ def _read(
                 raised = saved.raised or (cell.raised and record.has_run)
                 if raised and "%think require" in magics:
                     gaps = gaps or [problems.RAISED]
-                return replace(record, raised=raised, unread=tuple(gaps)), saved
+                return replace(record, raised=raised, unread=tuple(gaps) or saved.gaps), saved
         if event := None if is_unread else appended_by(source):
             placed = PlacedStep(step=steps.Append(event=event))
             record = replace(record, steps=reading.keyed(id, [placed]))

@@ -207,6 +207,7 @@ class Run:
             if not (planner and planner.tasks):
                 self.review()
                 return []
+            self._work.check()
             first = planner.tasks[0]
             if first.kind != "tally" and (spent := self._spent_budget()):
                 if not self._work.errand:

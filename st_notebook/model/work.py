@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.identity import digest, folded
-from ..engine.nodes import Node, Proposal, Thought
+from ..engine.nodes import Node, Proposal, Thought, with_ancestors
 from ..engine.planning import Outcome
 from ..engine.runs import moves
 from ..engine.runs.plans import KINDS, Errand, Planner, Task
@@ -68,6 +68,9 @@ class Work:
         elif planner and task in planner.tasks and moves.gist_of(planner, task) == gist:
             self.log.commit(lambda _: moves.events_for(planner, task, answer, strict))
 
+    def check(self) -> None:
+        """Raises if no request may go out."""
+
     def note_stop(self) -> None:
         """A person has stopped it."""
 
@@ -112,6 +115,11 @@ class PageWork(Work):
         page.remember(Answered(key=key, answer=answer, basis=basis))
         if fault := page.built.session(page.key).faults.get(key):
             raise ThinkError(fault)
+
+    def check(self) -> None:
+        above = with_ancestors(self.root) if self.root else ()
+        if any(t.plan and t.plan.variables and "other-pick" in t.caveats for t in above):
+            raise ThinkError("Its --with data is of another pick. Restart the kernel, and run all.")
 
     def note_stop(self) -> None:
         if request := self._request():

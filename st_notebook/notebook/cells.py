@@ -88,6 +88,8 @@ def _write(state: KernelState, take: Callable[[], Outcome]) -> tuple[Thought | N
 def _on_picks(log: PageSession, thought: Thought, picked: Sequence[str], edited: bool) -> list[str]:
     """`picked` is what stood before its cell ran again."""
     session = log.built.session(log.key)
+    if log.page.touch().cell.is_listed and not thought.choice and picked:
+        return []  # the pick's own cell is marked, and for only as long as that is so
     if change := renamed(log.built, session, thought) if thought.proposals else None:
         return [f"{change}. If it is the same option, press Keep in the workbench."]
     if choice := thought.choice:

@@ -166,6 +166,10 @@ def _figure_about(
         is_styled = not (result.cell.is_listed and about.parents)
         return Figure(_where(about, is_filled_in), is_styled=is_styled)
     if any(isinstance(step, Confirm) for step in steps):
+        if "old-pick" in about.caveats:
+            return Figure(
+                f"This confirmed thought {about.ref} under another pick, or in other words."
+            )
         return Figure(f"Confirmation of thought {about.ref}, “{excerpt(about.text, 48)}”")
     if about.criteria and all(isinstance(step, Score) for step in steps):
         return Figure(f"Scored thought {about.ref}, “{excerpt(about.text, 48)}”")  # under its grid
@@ -182,7 +186,7 @@ def _backing(thought: Thought) -> str:
         outcome, seen = claim_words(thought.claim)
         parts.append(f"{outcome}{seen and ': '}{seen}.")
     if change := thought.caveats.get("old-answer"):
-        parts.append(f"{change} To ask again: %think retry {thought.ref}")
+        parts.append(change)
     if thought.evidence:
         parts.append(f"Evidence kept: {', '.join(thought.evidence)}.")
     return printable(" ".join(parts))

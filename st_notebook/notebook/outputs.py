@@ -13,6 +13,7 @@ from IPython.display import display
 
 from ..page.built import CellResult
 from ..page.saved import MIME, MOST_BYTES, Saved, as_output
+from ..page.steps import picks_in
 from .companion import Companion
 from .figures import Figure, Figures, alarm, mark_of
 from .live import LivePage
@@ -48,6 +49,7 @@ class _Output:
     """A cell's first figure carries its steps. A cell with no figure gets an unseen output."""
 
     saved: Saved | None = None
+    sent: Saved | None = None  # as the host has it
     figure: Bundle = field(default_factory=lambda: _UNSEEN)
     words: str | None = None  # of that figure, if it is one that follows the page
     display: Display | None = None
@@ -68,6 +70,7 @@ class _Output:
         if self.display:
             self.display.bundle = self.bundle(with_its_mark)
             self.display.send()
+            self.sent = self.saved
 
 
 def _joined(first: Bundle, second: Bundle) -> Bundle:
@@ -109,13 +112,13 @@ class Outputs:
 
     def show(self, id: str | None, bundle: Bundle, figure: Figure | None) -> Display:
         output = self._cells.get(id or "")
-        if output and output.saved and not output.display:
-            output.figure, output.words = bundle, figure.words if figure else None
-            shown = output.display = Display(output.bundle(self.companion is None))
-        else:
-            shown = Display(bundle)
-        shown.send()
-        return shown
+        if not (output and output.saved) or (output.display and not (figure and output.words)):
+            (shown := Display(bundle)).send()
+            return shown
+        output.figure, output.words = bundle, figure.words if figure else None
+        output.display = output.display or Display({})  # a later line redraws the cell's figure
+        output.update(with_its_mark=self.companion is None)
+        return output.display
 
     def end(self, id: str, failed: bool) -> None:
         """With no output, a reader would take a cell's text for what it did."""
@@ -138,18 +141,18 @@ class Outputs:
         page.rewrites.clear()
         for result, saved in page.changes():
             id, output = result.cell.id, self._cells.setdefault(result.cell.id, _Output())
-            was, output.saved = output.saved, saved
+            output.saved = saved
             self._stale.add(id)
             self._unheard.add(id)
             if page.started and page.run and page.run.id == id:
                 continue
             if self.companion and result.cell.is_listed:
-                self._tell(self.companion, result, output, saved != was, news)
+                self._tell(self.companion, result, output, news)
                 continue
             mark, ran_under = (gap.message if gap else "" for gap in (result.mark, result.behind))
             if mark not in ("", output.mark):
                 untold.append(result)
-            is_changed = saved != was or ran_under != output.ran_under
+            is_changed = saved != output.sent or ran_under != output.ran_under
             output.mark, output.ran_under = mark, ran_under
             if is_changed and may_display:
                 output.update(with_its_mark=True)
@@ -159,29 +162,33 @@ class Outputs:
             self._redraw_later()
         return untold
 
-    @staticmethod
     def _tell(
-        companion: Companion, result: CellResult, output: _Output, is_changed: bool, news: Bundle
+        self, companion: Companion, result: CellResult, output: _Output, news: Bundle
     ) -> None:
         """A mark for another pick is an output of its own, so it lasts as long as the numbers."""
-        cell, saved = result.cell, output.saved
+        cell, saved, is_changed = result.cell, output.saved, output.saved != output.sent
         if is_changed and output.is_open:
             output.update()
         elif is_changed and saved and cell.has_run:
             companion.send(steps={"cell": cell.id, "data": as_output(saved)})
+            output.sent = saved
         ran_under = result.behind.message if result.behind else ""
         mark = result.mark.message if result.mark and result.mark is not result.behind else ""
+        problem = self._page.built.problems.get(cell.id)
+        if problem and problem.code == "edited" and any(picks_in(p.step) for p in cell.steps):
+            mark = problem.message  # or its text would show one pick, above the numbers of another
         if mark != output.mark:
             news["marks"][cell.id] = mark
         if ran_under != output.ran_under:
             steps = {MIME: as_output(saved)} if saved and not (cell.steps or cell.raised) else {}
-            news["lasting"][cell.id] = mark_of(ran_under) | steps if ran_under else None
+            mark_data = {"data": mark_of(ran_under) | steps, "hasRun": cell.id in self._page.ran}
+            news["lasting"][cell.id] = mark_data if ran_under else None
         output.mark, output.ran_under = mark, ran_under
 
     def hear(self, is_a_new_page: bool) -> None:
         """A browser that is reloaded loses whatever came while it was away."""
         for id, output in self._cells.items() if is_a_new_page else ():
-            if output.saved and output.saved.under:
+            if output.ran_under:  # any that its file has stay, with the numbers that are there
                 output.ran_under = None
                 self._page.changed.add(id)
         for id in self._unheard if is_a_new_page else ():
@@ -192,8 +199,10 @@ class Outputs:
         self._unheard = {id for id in self._unheard if self._cells[id].is_open}
 
     def _resend(self, id: str, output: _Output) -> None:
+        """An older output stays, as those around it do, unless it lacks a model's answer."""
+        is_newer = bool(output.saved and output.saved.journal)
         if self.companion and output.display:
-            self.companion.send(output={"cell": id, "data": output.bundle()})
+            self.companion.send(output={"cell": id, "data": output.bundle(), "isNewer": is_newer})
 
     # Figures
 

@@ -267,7 +267,11 @@ class PageSession(SessionLog):
         if refs_of(step):
             placed, notes = run.with_targets(placed, here.tree, bool(page.storage.notebook))
             placed = run.with_sight(placed, here.tree, self.tree)
-        placed = run.with_picks_read(placed, here)
+        if isinstance(step, steps.Confirm) or getattr(step, "action", None) == "done":
+            is_first = here.tree.names and run.id not in page.ran and not run.steps
+            if is_first and (kept := page.storage.written_under(run.cell.memory.digest)):
+                run.note(written_under=kept)
+            placed = run.with_picks_read(placed, here)
         self._follow_an_edit(run.earlier[:1], placed, here)
         return placed, notes
 

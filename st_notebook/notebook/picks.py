@@ -122,7 +122,7 @@ def _take(state: KernelState, session: PageSession, name: str) -> Thought | None
     choice = question_here().choice
     for _ in range(2):  # since the read itself may settle which of two picks counts
         read = PickRead(name, choice.labels if choice else (), session.key)
-        session.take(Read(name=name, got=page.reads.with_one_more(read)))
+        session.take(Read(name=name, got=page.reads.with_one_more(read) if choice else ()))
         if (choice := question_here().choice) and choice.labels == read.labels:
             page.reads.note(read, run.id, page.order)
             return choice.question

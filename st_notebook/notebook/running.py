@@ -138,10 +138,8 @@ class CellRun:
 
     def with_picks_read(self, placed: PlacedStep, here: BuiltSession) -> PlacedStep:
         """A conclusion, or its confirmation, keeps the picks that its words were written under."""
-        step = placed.step
-        if not (isinstance(step, steps.Confirm) or getattr(step, "action", None) == "done"):
-            return placed
         kept = {read.name: read for read in self.cell.memory.written_under}
+        kept.setdefault("", self._words_of(placed, here))
         read = (here.tree.thoughts[number] for number in islice(reversed(here.readers), MOST_KEPT))
         for thought in (*read, *islice(reversed(here.tree.names.values()), MOST_KEPT)):
             name = next((t.name for t in (thought, *thought.handed_on_by) if t.name), "")
@@ -149,3 +147,15 @@ class CellRun:
                 kept.setdefault(name, PickRead(name, tuple(map(references.hidden, choice.labels))))
         self.note(written_under=tuple(kept.values()))
         return replace(placed, written_under=tuple(kept.values()))
+
+    @staticmethod
+    def _words_of(placed: PlacedStep, here: BuiltSession) -> PickRead:
+        """A confirmation is for its conclusion's words as they are typed."""
+        if isinstance(step := references.follow(here.tree, placed)[0], steps.Write):
+            return PickRead("", (references.hidden(step.source or step.text),))
+        node = references.resolved(here.tree, refs_of(step)[0])
+        writing = (
+            r for r in reversed(here.steps) if node and r.placed.key == node.thought.wording.cell
+        )
+        own = (r.placed.written_under[0] for r in writing if r.placed.written_under)
+        return next(own, PickRead("", ()))

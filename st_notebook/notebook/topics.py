@@ -94,7 +94,8 @@ class TopicFinder:
         for topic in self._all(asked):
             if topic.cell == run.id and (is_lasting(run.id) or topic.key in self._made_here):
                 yield topic
-        for topic in reversed(self._all(asked)) if self._is_known else ():  # twins go in order
+        in_order = sorted(self._all(asked), key=lambda topic: (topic.cell != run.id, topic.cell))
+        for topic in in_order if self._is_known else ():
             if topic.name and name:
                 is_mine = topic.name == name
             else:

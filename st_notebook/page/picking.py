@@ -16,14 +16,15 @@ from ..engine.errors import ThinkError
 from ..engine.identity import labels_of
 from ..engine.nodes import Proposal, Thought
 from ..engine.planning import Taker, plan
-from ..engine.refs import spelling
+from ..engine.refs import MISSING, spelling
 from ..engine.sight import lost_verdicts
 from ..engine.text import checked
+from ..engine.tree import Tree
 from . import references, renaming, typed
 from .actions import Edit, Edits, PickOptions
 from .built import UNSIGNED, StepResult
 from .places import PageAtClick
-from .records import Click
+from .records import CellRecord, Click
 from .steps import picks_in
 
 
@@ -54,7 +55,9 @@ def pick(page: PageAtClick, action: PickOptions) -> Edits:
         return _in_the_journal(page, question, anchor, picks, own, reason, saw)
     refs = (references.for_picking(page.tree, option) for option in picks[:1])
     others = (edit for ref in refs for edit in renaming.repointed(page, question, ref))
-    keeps_the_old = bool(readers) and (own is not None or picks != list(question.picks))
+    keeps_the_old = question.number in page.session.readers and (
+        own is not None or picks != list(question.picks)
+    )
     return Edits((*_written(page, question, anchor, lines, waiting, keeps_the_old), *others))
 
 
@@ -127,18 +130,29 @@ def _lines(
 
 
 def _waiting_picks(page: PageAtClick, question: Thought) -> dict[str, list[str]]:
-    """By cell, the lines that would pick here: unrun, or for an option that has gone."""
+    """By cell, the lines that would pick here: unrun, or for something that has gone."""
     found: dict[str, list[str]] = {}
     for id in page.section(question):
         cell = page.record(id)
         if "pick" in page.runnable(id) and (not cell.has_run or id in page.built.problems):
             for line, step in typed.steps_by_line(page.sources[id]):
                 refs = step.refs if isinstance(step, steps.Pick) else ()
-                nodes = (references.resolved(page.tree, ref) for ref in refs if not cell.has_run)
-                is_unrun = any(node and node.thought.question is question for node in nodes)
-                if is_unrun or any(renaming.gone(page.tree, question, cell, ref) for ref in refs):
+                if any(_waits(page.tree, question, cell, ref) for ref in refs):
                     found.setdefault(id, []).append(line)
     return found
+
+
+def _waits(tree: Tree, question: Thought, cell: CellRecord, ref: str) -> bool:
+    node = references.resolved(tree, ref.removeprefix(MISSING))
+    if renaming.gone(tree, question, cell, ref):
+        return True
+    if not (node and node.thought.question is question):
+        return False
+    if (target := renaming.targets_in(cell).get(ref)) is None:
+        return not cell.has_run
+    # Its own question has gone, as when a model has asked it anew, and this has the same option.
+    is_lost = references.thought_of(tree, target.cell) is None
+    return is_lost and references.option_in(question, target.option or "", target.listed) is node
 
 
 def _written(

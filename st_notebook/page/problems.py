@@ -47,10 +47,10 @@ def in_steps(
     cell: CellRecord, steps: Sequence[StepResult], sessions: Mapping[str, BuiltSession]
 ) -> Gap | None:
     own = next((result.problem for result in steps if result.problem), None)
-    return own or _in_spelling(cell, steps) or _in_runs(sessions, steps)
+    return own or in_spelling(cell, steps) or _in_runs(sessions, steps)
 
 
-def _in_spelling(cell: CellRecord, steps: Sequence[StepResult]) -> Gap | None:
+def in_spelling(cell: CellRecord, steps: Sequence[StepResult]) -> Gap | None:
     """For a reference that has shifted, and that we can't rewrite."""
     for was, now in (pair for result in steps if result.respelt for pair in result.respelt.items()):
         is_in_python = any(quote in cell.source for quote in (f'"{was}"', f"'{was}'"))

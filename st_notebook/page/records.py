@@ -63,7 +63,8 @@ class PlacedStep(ev.Record):
     into: str | None = None  # its session, if that is not the one begun above it
     key: str = ""  # what its thought, or the session that it begins, is known by
     targets: tuple[tuple[str, RefTarget], ...] = ()  # by each reference as it is typed
-    written_under: tuple[PickRead, ...] = ()  # of a conclusion or its confirmation; as digests
+    # Of a conclusion or its confirmation, as digests: its words, under no name, and then the picks.
+    written_under: tuple[PickRead, ...] = ()
     topic: str = ""  # of a request, the key of its `Topic`
     basis: Basis = field(default=Basis())
 

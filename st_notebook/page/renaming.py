@@ -22,7 +22,7 @@ from .actions import Edit, Edits
 from .built import Built, BuiltSession
 from .clicks import is_question, offered
 from .places import PageAtClick
-from .records import CellRecord
+from .records import CellRecord, RefTarget
 from .steps import refs_of
 
 
@@ -34,12 +34,15 @@ class Renamed(NamedTuple):
         return f"{summary(self.was, 40)} is now {summary(self.now.label, 40)}"
 
 
+def targets_in(cell: CellRecord) -> dict[str, RefTarget]:
+    return dict([*cell.memory.meant, *(pair for placed in cell.steps for pair in placed.targets)])
+
+
 def gone(
     tree: Tree, question: Thought, cell: CellRecord, ref: str
 ) -> tuple[str, tuple[str, ...]] | None:
     """If a reference is to an option that this question has lost: its label, and the old list."""
-    known = dict([*cell.memory.meant, *(pair for placed in cell.steps for pair in placed.targets)])
-    if (target := known.get(ref)) and target.option:
+    if (target := targets_in(cell).get(ref)) and target.option:
         is_ours = references.thought_of(tree, target.cell) is question
         if is_ours and not references.option_in(question, target.option, target.listed):
             return references.label_then(target.option, target.listed), target.listed
@@ -173,7 +176,11 @@ def _what_is_left(page: PageAtClick, question: Thought, change: Renamed, changed
             left[id] = ""
     cells = [typed.quoting(page.record(id).source, word) for id, word in left.items()]
     ref = written(spelling(change.now))
-    return f"Look for {change.was} in {', and '.join(cells[:5])}. It is now {ref}." if cells else ""
+    return (
+        f"Kept, as {ref}. We can't edit {', or '.join(cells[:5])}: check that for {change.was}."
+        if cells
+        else ""
+    )
 
 
 def repointed(page: PageAtClick, question: Thought, ref: str) -> Iterator[Edit]:

@@ -10,7 +10,8 @@ from ..engine import events as ev
 from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal
 from ..engine.text import summary
-from . import typed
+from ..engine.verdict import Gap
+from . import problems, typed
 from .built import Built, CellResult, StepResult
 from .records import CellMemory, Entry, PickRead, PlacedStep, RefTarget, Version
 from .steps import PageStep
@@ -29,6 +30,7 @@ class Saved(ev.Record):
     steps: tuple[PlacedStep, ...] = ()
     journal: tuple[tuple[str, Entry], ...] = ()  # what its steps use, by their session's title
     under: tuple[PickRead, ...] = ()
+    gaps: tuple[Gap, ...] = ()  # that its steps alone would not show
     too_large: bool = False
     raised: bool = False
 
@@ -62,6 +64,7 @@ def saved_of(result: CellResult, memory: CellMemory, used: Iterable[tuple[str, E
         steps=tuple(steps),
         journal=tuple(used),
         under=cell.under,
+        gaps=tuple(filter(None, [problems.in_spelling(cell, result.steps)])),
         raised=cell.raised,
     )
 

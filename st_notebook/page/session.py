@@ -39,7 +39,8 @@ class SessionBuilder:
         self._clicks = DueClicks(clicks, ahead)
         self._answers = AnswerLayer(self.built, answer, self._commit, self._entries)
         self._cell = ""
-        self._written_under: dict[int, tuple[PickRead, ...]] = {}  # by conclusion
+        # By conclusion: the picks that it was written under, and any that it was confirmed under.
+        self._written_under: dict[int, list[tuple[PickRead, ...]]] = {}
         self._picked_in: dict[int, str] = {}  # by question, the cell that typed its pick
         self._latest_pick: tuple[int, str] | None = None  # if nothing has happened since
 
@@ -65,7 +66,9 @@ class SessionBuilder:
         self._flag_thoughts(events[start:], ran_under)
         about = built.tree.thoughts.get(outcome.number or 0)
         if about and about.mode == "done" and placed.written_under:
-            self._written_under[about.number] = placed.written_under
+            known = self._written_under.get(about.number, []) if step.type == "confirm" else []
+            if all(first[0] == placed.written_under[0] for first in known[:1]):  # the same words
+                self._written_under[about.number] = [*known, placed.written_under]
             self._flag_conclusion(about.number)
         built.steps.append(
             StepResult(
@@ -272,12 +275,17 @@ class SessionBuilder:
 
     def _flag_conclusion(self, number: int) -> None:
         """Running mends numbers, and not words. Nor does a confirmation under another pick."""
-        tree = self.built.tree
-        for kept in self._written_under[number] if number in tree.thoughts else ():
-            question = tree.names[kept.name].question if kept.name in tree.names else None
-            if question and question.number in self.built.readers:
-                was = references.in_words(kept, question)
-                if change := references.change_since(was, question):
-                    said = f"Thought {number} was written under another pick: {change}."
-                    self._answers.flag(number, "old-pick", said)
-                    return
+        changes = list(map(self._change_since, self._written_under[number]))
+        if number in self.built.tree.thoughts:
+            said = f"Thought {number} was written under another pick: {changes[0]}."
+            self._answers.flag(number, "old-pick", said if all(changes) else "")
+
+    def _change_since(self, picks: Sequence[PickRead]) -> str:
+        names, read = self.built.tree.names, self.built.readers
+        pairs = ((kept, names[kept.name].question) for kept in picks if kept.name in names)
+        changes = (
+            references.change_since(references.in_words(kept, question), question)
+            for kept, question in pairs
+            if question.number in read
+        )
+        return next(filter(None, changes), "")

@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..engine.errors import ThinkError
+from ..files.disk import read_whole
 from ..files.notebooks import saved_in
-from ..page.records import CellMemory, Entry
+from ..page.records import CellMemory, Entry, PickRead
 from ..page.steps import Begin
 from .backends import FileBackend, StoreBackend
 from .journal import Journal
@@ -88,6 +89,16 @@ class NotebookStorage:
         return next(
             iter([other for other in same if not other.key.startswith(digest)][twins:]), None
         )
+
+    def written_under(self, digest: str) -> tuple[PickRead, ...]:
+        """For a host that names no file: what the folder's notebooks agree on, of a conclusion."""
+        found: set[tuple[PickRead, ...]] = set()
+        for path in () if self.notebook else Path(self.folder).glob("*.ipynb"):
+            with suppress(ThinkError):
+                if digest.encode() in read_whole(path):
+                    cells = (saved.cell for saved in saved_in(path) if saved.cell.digest == digest)
+                    found.update(cell.written_under for cell in cells)
+        return found.pop() if len(found) == 1 else ()
 
     def remember(self, memories: Iterable[CellMemory]) -> None:
         """It also writes everything again, if the store has been deleted since."""

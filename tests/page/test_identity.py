@@ -1,5 +1,7 @@
 """A pick, a reason or an answer reaches only what it was made for. Likeness may only offer."""
 
+from pathlib import Path
+
 import pytest
 
 from st_notebook import Session, current
@@ -192,6 +194,7 @@ def test_an_answer_stands_but_is_stale_until_it_is_asked_again(page, host, at, s
     book.again()
     assert (requests(book), options(), current()[3].state) == (0, before, "stale")
     assert said in book.shown(4) and book.panel["run"]["message"] == "scripted is done."
+    assert "In doubt" in book.shown(4)
     book.press("errand", act="again", ref="3", hint="")
     for asked in (1, 0):
         states = [thought.state for thought in current().thoughts[2:]]
@@ -210,6 +213,15 @@ def test_retry_asks_again_for_stale_options_and_otherwise_for_more(page):
         book.edit(2, "data = 2 ")
         book.again()
     assert requests(book) == 0
+
+
+def test_asking_again_after_a_conclusion_breaks_no_rule_and_can_be_exported(page):
+    book = page(SETUP, "data = 1", WITH, "%think pick 2a")
+    book.edit(2, "data = 2")
+    book.again()
+    book.add("%think retry 2", "%think pick 4a", "%think export a.html", "%think export a.md")
+    assert (current().check(), book.trouble()) == ([], {})
+    assert "asked again" in Path("a.md").read_text()
 
 
 def test_each_cell_keeps_its_own_answers(page):

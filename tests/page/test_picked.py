@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from st_notebook import ThinkError, current, load
 from st_notebook.files.sources import read_chains
 
+from ..support.person import SETUP
 from .cells import picked
 
 IMPORT = "from st_notebook import all_picked, is_picked, picked, rule_out\ndata = [1, 2, 3, 94]"
@@ -326,3 +328,75 @@ def test_a_corrected_label_leaves_the_conclusion_sound_and_no_trace(page):
     book.keep("1")
     book.again()
     assert verdict(book.save()) == (0, []) and "dorp" not in book.path.read_text().lower()
+
+
+@pytest.mark.parametrize("host", ["lab", "vscode", "nbconvert"])
+def test_a_cell_with_two_picks_has_one_figure_and_saves_both_at_every_run(page, host):
+    both = f"{DROP}\n%think pick rows.keep"
+    book = page(IMPORT, ROWS, both, FILTER, DONE, host=host)
+    for _ in range(3):
+        assert (verdict(book.save()), book.shown(3).count("Which rows?")) == ((0, []), 1)
+        book.again()
+
+
+def test_a_host_that_names_no_file_keeps_a_conclusions_doubt(page, monkeypatch):
+    book = page(*ANALYSIS)
+    book.click("1b")
+    book.again()
+    book.save()
+    monkeypatch.setattr("st_notebook.notebook.editor.notebook_file", lambda *_: "")
+    assert verdict(page(*book.sources[1:], host="nbconvert").save()) == (1, ["old-pick"])
+
+
+def test_an_open_question_marks_nothing_and_several_clicks_make_one_line(page):
+    book = page(IMPORT, CONTROLS, 'got = all_picked("controls")', MEAN)
+    book.click("1a")
+    book.press("pick", options=book.panel["questions"][0]["options"][:2], reason="")
+    assert (marked(book), book.sources[3]) == ([], "%think pick controls.wind controls.year")
+
+
+def test_a_pick_whose_text_is_not_what_ran_is_marked(page):
+    book = page(*ANALYSIS)
+    book.edit(3, "%think pick rows.keep")
+    assert "Edited since it ran" in book.mark(3)
+
+
+def test_a_reload_never_takes_the_marks_off_old_numbers(page):
+    book = page(*ANALYSIS)
+    book.click("1b")
+    saved = deepcopy(book.cells)
+    book.again()
+    book.cells = saved
+    book.reload()
+    assert marked(book) == [4, 5, 6, 7] and "25" not in book.shown(6)
+
+
+def test_a_conclusion_is_sound_under_each_pick_that_its_words_were_meant_for(page):
+    book = page(IMPORT, ROWS, DROP, 'rows = picked("rows")', DONE)
+    book.click("1b")
+    book.again()
+    book.press("confirm", ref="2")
+    book.click("1a")
+    book.again()
+    assert verdict(book.save()) == (0, [])
+    book.edit(5, "%%think --done\nOther words.")
+    book.run(5)
+    book.click("1b")
+    book.again()
+    assert verdict(book.save()) == (1, ["old-pick"])
+
+
+def test_a_model_is_not_shown_another_picks_data_and_its_question_takes_the_old_cell(page):
+    book = page(SETUP, IMPORT, ROWS, DROP, FILTER)
+    same = "scripted = lambda *_: {'thought': 'How?', 'proposals': ['Cache', 'Wait', 'Skip']}"
+    book.edit(1, f"{same}\n%think model --callable scripted")
+    book.run(1)
+    book.add("%%think --auto --rounds 1 --with data\nWhat now?")
+    book.click("3a")
+    book.click("1b")
+    assert "is of another pick" in book.add("%think resume")
+    book.delete(len(book.cells) - 1)
+    book.again()
+    book.click("3a")
+    book.again()
+    assert (book.sources[7:], book.trouble()) == (["%think pick cache"], {})

@@ -148,3 +148,10 @@ def test_a_number_in_a_saved_file_never_goes_to_a_cell_that_has_not_run(page):
     book.insert(1, "%%think --delegate\nTea?\n- Yes\n- No")
     with pytest.warns(UserWarning, match="What 1b meant is now 2b"):
         assert [bool(thought.choice) for thought in load(book.save()).thoughts] == [False, True]
+
+
+def test_a_number_that_could_not_be_rewritten_is_a_gap_in_the_file(page):
+    book = page(SETUP, AUTO, QUESTION, "%%think --from 3b\nOn.", host="vscode")
+    book.click("2a")
+    with pytest.warns(UserWarning, match="What 3b meant is now 4b"):
+        load(book.save())

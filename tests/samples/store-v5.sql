@@ -9,17 +9,17 @@ CREATE TABLE events (
             session TEXT NOT NULL, position INTEGER NOT NULL, body TEXT NOT NULL,
             PRIMARY KEY (session, position)
         );
-INSERT INTO "events" VALUES('97e9286f28bd',0,'{"type":"thought","author":"user","number":1,"text":"Where does the time go?","action":"delegate","proposals":["Network","Database"],"name":"where","cell":"@061dd3a9ee07-0"}');
-INSERT INTO "events" VALUES('97e9286f28bd',1,'{"type":"score","author":"user","thought":1,"marks":[{"proposal":"1a","values":[12,9]},{"proposal":"1b","values":[410,1]}],"criteria":[{"name":"ms"},{"name":"days","lower":true}]}');
-INSERT INTO "events" VALUES('97e9286f28bd',2,'{"type":"pick","author":"user","via":"click","proposals":["1b"],"reason":"the slow log","seen":{"digest":"af523504"}}');
-INSERT INTO "events" VALUES('97e9286f28bd',3,'{"type":"thought","author":"user","number":2,"text":"It is quick.","parents":["1b"],"cell":"@c3d4dd0e340f-0","evidence":[{"name":"costs","kind":"table","key":"ee9ea61313d1","columns":["","ms","days"],"rows":[["Network","12","9"],["Database","410","1"]],"shape":[2,3]}],"claim":{"holds":false,"test":"costs.ms.max() < 100","values":[["costs.ms.max()","410"]]},"refutes":["1a"]}');
-INSERT INTO "events" VALUES('97e9286f28bd',4,'{"type":"thought","author":"user","number":3,"text":"How do we fix it?","parents":["2"],"cell":"@d01f395204fa-0"}');
-INSERT INTO "events" VALUES('97e9286f28bd',5,'{"type":"handover","author":"user","thought":3,"plan":{"rounds":1,"topic":"17b7727e5471"}}');
-INSERT INTO "events" VALUES('97e9286f28bd',6,'{"type":"usage","author":"scripted","via":"model","thought":3,"prompt":163,"completion":38,"estimated":true}');
-INSERT INTO "events" VALUES('97e9286f28bd',7,'{"type":"thought","author":"scripted","via":"model","number":4,"text":"Scripted 148d7c5a.","parents":["3"],"action":"delegate","proposals":["Way 148d7c5a 1: scripted","Way 148d7c5a 2: scripted","Way 148d7c5a 3: scripted"],"cell":"@d01f395204fa-0:76d5c574","run":3,"estimate":5}');
-INSERT INTO "events" VALUES('97e9286f28bd',8,'{"type":"pick","author":"user","via":"click","proposals":["4a"],"reason":"cheapest"}');
-INSERT INTO "events" VALUES('97e9286f28bd',9,'{"type":"usage","author":"scripted","via":"model","thought":3,"prompt":162,"completion":38,"estimated":true}');
-INSERT INTO "events" VALUES('97e9286f28bd',10,'{"type":"thought","author":"scripted","via":"model","number":5,"text":"Scripted 85a166bf.","parents":["4a"],"action":"done","confidence":0.5,"done_reason":"complete","cell":"@d01f395204fa-0:b97f61aa","run":3,"estimate":5}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',0,'{"type":"thought","author":"user","number":1,"text":"Where does the time go?","action":"delegate","proposals":["Network","Database"],"name":"where","cell":"@061dd3a9ee07-0"}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',1,'{"type":"score","author":"user","thought":1,"marks":[{"proposal":"1a","values":[12,9]},{"proposal":"1b","values":[410,1]}],"criteria":[{"name":"ms"},{"name":"days","lower":true}]}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',2,'{"type":"pick","author":"user","via":"click","proposals":["1b"],"reason":"the slow log","seen":{"digest":"af523504"}}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',3,'{"type":"thought","author":"user","number":2,"text":"It is quick.","parents":["1b"],"cell":"@c3d4dd0e340f-0","evidence":[{"name":"costs","kind":"table","key":"ee9ea61313d1","columns":["","ms","days"],"rows":[["Network","12","9"],["Database","410","1"]],"shape":[2,3]}],"claim":{"holds":false,"test":"costs.ms.max() < 100","values":[["costs.ms.max()","410"]]},"refutes":["1a"]}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',4,'{"type":"thought","author":"user","number":3,"text":"How do we fix it?","parents":["2"],"cell":"@d01f395204fa-0"}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',5,'{"type":"handover","author":"user","thought":3,"plan":{"rounds":1,"topic":"17b7727e5471"}}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',6,'{"type":"usage","author":"scripted","via":"model","thought":3,"prompt":163,"completion":38,"estimated":true}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',7,'{"type":"thought","author":"scripted","via":"model","number":4,"text":"Scripted 7d1b7e8b.","parents":["3"],"action":"delegate","proposals":["Way 7d1b7e8b 1: scripted","Way 7d1b7e8b 2: scripted","Way 7d1b7e8b 3: scripted"],"cell":"@d01f395204fa-0:76d5c574","run":3,"estimate":5}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',8,'{"type":"pick","author":"user","via":"click","proposals":["4a"],"reason":"cheapest"}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',9,'{"type":"usage","author":"scripted","via":"model","thought":3,"prompt":162,"completion":38,"estimated":true}');
+INSERT INTO "events" VALUES('b56b6cd22aeb',10,'{"type":"thought","author":"scripted","via":"model","number":5,"text":"Scripted c07e8463.","parents":["4a"],"action":"done","confidence":0.5,"done_reason":"complete","cell":"@d01f395204fa-0:1e369e9f","run":3,"estimate":5}');
 CREATE TABLE journal (
             notebook TEXT NOT NULL, part TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL,
             PRIMARY KEY (notebook, part, key)
@@ -30,10 +30,10 @@ INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','cells','71de18b883be-0',
 INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','ee82a62517be','{"type": "action", "key": "ee82a62517be", "act": "pick", "turn": 4, "question": {"text": "Where does the time go?", "name": "where", "listed": ["3009be76", "3549b002"], "follows": "e3b0c44298fc"}, "options": ["Database"], "text": "the slow log", "seen": {"digest": "af523504"}, "after": ["50af1b4dafac"]}');
 INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','cells','c3d4dd0e340f-0','{"type": "cell", "key": "c3d4dd0e340f-0", "digest": "c3d4dd0e340f", "turn": 5, "meant": [["where.a", {"cell": "@061dd3a9ee07-0", "about": "Where does the time go?", "option": "Network", "listed": ["3009be76", "3549b002"]}]], "follows": "Database"}');
 INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','987368559625','{"type": "request", "key": "987368559625", "asked": "b79dee377149", "topic": "17b7727e5471", "basis": {"model": "scripted", "instructions": "e3b0c44298fc", "data": ""}, "cell": "@d01f395204fa-0", "digest": "d01f395204fa", "plan": {"rounds": 1, "topic": "17b7727e5471"}}');
-INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','e4bf3186676b-0','{"type": "answer", "key": "e4bf3186676b-0", "answer": {"author": "scripted", "text": "Scripted 148d7c5a.", "proposals": ["Way 148d7c5a 1: scripted", "Way 148d7c5a 2: scripted", "Way 148d7c5a 3: scripted"]}, "basis": {"model": "scripted", "instructions": "e3b0c44298fc", "data": ""}}');
+INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','e4bf3186676b-0','{"type": "answer", "key": "e4bf3186676b-0", "answer": {"author": "scripted", "text": "Scripted 7d1b7e8b.", "proposals": ["Way 7d1b7e8b 1: scripted", "Way 7d1b7e8b 2: scripted", "Way 7d1b7e8b 3: scripted"]}, "basis": {"model": "scripted", "instructions": "e3b0c44298fc", "data": ""}}');
 INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','cells','d01f395204fa-0','{"type": "cell", "key": "d01f395204fa-0", "digest": "d01f395204fa", "turn": 6, "follows": "It is quick."}');
-INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','51f995875acb','{"type": "action", "key": "51f995875acb", "act": "pick", "turn": 7, "question": {"text": "Scripted 148d7c5a.", "led_by": ["40e9b7310a1f", "3549b0028b75"], "listed": ["1f4ae060", "9385a8c2", "22ff9757"], "follows": "df320db09c0a"}, "options": ["Way 148d7c5a 1"], "text": "cheapest"}');
-INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','e676773bc521-0','{"type": "answer", "key": "e676773bc521-0", "answer": {"author": "scripted", "text": "Scripted 85a166bf.", "confidence": 0.5}, "basis": {"model": "scripted", "instructions": "e3b0c44298fc", "data": ""}}');
+INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','0558996d7aba','{"type": "action", "key": "0558996d7aba", "act": "pick", "turn": 7, "question": {"text": "Scripted 7d1b7e8b.", "led_by": ["40e9b7310a1f", "3549b0028b75"], "listed": ["8e9bd601", "0eda51b1", "e47f1596"], "follows": "df320db09c0a"}, "options": ["Way 7d1b7e8b 1"], "text": "cheapest"}');
+INSERT INTO "journal" VALUES('{folder}/notebook.ipynb','session Latency','580f78648541-0','{"type": "answer", "key": "580f78648541-0", "answer": {"author": "scripted", "text": "Scripted c07e8463.", "confidence": 0.5}, "basis": {"model": "scripted", "instructions": "e3b0c44298fc", "data": ""}}');
 CREATE TABLE presence (
             session TEXT PRIMARY KEY, server TEXT NOT NULL, question INTEGER NOT NULL,
             since REAL NOT NULL, until REAL NOT NULL
@@ -43,6 +43,6 @@ CREATE TABLE sessions (
             folder TEXT NOT NULL, notebook TEXT NOT NULL, updated REAL NOT NULL,
             length INTEGER NOT NULL
         ) WITHOUT ROWID;
-INSERT INTO "sessions" VALUES('97e9286f28bd','Latency',0,'page','{folder}','{folder}/notebook.ipynb',1.79871083424511814122e+09,11);
+INSERT INTO "sessions" VALUES('b56b6cd22aeb','Latency',0,'page','{folder}','{folder}/notebook.ipynb',1.79871131567961192133e+09,11);
 CREATE TABLE watchers (id TEXT PRIMARY KEY, folder TEXT NOT NULL, until REAL NOT NULL);
 COMMIT;

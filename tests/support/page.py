@@ -209,14 +209,13 @@ class SimulatedPage:
                 if MIME in data and "stn-out" in data["text/html"]:
                     data.update(figure["data"])
         if (lost := message.get("output")) and (cell := self._cell(lost["cell"])):
-            cell.outputs = [
-                *(out for out in cell.outputs if MIME not in out[1]),
-                (None, lost["data"]),
-            ]
-        for id, data in message.get("lasting", {}).items():
+            others = [out for out in cell.outputs if MIME not in out[1]]
+            if lost["isNewer"] or others == cell.outputs:
+                cell.outputs = [*others, (None, lost["data"])]
+        for id, mark in message.get("lasting", {}).items():
             if cell := self._cell(id):
                 cell.outputs = [out for out in cell.outputs if not _is_a_mark(out[1])]
-                cell.outputs += [(None, data)] if data and cell.has_run else []
+                cell.outputs += [(None, mark["data"])] if mark and cell.has_run else []
         self.marks.update(message.get("marks", {}))
 
     def _changed(self):

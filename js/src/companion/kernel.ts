@@ -23,7 +23,7 @@ interface Message {
   rewrite?: { cell: string; lines: [string, string][]; number: number };
   steps?: { cell: string; data: Json };
   figure?: { cell: string; data: Json };
-  output?: { cell: string; data: Json };
+  output?: { cell: string; data: Json; isNewer: boolean };
   dock?: Json;
   marks?: Record<string, string>;
   lasting?: Json;
@@ -210,8 +210,9 @@ export class Link {
     }
     if (steps && cell) amend(cell, { [STEPS]: steps.data });
     if (figure && cell && hasFigure(cell)) amend(cell, figure.data);
-    if (output && cell && outputOf(cell, STEPS) >= 0) amend(cell, output.data);
-    else if (output ?? live) {
+    if (output && cell && outputOf(cell, STEPS) >= 0) {
+      if (output.isNewer) amend(cell, output.data);
+    } else if (output ?? live) {
       const { data } = output ?? live ?? {};
       cell?.outputs.add({ output_type: "display_data", data, metadata: {} });
     }

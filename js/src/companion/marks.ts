@@ -10,7 +10,7 @@ import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
 import { button, fill, h } from "../dom";
 import { codeCells } from "./cells";
 
-type Bundle = Record<string, string>;
+type Lasting = { data: Record<string, string>; hasRun: boolean } | null;
 
 function lastingMark(cell: ICodeCellModel): number {
   const isOne = (at: number) =>
@@ -38,14 +38,11 @@ export class Marks {
     this.draw();
   }
 
-  hear(said: Record<string, string>, lasting: Record<string, Bundle | null>, mayEdit: boolean) {
+  hear(said: Record<string, string>, lasting: Record<string, Lasting>, mayEdit: boolean) {
     for (const [id, text] of Object.entries(said)) this.said.set(id, text);
     for (const cell of codeCells(this.model).filter(({ id }) => id in lasting)) {
-      const [data, at] = [lasting[cell.id], lastingMark(cell)];
-      const hasRun =
-        cell.executionCount !== null ||
-        cell.outputs.length > 0 ||
-        cell.executionState === "running";
+      const [data, at] = [lasting[cell.id]?.data, lastingMark(cell)];
+      const hasRun = lasting[cell.id]?.hasRun || cell.executionCount || cell.outputs.length > 0;
       this.behind.set(cell.id, (hasRun && data?.["text/plain"]) || "");
       if (!mayEdit) continue;
       if (at >= 0) cell.outputs.remove(at);
