@@ -86,7 +86,7 @@ def test_the_marks_are_saved_and_show_with_no_kernel(notebook):
     book.run(0)
     book.dock()
     book.undo()
-    assert marked(book) == []
+    assert marked(book) == [] and "another pick" not in book.save().read_text()
 
 
 def test_keep_follows_a_changed_label(notebook):

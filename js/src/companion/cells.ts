@@ -6,6 +6,9 @@ import type { INotebookModel } from "@jupyterlab/notebook";
 export const STEPS = "application/vnd.st-notebook.steps+json";
 export const WIDGET = "application/vnd.jupyter.widget-view+json";
 
+// biome-ignore lint/suspicious/noExplicitAny: JSON that we only pass on
+export type Data = Record<string, any>;
+
 export function codeCells(model: INotebookModel): ICodeCellModel[] {
   return [...model.cells].filter((cell): cell is ICodeCellModel => cell.type === "code");
 }
@@ -33,12 +36,27 @@ export function rewrite(cell: ICodeCellModel, lines: [was: string, becomes: stri
   }
 }
 
-/** Changes part of the output that carries a cell's steps. */
-export function amend(cell: ICodeCellModel, data: object): void {
-  const at = outputOf(cell, STEPS);
-  if (at < 0) return;
-  const output = cell.outputs.get(at).toJSON();
-  cell.outputs.set(at, { ...output, data: { ...(output.data as object), ...data } });
+/**
+ * Replaces a cell's last output that fits, or with no new data removes it.
+ *
+ * JupyterLab's own model passes a removal on to the document only for a first output. And in a
+ * shared document the other browsers move a replaced one to the end, so there all are set anew.
+ */
+export function changeOutput(
+  cell: ICodeCellModel,
+  isShared: boolean,
+  fits: (data: Data) => boolean,
+  change?: (data: Data) => Data,
+): void {
+  const outputs = cell.sharedModel.getOutputs();
+  const at = outputs.findLastIndex(({ data }) => data !== undefined && fits(data as Data));
+  const old = outputs[at];
+  if (!old) return;
+  const changed = change && { ...old, data: change(old.data as Data) };
+  if (isShared)
+    cell.sharedModel.setOutputs(outputs.toSpliced(at, 1, ...(changed ? [changed] : [])));
+  else if (changed) cell.outputs.set(at, changed);
+  else cell.sharedModel.updateOutputs(at, at + 1, []);
 }
 
 export function hasFigure(cell: ICodeCellModel): boolean {

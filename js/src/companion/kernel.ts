@@ -9,7 +9,16 @@ import type { ICellModel } from "@jupyterlab/cells";
 import type { DocumentRegistry } from "@jupyterlab/docregistry";
 import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
 import type { Kernel } from "@jupyterlab/services";
-import { amend, codeCell, codeCells, hasFigure, outputOf, rewrite, STEPS, WIDGET } from "./cells";
+import {
+  changeOutput,
+  codeCell,
+  codeCells,
+  hasFigure,
+  outputOf,
+  rewrite,
+  STEPS,
+  WIDGET,
+} from "./cells";
 import { Marks } from "./marks";
 
 const TARGET = "st_notebook";
@@ -65,6 +74,10 @@ export class Link {
 
   get isConnected(): boolean {
     return this.comm !== undefined && !this.comm.isDisposed;
+  }
+
+  private get isShared(): boolean {
+    return Boolean(this.context.model.collaborative);
   }
 
   show(notebook: Notebook, runAgain: () => unknown): void {
@@ -143,6 +156,8 @@ export class Link {
 
   private listen(comm: Kernel.IComm): void {
     this.comm = comm;
+    this.sources.clear(); // another browser may have restarted the kernel
+    this.marks.forget();
     comm.onMsg = ({ content }) => this.hear(content.data as Message);
     comm.onClose = () => this.forget();
     this.send({ hello: true });
@@ -204,14 +219,22 @@ export class Link {
     const id = (edit ?? steps ?? figure ?? output ?? live)?.cell;
     const mayEdit = message.to === this.who;
     const cell = id && mayEdit ? codeCell(this.context.model, id) : undefined;
+    const amend = (data: Json) =>
+      cell &&
+      changeOutput(
+        cell,
+        this.isShared,
+        (its) => STEPS in its,
+        (its) => ({ ...its, ...data }),
+      );
     if (edit) {
       this.rewritten = edit.number;
       if (cell) rewrite(cell, edit.lines);
     }
-    if (steps && cell) amend(cell, { [STEPS]: steps.data });
-    if (figure && cell && hasFigure(cell)) amend(cell, figure.data);
+    if (steps) amend({ [STEPS]: steps.data });
+    if (figure && cell && hasFigure(cell)) amend(figure.data);
     if (output && cell && outputOf(cell, STEPS) >= 0) {
-      if (output.isNewer) amend(cell, output.data);
+      if (output.isNewer) amend(output.data);
     } else if (output ?? live) {
       const { data } = output ?? live ?? {};
       cell?.outputs.add({ output_type: "display_data", data, metadata: {} });
@@ -225,12 +248,10 @@ export class Link {
   }
 
   private blank(widget: string): void {
+    const isIt = (data: Json) => data[WIDGET]?.model_id === widget;
     for (const cell of codeCells(this.context.model)) {
-      const at = outputOf(cell, WIDGET);
-      if (at >= 0 && (cell.outputs.get(at).data[WIDGET] as Json).model_id === widget) {
-        const data = { "text/plain": "" };
-        cell.outputs.set(at, { output_type: "display_data", data, metadata: {} });
-      }
+      if (outputOf(cell, WIDGET) >= 0)
+        changeOutput(cell, this.isShared, isIt, () => ({ "text/plain": "" }));
     }
   }
 }

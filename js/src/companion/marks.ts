@@ -8,17 +8,11 @@
 import type { ICodeCellModel } from "@jupyterlab/cells";
 import type { INotebookModel, Notebook } from "@jupyterlab/notebook";
 import { button, fill, h } from "../dom";
-import { codeCells } from "./cells";
+import { changeOutput, codeCells, type Data } from "./cells";
 
 type Lasting = { data: Record<string, string>; hasRun: boolean } | null;
 
-function lastingMark(cell: ICodeCellModel): number {
-  const isOne = (at: number) =>
-    String(cell.outputs.get(at).data["text/html"]).includes('"stn-behind ');
-  let at = cell.outputs.length - 1;
-  while (at >= 0 && !isOne(at)) at--;
-  return at;
-}
+const isAMark = (data: Data) => String(data["text/html"]).includes('"stn-behind ');
 
 export class Marks {
   private said = new Map<string, string>();
@@ -41,11 +35,11 @@ export class Marks {
   hear(said: Record<string, string>, lasting: Record<string, Lasting>, mayEdit: boolean) {
     for (const [id, text] of Object.entries(said)) this.said.set(id, text);
     for (const cell of codeCells(this.model).filter(({ id }) => id in lasting)) {
-      const [data, at] = [lasting[cell.id]?.data, lastingMark(cell)];
+      const data = lasting[cell.id]?.data;
       const hasRun = lasting[cell.id]?.hasRun || cell.executionCount || cell.outputs.length > 0;
       this.behind.set(cell.id, (hasRun && data?.["text/plain"]) || "");
       if (!mayEdit) continue;
-      if (at >= 0) cell.outputs.remove(at);
+      changeOutput(cell, Boolean(this.model.collaborative), isAMark);
       if (data && hasRun) cell.outputs.add({ output_type: "display_data", data, metadata: {} });
     }
     this.draw();
@@ -73,8 +67,11 @@ export class Marks {
   }
 
   private ranUnder(cell: ICodeCellModel): string {
-    const at = lastingMark(cell);
-    const saved = at < 0 ? "" : [cell.outputs.get(at).data["text/plain"]].flat().join("");
+    const outputs = Array.from(
+      { length: cell.outputs.length },
+      (_, at) => cell.outputs.get(at).data,
+    );
+    const saved = [outputs.findLast(isAMark)?.["text/plain"] ?? ""].flat().join("");
     return (this.behind.get(cell.id) ?? saved).trim();
   }
 }
