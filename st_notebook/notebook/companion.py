@@ -23,6 +23,7 @@ class Companion:
         self.is_docked = False
         self._ids: set[str] = set()
         self.who = ""  # the page that spoke last, by the name that it took when it loaded
+        self._writer = ""  # the one that is to change the document
         self._numbers: dict[str, int] = {}  # of each page's latest view
         self._rewrites: list[tuple[str, list[tuple[str, str]]]] = []  # each cell, and its lines
         self._before: dict[str, int] = {}  # how many of those there were when each page loaded
@@ -42,13 +43,15 @@ class Companion:
         if number <= self._numbers.get(who, 0):
             return False
         self.who, self._numbers[who], self.path = who, number, view["path"]
+        if not (self._writer and view.get("shared") and view.get("hello")):
+            self._writer = who  # a browser that has only joined may not have the latest outputs
         self._ids = set(view.get("order", self._ids))
         self.active, self.is_docked = view.get("active", ""), view.get("docked", False)
         return True
 
     def send(self, **message: Any) -> None:
         """Browsers may share one document, so only the one that it is `to` changes that."""
-        self._comm.send(message | {"to": self.who})
+        self._comm.send(message | {"to": self._writer})
 
     def rewrite(self, cell: str, lines: list[tuple[str, str]]) -> None:
         self._rewrites.append((cell, lines))

@@ -125,7 +125,16 @@ export class Link {
     const order = codeCells(this.context.model).map((cell) => cell.id);
     const { who, rewritten, active } = this;
     const [path, docked] = [this.context.path, this.dock.isOpen];
-    return { who, number: ++this.views, path, order, rewritten, active, docked };
+    return {
+      who,
+      number: ++this.views,
+      path,
+      order,
+      rewritten,
+      active,
+      docked,
+      shared: this.isShared,
+    };
   }
 
   private forget(): void {
@@ -233,12 +242,12 @@ export class Link {
     }
     if (steps) amend({ [STEPS]: steps.data });
     if (figure && cell && hasFigure(cell)) amend(figure.data);
+    const add = (data: Json) =>
+      cell?.outputs.add({ output_type: "display_data", data, metadata: {} });
+    if (live) add(live.data);
     if (output && cell && outputOf(cell, STEPS) >= 0) {
       if (output.isNewer) amend(output.data);
-    } else if (output ?? live) {
-      const { data } = output ?? live ?? {};
-      cell?.outputs.add({ output_type: "display_data", data, metadata: {} });
-    }
+    } else if (output && !this.isShared) add(output.data); // there it may just be on its way
     if (dock) {
       this.docked = dock;
       this.dock.refresh();
