@@ -81,7 +81,7 @@ class PageSession(SessionLog):
         if self.writer and row:
             self.writer.carry_on(row, is_whole=list(begin.base) == standing(self.history))
         self._shown: tuple[BuiltSession, int] | None = None  # how many of whose events it has
-        self._topics_made: set[str] = set()
+        self._topics_given: set[tuple[str, str]] = set()
 
     # Its row in the store
 
@@ -236,14 +236,14 @@ class PageSession(SessionLog):
                 self.journal.backend, FileBackend
             )
             here = self.page.here().session(self.key)
-            finder = TopicFinder(self.page, self.journal, is_known, self._topics_made)
+            finder = TopicFinder(self.page, self.journal, is_known, self._topics_given)
             if isinstance(step, More):
                 placed, topic = finder.for_an_errand(placed, step, here)
             else:
                 placed, topic = finder.for_a_run(placed, cast(steps.Write, placed.step), here)
             outcome = self._outcome(placed, notes)
             self.remember(topic)
-            self._topics_made.add(topic.key)
+            self._topics_given.add((topic.key, self.page.touch().id))
             for imported in topic.steps:
                 self.take(imported)
             self.sync()

@@ -27,13 +27,20 @@ NO_MODEL = "No model is connected. Run %think model ollama/NAME, or see %think h
 
 
 class TopicFinder:
-    """For one step. `is_known` if the journal is this notebook's alone, or shared on purpose."""
+    """For one step. `is_known` if the journal is this notebook's alone, or shared on purpose.
+
+    `given` has each topic's key with the id of a cell that got it in this kernel.
+    """
 
     def __init__(
-        self, page: LivePage[Any], journal: Journal, is_known: bool, made_here: Container[str]
+        self,
+        page: LivePage[Any],
+        journal: Journal,
+        is_known: bool,
+        given: Container[tuple[str, str]],
     ) -> None:
         self._run, self._order, self._journal = page.touch(), page.order, journal
-        self._is_known, self._made_here = is_known, made_here
+        self._is_known, self._given = is_known, given
 
     def for_a_run(
         self, placed: PlacedStep, step: Write, here: BuiltSession
@@ -89,26 +96,28 @@ class TopicFinder:
     def _all(self, asked: str) -> list[Topic]:
         return [*reversed(self._journal.topics.get(asked, {}).values())]
 
+    def _is_surely_mine(self, topic: Topic) -> bool:
+        """An id that is not lasting may have been another cell's in the last kernel."""
+        id = self._run.id
+        return (topic.cell == id and is_lasting(id)) or (topic.key, id) in self._given
+
     def _mine(self, asked: str, name: str | None) -> Iterator[Topic]:
-        run = self._run
-        for topic in self._all(asked):
-            if topic.cell == run.id and (is_lasting(run.id) or topic.key in self._made_here):
-                yield topic
-        in_order = sorted(self._all(asked), key=lambda topic: (topic.cell != run.id, topic.cell))
-        for topic in in_order if self._is_known else ():
-            if topic.name and name:
-                is_mine = topic.name == name
-            else:
-                can_be_told = is_lasting(topic.cell) and is_lasting(run.id)
-                is_mine = topic.digest == run.cell.memory.digest and not can_be_told
-            if is_mine:
+        run, newest_first = self._run, self._all(asked)
+        yield from filter(self._is_surely_mine, newest_first)
+        if not self._is_known:
+            return
+        yield from (topic for topic in newest_first if name and topic.name == name)
+        for topic in reversed(newest_first):  # twins get theirs in the order that they asked
+            can_be_told = (topic.name and name) or (is_lasting(topic.cell) and is_lasting(run.id))
+            if topic.digest == run.cell.memory.digest and not can_be_told:
                 yield topic
 
     def _find(
         self, asked: str, name: str | None, basis: Basis, taken: Container[str]
     ) -> Topic | None:
-        id = self._run.id
-        mine = (t for t in self._mine(asked, name) if t.cell == id or t.topic not in taken)
+        mine = (
+            t for t in self._mine(asked, name) if self._is_surely_mine(t) or t.topic not in taken
+        )
         equal = (
             t
             for t in self._all(asked)

@@ -54,10 +54,10 @@ class StoreBackend:
         return [*old, *self._all.values()]
 
     def _rows(self, source: str, scope: tuple[str, str]) -> list[Body]:
-        bodies = []
+        bodies, oldest_first = [], f"SELECT body FROM {source} ORDER BY rowid"
         if self._store.exists():
             with suppress(Unavailable), self._store.connection() as db:
-                for (body,) in db.execute(f"SELECT body FROM {source}", scope).fetchall():
+                for (body,) in db.execute(oldest_first, scope).fetchall():
                     with suppress(ThinkError):
                         bodies.append(parse_json(body))
         return [body for body in bodies if isinstance(body, dict)]

@@ -347,8 +347,17 @@ def test_a_click_in_a_saved_output_holds_no_deleted_words(page):
     assert picked() and "secret" not in book.save().read_text().lower()
 
 
-def test_cells_with_the_same_text_and_no_ids_keep_their_answers_in_order(page):
-    book = page(SETUP, HOW, "%think retry 1", "%think retry 1", host="vscode")
+@pytest.mark.parametrize("failed_before", [0, 1, 2])
+def test_cells_with_the_same_text_and_no_ids_keep_their_answers_in_order(page, failed_before):
+    book = page(SETUP, host="vscode")
+    for _ in range(failed_before):  # which shifts the names that the kernel has for the others
+        book.insert(2, "%think retry 1")
+        book.run(2)
+        book.delete(2)
+    for source in (HOW, *["%think retry 1"] * 3):
+        book.add(source)
     before = current().to_records()
-    book.again()
-    assert (current().to_records(), requests(book)) == (before, 0)
+    for _ in range(2):
+        book.again()
+        book.run(3, 5, 4)
+        assert (current().to_records(), requests(book)) == (before, 0)
