@@ -42,7 +42,8 @@ def go_through(book, clicks, is_docked):
                 book.click(ref, f"I trust {label}")
             else:
                 book.bench.get_by_label("Reason (optional)").fill(f"I trust {label}")
-                book.pick(label)
+                book.button(label).click()
+                expect(book.bench).to_contain_text("has concluded")
                 book.next()
     assert not clicks
 

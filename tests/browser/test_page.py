@@ -41,6 +41,9 @@ def test_references_are_kept_up_and_a_cell_out_of_place_is_marked(notebook):
     book.edit(3, QUESTION.replace("Runtime", "Run time"))
     book.run(3)
     book.settle()
+    assert book.sources[4] == "%think pick where.runtime"
+    book.button("Keep").click()
+    book.settle()
     assert book.sources[4:6] == ['%think pick where."run time"', branch.format("3a")]
     before = book.records()
     book.move(5, 1)
@@ -61,12 +64,12 @@ def test_a_click_rewrites_a_suggested_pick_and_undo_puts_it_back(notebook):
     assert book.sources[2] == suggested
 
 
-def test_an_undone_thought_stays_undone_and_its_text_stays_until_asked(notebook):
+def test_undo_leaves_a_typed_thought_until_asked_to_delete_its_cell(notebook):
     book = notebook([LOAD, A, B])
     book.run_all()
     book.button("Undo").click()
     expect(book.button("Delete its cell")).to_be_visible()
-    assert book.sources[1:4] == [A, B, "%think undo"]
+    assert book.sources[1:] == [A, B] and len(book.records()) == 2
     book.button("Delete its cell").click()
     book.settle()
     assert [source for source in book.sources if source] == [LOAD, A]

@@ -22,6 +22,8 @@ ANALYSIS = [
     "%%think --done --format\nIt comes to {x}.",
 ]
 
+_NO_WORD_OF_IT = '!jupyterapp.shell.currentWidget.model.toString().includes("another pick")'
+
 
 def marked(book):
     return [at for at in range(len(book.sources)) if "another pick" in book.mark(at)]
@@ -86,7 +88,9 @@ def test_the_marks_are_saved_and_show_with_no_kernel(notebook):
     book.run(0)
     book.dock()
     book.undo()
-    assert marked(book) == [] and "another pick" not in book.save().read_text()
+    assert marked(book) == []
+    book.page.wait_for_function(_NO_WORD_OF_IT)  # figures are redrawn once the page is still
+    assert "another pick" not in book.save().read_text()
 
 
 def test_keep_follows_a_changed_label(notebook):

@@ -13,7 +13,7 @@ def expand(path):
     expanded += 1
     while expanded == 1001:  # after 5,000 nodes it waits to be interrupted
         time.sleep(0.05)
-    time.sleep(0.2 * (expanded == 1000))
+    time.sleep(2 * (expanded == 1000))  # so that a drawing is due, even on a busy machine
     return [f"{path[-1]}{digit}" for digit in "12345"]
 
 def value(path):
