@@ -1,5 +1,6 @@
 """Whether a page costs the same for each cell, however many it has, in a kernel and in a file."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -48,7 +49,10 @@ def _saved(kind: str, size: int, folder: Path) -> tuple[Path, float]:
 def measure(folder: Path) -> Iterator[Figure]:
     for kind in _KINDS:
         (many, ran_many), (few, ran_few) = (_saved(kind, size, folder) for size in (1000, 100))
+        gc.collect()
+        gc.freeze()  # or the collector would go through what the simulated editors have left
         reading = pair(5, *(partial(timed, partial(load_all, path)) for path in (many, few)))
+        gc.unfreeze()
         yield Figure(f"Reading 1,000 cells of {kind}, beside 100", "s", *reading, most=12)
         if kind == "thoughts":
             yield Figure("The kernel's part of their Run All", "s", ran_many, ran_few, most=12)

@@ -80,14 +80,13 @@ def _running(browser: Any, server: Any) -> Figure:
 
 
 def _scaling(browser: Any, server: Any) -> Iterator[Figure]:
-    with (
-        _pages(browser, server, 1000) as (ours, plain),
-        _pages(browser, server, 100) as (ours_few, plain_few),
-    ):
-        books = (ours, ours_few, plain, plain_few)
-        times = in_turns(1, *(partial(_run_all, book) for book in books))
-    yield Figure("Run All of 1,000 thoughts, beside 100", "s", times[0], times[1], most=12)
-    yield Figure("The same of `print` cells", "s", times[2], times[3])
+    times = []
+    for size, rounds in ((1000, 1), (100, 3)):
+        with _pages(browser, server, size) as books:
+            times.append(in_turns(rounds, *(partial(_run_all, book) for book in books)))
+    ours, plain = zip(*times, strict=True)
+    yield Figure("Run All of 1,000 thoughts, beside 100", "s", ours[0], ours[1], most=12)
+    yield Figure("The same of `print` cells", "s", plain[0], plain[1])
 
 
 def _moving(browser: Any, server: Any) -> Iterator[Figure]:

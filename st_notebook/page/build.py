@@ -10,6 +10,8 @@ at the end, as it is under Run All. Whatever else changes, the pass starts again
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from operator import is_not
 
 from ..engine.identity import folded
 from ..engine.verdict import Gap
@@ -75,7 +77,7 @@ class _Pass:
         self._grouper = _Grouper()
         self._builders: dict[str, SessionBuilder] = {}
         self._ahead: dict[str, Ahead] = {}
-        self._looked_up: dict[tuple[str, str], Answered | None] = {}
+        self._looked_up: dict[str, dict[str, Answered | None]] = {}  # by session and key
         self._asked: set[tuple[str, str]] = set()  # the questions' texts, in each session
         self._ran_under: tuple[PickRead, Gap] | None = None
         self._steps: list[StepResult] = []  # of the last cell
@@ -96,7 +98,7 @@ class _Pass:
         self._answers, done = answers, self._cells
         if len(cells) < len(done) or picks != self._picks:
             return False
-        come = [key for key, was in self._looked_up.items() if self._answer(*key) is not was]
+        come = [*self._new_answers()]
         if not done:
             return all(self._add(cell, is_foreseen=False) for cell in cells)
         old, new = done[-1], cells[len(done) - 1]
@@ -125,12 +127,17 @@ class _Pass:
         self._steps[-1] = builder.lay_more(self._ran_under[1].message if self._ran_under else "")
         return True
 
-    def _answer(self, session: str, key: str) -> Answered | None:
-        return self._answers.get(session, {}).get(key)
+    def _new_answers(self) -> Iterator[tuple[str, str]]:
+        """This goes through all of a page's answers whenever one comes, so the loop is in C."""
+        for session, was in self._looked_up.items():
+            now = map(self._answers.get(session, {}).get, was)
+            for key in compress(was, map(is_not, now, was.values())):
+                yield session, key
 
     def _builder(self, session: str) -> SessionBuilder:
         def answer(key: str) -> Answered | None:
-            found = self._looked_up[session, key] = self._answer(session, key)
+            found = self._answers.get(session, {}).get(key)
+            self._looked_up.setdefault(session, {})[key] = found
             return found
 
         if session not in self._builders:
