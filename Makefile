@@ -4,14 +4,18 @@ BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PARALLEL = --numprocesses logical --maxprocesses 8
 
-.PHONY: lab test agents colab lint bench bundle docs lessons pictures
+.PHONY: lab test tours agents colab lint bench bundle docs lessons pictures
 
 lab: $(VENV)/.lab
 	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
 		--LabApp.default_url=/lab/tree/notebooks/01-a-first-tree.ipynb $(ARGS)
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
-	PATH="$(BIN):$$PATH" pytest $(PARALLEL) $(ARGS)
+	PATH="$(BIN):$$PATH" pytest $(PARALLEL) -m "not agents and not tour" $(ARGS)
+
+# The long visits in a browser: each lesson, a whole story, the dock, and the page's law.
+tours: $(VENV)/.dev
+	PATH="$(BIN):$$PATH" pytest $(PARALLEL) -m tour tests/browser $(ARGS)
 
 # Real agents with a scripted model, and the MCP conformance suite. It needs Linux and Node 22.
 agents: $(VENV)/.dev $(VENV)/agents/.ready

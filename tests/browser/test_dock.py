@@ -8,6 +8,8 @@ from ..support import ROOT
 from ..support.analyses import ANALYSIS
 from ..support.stories import LOAD, STORY, STORY_PARENTS, parents
 
+pytestmark = pytest.mark.tour
+
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 GROW = f"""import sys; sys.path.insert(0, {str(ROOT)!r})
 from st_notebook import current

@@ -11,6 +11,8 @@ from ..support.lab import Notebook
 from ..support.person import SETUP, Person
 from ..support.stories import LOAD
 
+pytestmark = pytest.mark.tour
+
 _CURRENT = """from st_notebook.notebook.state import kernel_state as _k
 from st_notebook.page.drafts import place_of
 _p = _k().page

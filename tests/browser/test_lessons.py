@@ -12,6 +12,8 @@ from st_notebook.engine.doubts import doubts_of
 
 from ..support import ROOT
 
+pytestmark = pytest.mark.tour
+
 # For each lesson: the clicks, each after the first cell that holds its words, and then what the
 # conclusion must say.
 LESSONS = {

@@ -13,6 +13,8 @@ from st_notebook import load
 from ..support import eventually
 from ..support.stories import STORY, STORY_PARENTS, parents, shape
 
+pytestmark = pytest.mark.tour
+
 
 def tell_story(book):
     book.run(0, 1, 2)
