@@ -192,6 +192,8 @@ class KernelState:
             output.close()
             for run in self.runs.going(log):
                 run.stop()
+            if log.writer:  # a request that ends late must not write to a row that has moved on
+                log.writer.close()
         self._dock.close()
         self.editor.close()
         self.store.close()
