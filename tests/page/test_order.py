@@ -175,7 +175,7 @@ def test_an_interrupt_just_after_a_write_to_the_store_makes_no_copy(
     book = page() if first else page(A)
     interrupt_once(monkeypatch, Store, "save", after=True)
     said = book.shell._execute(B, "interrupted")[1] + book.add(C)
-    assert "KeyboardInterrupt" in said
+    assert "KeyboardInterrupt" in said and "elsewhere" not in said
     with closing(Store(store)) as stored:
         (row,) = stored.sessions()
         assert stored.log(row).tree.newest.text == "Step C."
