@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .notebook.picks import all_picked, is_picked, picked, rule_out
     from .notebook.state import current
     from .searching.found import Found, search
+    from .whatif.api import WhatIf, what_if
     from .workbench.widget import Workbench
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Table",
     "ThinkError",
     "Thought",
+    "WhatIf",
     "Workbench",
     "all_picked",
     "current",
@@ -34,6 +36,7 @@ __all__ = [
     "picked",
     "rule_out",
     "search",
+    "what_if",
 ]
 
 _LAZY = {
@@ -44,6 +47,8 @@ _LAZY = {
     "Model": ".model",
     "Run": ".model",
     "Workbench": ".workbench.widget",
+    "WhatIf": ".whatif.api",
+    "what_if": ".whatif.api",
     "current": ".notebook.state",
     **dict.fromkeys(("picked", "is_picked", "all_picked", "rule_out"), ".notebook.picks"),
 }

@@ -127,12 +127,20 @@ export class Ballot {
     fill(this.options, ...this.choices.values());
   });
 
-  private button({ ref, html, score, numbers }: Option): HTMLElement {
+  private button({ ref, html, score, numbers, outcome }: Option): HTMLElement {
+    const whatIf =
+      outcome && h("small", { class: "stn-numbers", "data-tone": outcome.tone }, outcome.text);
     const element = h(
       "button",
       { type: "button", class: "stn-option", title: "Pick this. Shift-click picks several." },
       h("small", { "aria-hidden": "true" }, ref),
-      h("span", {}, rich("", html), numbers && h("small", { class: "stn-numbers" }, numbers)),
+      h(
+        "span",
+        {},
+        rich("", html),
+        numbers && h("small", { class: "stn-numbers" }, numbers),
+        whatIf,
+      ),
       score && h("em", {}, ` ${score}`),
     );
     element.onclick = (event) => {

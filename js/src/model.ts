@@ -46,6 +46,7 @@ export interface Option {
   html: string;
   score: string;
   numbers: string;
+  outcome: { text: string; tone: string } | null; // of picking it, by a what-if
 }
 
 /** A cell whose code reads a pick. */

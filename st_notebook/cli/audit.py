@@ -18,7 +18,9 @@ from ..engine.verdict import Gap, Verdict, verdict_of
 from ..files.logs.collector import Chain, Collector
 from ..files.progress import progress_bar
 from ..files.sources import UnknownFormatError, files_in, read_source
+from ..whatif.job import Asked
 from .terminal import print_table, warn
+from .what_if import run_for_a_check
 
 _EACH = {
     "file": "File",
@@ -34,7 +36,9 @@ _EACH = {
 }
 
 
-def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> Collector:
+def _read(
+    paths: Sequence[Path], deliver: Callable[[Chain], None], run: Asked | None = None
+) -> Collector:
     """In a folder, a file that is in our formats but can't be read is a gap."""
     for path in paths:
         if re.fullmatch("[0-9a-f]{4,12}", str(path)) and not os.path.exists(path):
@@ -51,7 +55,8 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> Collector:
     with progress_bar("Reading") as progress:
         for path, named, size in files:
             try:
-                read_source(path, sink, lambda at: progress(done + at, total))  # noqa: B023
+                if not (run and run_for_a_check(path, sink, run)):
+                    read_source(path, sink, lambda at: progress(done + at, total))  # noqa: B023
             except ThinkError as error:
                 if named:
                     raise
@@ -73,7 +78,7 @@ def _read(paths: Sequence[Path], deliver: Callable[[Chain], None]) -> Collector:
     return sink
 
 
-def check(paths: Sequence[Path], as_json: bool) -> int:
+def check(paths: Sequence[Path], as_json: bool, runs: bool, **flags: Any) -> int:
     found: list[tuple[str, int | None, Finding]] = []
     chains = 0
 
@@ -82,7 +87,9 @@ def check(paths: Sequence[Path], as_json: bool) -> int:
         chains += 1
         found.extend((str(chain.path), chain.number, f) for f in verdict_of(chain.tree).findings)
 
-    for path, gap in _read(paths, take).gaps():  # a file may have gaps, and no chain
+    for path, gap in _read(
+        paths, take, Asked(**flags) if runs else None
+    ).gaps():  # a file may have gaps, and no chain
         found.append((str(path), None, gap.finding))
     found.sort(key=lambda entry: (entry[0], entry[1] or 0))
     if as_json:

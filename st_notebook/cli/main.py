@@ -13,7 +13,8 @@ from ..engine.errors import ThinkError
 from ..engine.text import printable
 from ..files.exports import EXTENSIONS
 from ..mcp.agents import WAIT_SECONDS
-from . import audit, sessions, steering
+from ..whatif.job import TIMEOUT
+from . import audit, sessions, steering, what_if
 
 _SOURCE = "a session file, a log, or a stored session's id"
 _AGENT = "its session's id, or the start of that"
@@ -24,6 +25,12 @@ def _seconds(word: str) -> float:
     if not (isfinite(seconds := float(word)) and seconds >= 0):
         raise argparse.ArgumentTypeError("give a number of seconds, 0 or more")
     return seconds
+
+
+def _confinement(add: Callable[..., object]) -> None:
+    add("--timeout", type=_seconds, default=TIMEOUT, metavar="SECONDS", help="for one road (600)")
+    add("--network", action="store_true", help="let the code use the network")
+    add("--unconfined", action="store_true", help="let it change your real files too")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -67,6 +74,21 @@ def _parser() -> argparse.ArgumentParser:
     add = command("check", audit.check, "Give the verdict: exit 1 for a broken rule, 2 if unsure")
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
     add("--json", dest="as_json", action="store_true", help="print JSON")
+    add("--run", dest="runs", action="store_true", help="run each notebook first, confined")
+    _confinement(add)
+    add = command("whatif", what_if.what_if, "Run a notebook on the roads not taken")
+    add("file", metavar="FILE", type=Path, help="a saved notebook")
+    add("refs", metavar="REF", nargs="*", help="picks, such as rows.all; by default, each change")
+    add("--all", action="store_true", help="every combination of picks")
+    add("--sample", type=int, metavar="N", help="your road, and N others")
+    many = {"nargs": "+", "action": "extend", "default": []}
+    add("--over", **many, metavar="NAME", help="vary only these questions")
+    add("--show", **many, metavar="EXPR", help="numbers to keep from each road")
+    add("--workers", type=int, metavar="N", help="how many roads run at once (all cores)")
+    _confinement(add)
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+    add("--out", type=Path, metavar="FILE", help="write a .html page, a .csv or .json")
+    add("--force", action="store_true", help="replace FILE, even if that loses work")
     add = command("stats", audit.stats, "Count chains, branches, revisions and proposals")
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
     add("--json", dest="as_json", action="store_true", help="print JSON")

@@ -1,8 +1,5 @@
 """A comparison as text, as JSON and as a spreadsheet."""
 
-import csv
-import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,19 +7,13 @@ from typing import Any
 
 from ..engine.doubts import doubts_of
 from ..engine.text import plural, printable, summary
+from ..files import sheets
 from ..files.progress import progress_bar
 from .changes import changes, two_sides
 from .hand_ins import HandIn, read_hand_ins
 from .lineup import Option, Question, by_topic, line_up
 
 COLUMNS = ("question", "option", "author", "reason", "file", "session", "conclusion")
-# What a spreadsheet would take for a formula, a number, a date, a time or a truth value.
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_NOT_TEXT = re.compile(
-    rf"\s*(?:[=+\-@'\uff1d\uff0b\uff0d\uff20]|(?:true|false)\s*\Z"
-    rf"|(?=.{{0,30}}\d)(?:[\d\W]|e|[ap]m|(?:{_MONTH})[a-z]{{0,6}}){{1,40}}\Z)",
-    re.I,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,19 +150,11 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
 
 
 def as_csv(comparison: Comparison) -> bytes:
-    """With a byte order mark, without which Excel would not read it as UTF-8."""
-    out = io.StringIO()
-    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    writer.writerow(COLUMNS)
+    rows: list[Sequence[str]] = [COLUMNS]
     for question in comparison.questions:
         for option in question.options:
             for vote in option.picks:
                 work = vote.hand_in
                 about = (str(work.file), work.document.heading, _ending(work))
-                row = (question.text, option.label, vote.author, vote.reason, *about)
-                writer.writerow(map(_as_text, row))
-    return out.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _as_text(cell: str) -> str:
-    return f"'{printable(cell)}" if _NOT_TEXT.match(cell) else printable(cell)
+                rows.append((question.text, option.label, vote.author, vote.reason, *about))
+    return sheets.as_csv(rows)

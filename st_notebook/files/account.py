@@ -1,14 +1,17 @@
 """What both records, in Markdown and in HTML, tell their reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..engine.doubts import doubts_of
+from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal, Thought, path_up
 from ..engine.numerals import percent
+from ..engine.roads.result import Result, unpacked
 from ..engine.text import summary
 from ..engine.tree import Tree
 from ..engine.verdict import ON_A_CONCLUSION, Gap, standing_conclusions, verdict_of
 from ..render.look import tags
+from .session_json import Document
 
 UNVERIFIED = "This record can't be vouched for."
 _JARGON = ("delegate", "explore", "claim ")  # and what is said in full further on
@@ -93,3 +96,12 @@ def notes_on(thought: Thought, revised_in: Mapping[Thought, str]) -> list[str]:
         elif parent.number != thought.number - 1:
             notes.insert(0, f"from step {parent.ref}")
     return notes
+
+
+def what_ifs(document: Document) -> Iterator[tuple[Result | str, bool]]:
+    """Each one's result, or why it can't be read; and whether it is stale."""
+    for packed, is_stale in document.what_ifs:
+        try:
+            yield unpacked(packed), is_stale
+        except ThinkError as error:
+            yield f"A saved what-if can't be read. {error}", is_stale

@@ -1,11 +1,11 @@
 """Reads a saved notebook, and runs none of its code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..engine import events as ev
 from ..engine import steps
@@ -13,7 +13,7 @@ from ..engine.codec import parse_json, validated
 from ..engine.errors import ThinkError
 from ..engine.log import Log
 from ..engine.verdict import Gap
-from ..page import problems, reading, typed
+from ..page import problems, reading, roads, typed
 from ..page.build import build, by_session
 from ..page.built import Built, CellResult
 from ..page.records import Answered, CellRecord, Click, Entry, PlacedStep, standing_clicks
@@ -81,10 +81,58 @@ def sources_in(path: Path) -> list[str]:
 
 
 def saved_in(path: Path) -> Iterator[Saved]:
-    for cell in _cells(parse_json(read_whole(path))):
+    yield from _saved(_cells(parse_json(read_whole(path))))
+
+
+def _saved(cells: Iterable[_Cell]) -> Iterator[Saved]:
+    for cell in cells:
         for data in cell.carried:
             with suppress(ThinkError):
                 yield saved_from(data)
+
+
+class Runnable(NamedTuple):
+    cells: list[tuple[int, str, str, bool]]  # a number, an id, the text, and whether it may raise
+    saved: list[Saved]
+    built: Built
+    kernel: str  # its name
+
+    @property
+    def is_ours(self) -> bool:
+        return any("st_notebook" in cell[2] or typed.magics_in(cell[2]) for cell in self.cells)
+
+
+def runnable(path: Path) -> Runnable:
+    """What a what-if needs of a saved notebook."""
+    try:
+        notebook = parse_json(read_whole(path))
+        if not (Notebooks.recognises(notebook) and isinstance(notebook["cells"], list)):
+            raise ThinkError("It is not a notebook. Give a .ipynb file.")
+    except ThinkError as error:
+        raise (
+            error if error.code == "io" else ThinkError(f"{path.name}: {error}", "bad-file")
+        ) from None
+    built, gaps = read_notebook(notebook)
+    if conflict := next((gap for gap in gaps if gap.code == "conflict"), None):
+        raise ThinkError(f"{path.name}: {conflict.message}", "bad-file")
+    code = [cell for cell in _cells(notebook) if cell.is_code]
+    cells = [
+        (
+            cell.number,
+            result.cell.id,
+            cell.source,
+            "raises-exception" in (_at(cell.metadata, "tags") or ()),
+        )
+        for cell, result in zip(code, built.cells, strict=True)
+    ]
+    kernel = str(_at(notebook, "metadata", "kernelspec", "name") or "")
+    return Runnable(cells, [*_saved(code)], built, kernel)
+
+
+def _at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
 def read_notebook(notebook: Any) -> tuple[Built, list[Gap]]:
@@ -186,6 +234,7 @@ class Notebooks(Reader):
     def record(self, record: dict[str, Any]) -> None:
         built, gaps = read_notebook(record)
         self.sink.note(gaps)
+        sources = [result.cell.source for result in built.cells]
         for session in (session for session in built.sessions.values() if session.tree.thoughts):
             history = Log()
             history.extend((event for _, event in session.history.standing()), checked=True)
@@ -193,4 +242,8 @@ class Notebooks(Reader):
             document = Document(
                 self.sink.new_id(), begin.title, history, session.strict, begin.gaps
             )
-            self.sink.whole(replace(document, notebook=name))
+            tried = tuple(
+                (step.result, roads.is_stale(step, sources[: built.places[id]], built))
+                for id, step in session.what_ifs
+            )
+            self.sink.whole(replace(document, notebook=name, what_ifs=tried))

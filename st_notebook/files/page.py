@@ -11,6 +11,8 @@ from ..render.excerpt import excerpt_html
 from ..render.grid import columns_of, grid, grid_style
 from ..render.look import TONES, legend_of
 from ..render.prose import plain
+from ..render.roads import STYLE as ROADS
+from ..render.roads import whole_html
 from ..render.svg import adaptive_styles, draw_for_a_file
 from ..render.view import whole_view
 from .account import (
@@ -26,6 +28,7 @@ from .account import (
     revisions_of,
     standing,
     still_open,
+    what_ifs,
 )
 from .session_json import Document
 
@@ -33,7 +36,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 HEAD = f"""<meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">"""
-_STYLE = Path(__file__).with_name("record.css")
+RECORD_STYLE = Path(__file__).with_name("record.css")
 
 
 def to_page(document: Document) -> str:
@@ -45,11 +48,12 @@ def to_page(document: Document) -> str:
         f'<span class="key" style="--key:{TONES[name][0].stroke}">{label}</span>'
         for name, label in legend_of(view).items()
     )
+    style = RECORD_STYLE.read_text("utf-8") + (ROADS if document.what_ifs else "")
     return f"""<!doctype html>
 <html lang="en">
 {HEAD}
 <title>{title}</title>
-<style>{_STYLE.read_text("utf-8")}{grid_style(columns)}{adaptive_styles()}
+<style>{style}{grid_style(columns)}{adaptive_styles()}
 nav svg{{min-width:{drawing.width * 0.62:.0f}px}}</style>
 <main>
 <h1 dir="auto">{title}</h1>
@@ -86,6 +90,9 @@ def _account(document: Document, tree: Tree) -> str:
     if others := other_troubles(tree):
         items = "".join(f'<li><a href="#n{at}">{plain(text)}</a></li>' for at, text in others)
         parts.append(f'<div class="stn-section stn-doubt"><b>Also note</b><ul>{items}</ul></div>')
+    for found, is_stale in what_ifs(document):
+        shown = _about(found) if isinstance(found, str) else whole_html(found, is_stale)
+        parts += ["<h2>What if</h2>", shown]
     questions = [thought for thought in tree.thoughts.values() if thought.proposals]
     if questions:
         parts += ["<h2>Decisions</h2>", *map(_decision, questions)]

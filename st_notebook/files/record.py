@@ -1,16 +1,20 @@
 """A decision record in Markdown: the answer first, then each choice, then the reasoning."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..engine.doubts import doubts_of
 from ..engine.events import Evidence
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import shown_rows
+from ..engine.roads import words
+from ..engine.roads.analysis import Analysis
+from ..engine.roads.result import Result
 from ..engine.text import printable, summary
 from ..render.exhibits import claim_words, extent, numeric
 from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED
+from ..render.roads import STALE, summary_table
 from .account import (
     UNVERIFIED,
     conclusion_of,
@@ -23,6 +27,7 @@ from .account import (
     revisions_of,
     standing,
     still_open,
+    what_ifs,
 )
 from .inert import fenced, inert, quoted
 from .session_json import Document
@@ -62,6 +67,8 @@ def to_record(document: Document, address: Address) -> str:
         parts += [*_doubts(old), quoted(old.text)] if (old := reopened(tree)) else []
     if others := other_troubles(tree):
         parts += ["**Also note:**", "\n".join(f"- {_inline(text)}" for _, text in others)]
+    for found, is_stale in what_ifs(document):
+        parts += ["## What if", *([found] if isinstance(found, str) else _what_if(found, is_stale))]
     thoughts = tree.thoughts.values()
     if questions := [thought for thought in thoughts if thought.proposals]:
         parts.append("## Decisions")
@@ -70,6 +77,19 @@ def to_record(document: Document, address: Address) -> str:
     revised_in = revisions_of(tree)
     parts += [part for t in thoughts for part in _step(t, notes_on(t, revised_in), address)]
     return "\n\n".join(p if isinstance(p, Embedded) else inert(p) for p in parts) + "\n"
+
+
+def _what_if(result: Result, is_stale: bool) -> Iterator[str]:
+    analysis = Analysis(result)
+    alarms = [*([STALE] if is_stale else []), *words.alarms(analysis)]
+    yield from (f"**{_literal(alarm)}**" for alarm in alarms)
+    for claim, lead, rest, overturning in words.sentences(analysis):
+        said = f"“{claim.text}” {rest} {'; '.join(overturning)}"
+        yield f"**{lead}:** {_inline(_literal(said))}"
+    yield from map(_literal, filter(None, [words.range_of(analysis)]))
+    rows = summary_table(analysis)
+    yield _table([[*map(_literal, row)] for row in rows], [False] * len(rows[0]))
+    yield from map(_literal, [*words.notes(analysis), words.CAUTION])
 
 
 def _doubts(thought: Thought) -> list[str]:
@@ -118,10 +138,10 @@ def _decision(question: Thought) -> list[str]:
 
 
 def _outcome(proposal: Proposal) -> str:
-    words = "; ".join(outcome(proposal)).replace("Picked", "**Picked**", proposal.state == "picked")
+    said = "; ".join(outcome(proposal)).replace("Picked", "**Picked**", proposal.state == "picked")
     steps = ", ".join(child.ref for child in proposal.children)
     noun = "steps" if proposal.children[1:] else "step"
-    return f"{words}; see {noun} {steps}" if steps else words
+    return f"{said}; see {noun} {steps}" if steps else said
 
 
 def _step(thought: Thought, notes: list[str], address: Address) -> list[str]:

@@ -29,6 +29,7 @@ class Document:
     strict: bool = False
     gaps: tuple[Gap, ...] = ()
     notebook: str = ""  # the name of the file whose cells it comes from
+    what_ifs: tuple[tuple[str, bool], ...] = ()  # each one packed, and whether it is stale
 
     @property
     def verdict(self) -> Verdict:

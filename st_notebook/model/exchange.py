@@ -63,6 +63,8 @@ class CutOffError(ThinkError):
 class Requests:
     """Requests that are metered together, and that one `stop` ends."""
 
+    refusal = ""  # if this process may ask no model, why
+
     def __init__(self, meter: Callable[[Exchange], None], cap: int | None = None) -> None:
         self.is_stopped = False
         self.ended = threading.Event()  # by a stop, or by whoever knows that no more will follow
@@ -90,6 +92,8 @@ class Requests:
     def _check(self) -> None:
         if self.is_stopped:
             raise StoppedError("Stopped.")
+        if self.refusal:
+            raise ThinkError(self.refusal)
 
     def _await(self, pending: Awaitable[None]) -> None:
         async def unless_stopped() -> None:

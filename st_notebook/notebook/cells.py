@@ -26,6 +26,7 @@ from ..page.saved import memory_of
 from ..session.claims import claim_from
 from ..session.evidence import snapshots
 from .host import in_notebook
+from .inside import Inside
 from .page_session import PageSession
 from .state import KernelState
 
@@ -51,7 +52,8 @@ def variable(names: Names, name: str) -> Any:
 def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
     state.page.touch()  # so that, if it fails, its output says that it added nothing
     cell = read_cell(line, body, lambda text: _filled(text, names))
-    evidence = snapshots({name: variable(names, name) for name in cell.evidence})
+    shown = {name: variable(names, name) for name in cell.evidence}
+    evidence = () if Inside.road and not Inside.road.keeps_evidence else snapshots(shown)
     claim = claim_from(cell.holds, names) if cell.holds else None
     step = replace(cell.step, evidence=evidence, claim=claim)
     if step.plan:
@@ -186,6 +188,8 @@ def show(
 ) -> None:
     lines = list(notes)
     state.log.sync()
+    if Inside.road:
+        return
     try:
         lines += state.remote.settle() if state.remote else []
     except KeyboardInterrupt:

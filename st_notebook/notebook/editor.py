@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..engine.errors import ThinkError
@@ -15,9 +16,11 @@ from ..page import typed
 from ..page.steps import Begin
 from ..storage.notebook import NotebookStorage
 from ..storage.store import Store
+from .as_run import CellsAsRun
 from .companion import Companion, Message
 from .figures import RUN_AGAIN
 from .host import Execution, in_notebook, is_typed_at_a_prompt, notebook_file
+from .inside import Inside
 from .live import LivePage, Start
 from .outputs import Outputs
 from .page_session import PageSession
@@ -36,6 +39,8 @@ class Editor:
         heard: Callable[[], None],
     ) -> None:
         self.companion: Companion | None = None
+        self.as_run = CellsAsRun()
+        self.on_change: Callable[[], object] = lambda: None  # to a cell or a pick, under the lock
         self.running: Execution | None = None
         self.is_queued = False
         self.has_ids = False  # the host says which cell runs, as editors do
@@ -61,9 +66,9 @@ class Editor:
         with self._opening:  # the companion's greeting may come on a thread of its own
             if self._opened is None:
                 file = notebook_file(self.running, self.companion.path if self.companion else "")
-                page = LivePage(
-                    NotebookStorage(self._store, str(Path.cwd()), file), self._new_session
-                )
+                file, saved = (road.notebook, road.saved) if (road := Inside.road) else (file, None)
+                storage = NotebookStorage(self._store, str(Path.cwd()), file, saved)
+                page = LivePage(storage, self._new_session)
                 if self.running and not self.companion:
                     page.start(Start(self.running.id, self.running.source))
                 self._opened = page, Outputs(page)
@@ -92,13 +97,15 @@ class Editor:
         is_listed = bool(view and self._look(view, running.id))
         if is_listed and view and self.companion:
             source = self.companion.as_rewritten(running.id or "", running.source, view)
-            running = Execution(running.id, source, view)
+            running = replace(running, source=source)
             if running.id in self._unreadable:
                 self._unreadable.remove(running.id)
                 self.companion.send(marks={running.id: ""})
+        self.as_run.start(running.id, running.source, running.number)
         if self._opened:
             with self.page.lock:
                 self.page.start(Start(running.id, running.source, is_listed))
+                self.on_change()
                 is_lost = bool(view and self.companion and view["who"] != self.companion.who)
                 id = self.page.run.id if self.page.run else running.id if is_listed else None
                 if id:
@@ -122,6 +129,7 @@ class Editor:
         ):
             self.page.touch()  # so that its output says so
         self.running = None
+        self.as_run.finish(failed and not (running and typed.names_read(running.source)))
         if self._opened:
             page = self.page
             with page.lock:
@@ -146,7 +154,10 @@ class Editor:
 
     def flush(self, just_ran: str | None = None) -> list[str]:
         """Tells the host what has changed. Returns notes on cells that can't be marked."""
+        if Inside.road:
+            return []
         with self.page.lock:
+            self.on_change()
             untold = self.outputs.flush(in_notebook())
             untold.sort(key=lambda result: self.page.built.places[result.cell.id])
             marks = {r.cell.id: r.mark.message for r in untold if r.mark and r.cell.id != just_ran}

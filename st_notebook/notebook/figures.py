@@ -27,7 +27,7 @@ _NEXT = ".jp-OutputArea-child:has(.stn-out)+.jp-OutputArea-child"
 # Where no widget can load, Jupyter leaves a panel with a message and no element, and nbconvert an
 # empty box. One copy serves a page, and each slows the browser. The companion has its own, so with
 # that a line carries one only at the start of a tree.
-_STYLE = (
+BESIDE_A_WIDGET = (
     f"{_NEXT}:has(>.lm-Panel):not(:has(>.lm-Panel>*)),"
     f"{_NEXT}:has([data-mime-type*=widget-view]):not(:has(.stn)),"
     f"{_NEXT}:has(pre:empty){{display:none}}"
@@ -60,11 +60,11 @@ class Figure:
         said += "".join(f'<div style="{_ALARM}">{plain(doubt)}</div>' for doubt in self.doubts)
         if self.views:
             image = picture(self.views[0], self.views[1:], _TALLEST)
-            body, style = f'<div class="stn-picture">{image}</div>', _STYLE + _THEMED
+            body, style = f'<div class="stn-picture">{image}</div>', BESIDE_A_WIDGET + _THEMED
         else:
             first, *rest = self.text.split("\n")
             lines = "".join(f"<br>{plain(line)}" for line in rest)
-            body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', _STYLE
+            body, style = f'<div class="stn-line">{_quiet(first)}{lines}</div>', BESIDE_A_WIDGET
         if self.backing:
             colour = f";{_ALARM}" if self.has_failed else ""
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'

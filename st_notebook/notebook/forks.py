@@ -15,6 +15,10 @@ from ..storage.session_log import Plan, SessionLog
 _logs: WeakSet[SessionLog] = WeakSet()
 
 
+class Next:
+    is_a_road = False  # a what-if's own fork, whose page is its own
+
+
 def refusal() -> ThinkError:
     return ThinkError(
         "The notebook's tree belongs to the kernel, and this is another process. "
@@ -32,7 +36,7 @@ class _ReadOnlySessionLog(SessionLog):
 
 
 def _after_fork() -> None:
-    for log in _logs:
+    for log in () if Next.is_a_road else _logs:
         # In place, since sessions, searches and runs all hold the log itself.
         log.store, log.on_page, log.__class__ = None, None, _ReadOnlySessionLog
 

@@ -18,6 +18,7 @@ class Execution:
     id: str | None
     source: str
     view: dict[str, Any] | None = None  # the companion's, of the whole page
+    number: int = 0  # its execution count
 
 
 def in_notebook() -> bool:
@@ -41,7 +42,12 @@ def execution(id: str | None, source: str) -> Execution:
     colab = metadata.get("colab")
     id = id or metadata.get("cellId") or (colab.get("cell_id") if isinstance(colab, dict) else None)
     view = metadata.get("st_notebook")
-    return Execution(id and str(id), source, view if id and isinstance(view, dict) else None)
+    view = view if id and isinstance(view, dict) else None
+    running = getattr(getattr(get_ipython(), "displayhook", None), "exec_result", None)
+    number = getattr(running, "execution_count", None) or getattr(
+        get_ipython(), "execution_count", 0
+    )
+    return Execution(id and str(id), source, view, number)
 
 
 def is_within_a_cell() -> bool:

@@ -17,7 +17,7 @@ from ..page.build import Cache, build
 from ..page.built import FIRST, Built, BuiltSession, CellResult, StepResult
 from ..page.records import NAMELESS, Answered, CellMemory, CellRecord, Click, PlacedStep, Version
 from ..page.saved import Saved, memory_of, saved_of
-from ..page.steps import Begin
+from ..page.steps import Begin, Tried
 from ..storage.journal import Journal
 from ..storage.notebook import NotebookStorage
 from .order import CellOrder
@@ -59,6 +59,7 @@ class LivePage(Generic[S]):
         self.rearranged = 0  # the turn at which the person last moved or deleted a step
         self.ran: dict[str, str] = {}  # each cell's text as it last ran in this kernel
         self.changed: set[str] = set()  # the cells whose outputs may be out of date
+        self.stale: set[Tried] = set()  # the what-ifs whose code or picks have changed
         self.rewrites: list[tuple[str, list[tuple[str, str]]]] = []  # lines, for the companion
         self._new_session = new_session
         self._clicked: dict[str, CellMemory | None] = {}  # cells about to be written, or deleted
@@ -344,21 +345,28 @@ class LivePage(Generic[S]):
 
     # For the host
 
+    def saved_of(self, result: CellResult) -> Saved:
+        return self._saved_with_its_memory(result)[0]
+
+    def _saved_with_its_memory(self, result: CellResult) -> tuple[Saved, CellMemory]:
+        cell = result.cell
+        key = self._memory_key(cell.id, cell.memory.digest, cell.is_listed)[0]
+        memory = replace(memory_of(result, self.built), key=key)
+        used = (
+            (session.title, entry)
+            for each in result.steps
+            if (session := self.sessions.get(each.session))
+            for entry in filter(None, map(session.journal.entries.get, each.entries))
+        )
+        return saved_of(result, memory, used), memory
+
     def changes(self) -> list[tuple[CellResult, Saved]]:
         """Each cell that has changed since last time, with what its output is to carry."""
-        built, found, memories = self.built, [], []
-        for result in filter(None, map(built.cell, self.changed)):
-            cell = result.cell
-            key = self._memory_key(cell.id, cell.memory.digest, cell.is_listed)[0]
-            memory = replace(memory_of(result, built), key=key)
-            used = (
-                (session.title, entry)
-                for each in result.steps
-                if (session := self.sessions.get(each.session))
-                for entry in filter(None, map(session.journal.entries.get, each.entries))
-            )
-            found.append((result, saved_of(result, memory, used)))
-            if cell.has_run and cell.id != (self.run and self.run.id):
+        found, memories = [], []
+        for result in filter(None, map(self.built.cell, self.changed)):
+            saved, memory = self._saved_with_its_memory(result)
+            found.append((result, saved))
+            if result.cell.has_run and result.cell.id != (self.run and self.run.id):
                 memories.append(memory)
         self.changed.clear()
         self.storage.remember(memories)

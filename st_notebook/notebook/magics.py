@@ -89,6 +89,7 @@ def install(shell: Any) -> None:
     shell.input_transformers_cleanup.insert(0, keep_text)
     state = kernel_state()
     state.names, state.is_loaded, Memory.recall = shell.user_ns, True, state.recall
+    state.editor.as_run.begin_with(shell)
     kernel_state()  # which notices the cell that is loading us
 
 

@@ -30,6 +30,11 @@ class CellOrder:
     def get(self, id: str | None) -> CellRecord | None:
         return self._records.get(self._names.get(id or "", id or ""))
 
+    @property
+    def known(self) -> Iterable[CellRecord]:
+        """Deleted cells too."""
+        return self._records.values()
+
     def id_for(self, id: str | None, source: str) -> str:
         """VS Code's ids hold the notebook's path, and shift on reopening, so none is kept."""
         if id and (id in self._names or _PLAIN_ID.fullmatch(id)):

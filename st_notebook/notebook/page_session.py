@@ -175,7 +175,15 @@ class PageSession(SessionLog):
 
     @property
     def document(self) -> Document:
-        return replace(super().document, gaps=(*self.gaps_on_show(), *self._unrun()))
+        what_ifs = self.built.session(self.key).what_ifs
+        tried = tuple((step.result, step in self.page.stale) for _, step in what_ifs)
+        gaps = (*self.gaps_on_show(), *self._unrun())
+        return replace(super().document, gaps=gaps, what_ifs=tried)
+
+    def fresh_what_ifs(self) -> list[str]:
+        """Packed. They count from any session, as each runs the whole page above it."""
+        steps = (step for each in self.built.sessions.values() for _, step in each.what_ifs)
+        return [step.result for step in steps if step not in self.page.stale]
 
     def gaps(self) -> tuple[Gap, ...]:
         """Any cell above the running one counts, as one that has changed may be in any session."""

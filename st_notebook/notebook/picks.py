@@ -1,12 +1,12 @@
 """The functions by which a notebook's code follows its picks."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn, TypeVar, overload
 
 from ..engine.errors import RefError, ThinkError, nearest, quoted
 from ..engine.identity import folded
-from ..engine.nodes import Thought
+from ..engine.nodes import Proposal, Thought
 from ..engine.refs import listing, option
 from ..engine.text import checked, named, summary
 from ..page.records import PickRead
@@ -14,6 +14,7 @@ from ..page.references import question_named
 from ..page.steps import Read
 from .cells import show
 from .comparisons import check_comparisons
+from .inside import Inside
 from .page_session import PageSession
 from .state import KernelState, kernel_state
 
@@ -37,16 +38,16 @@ def picked(name: str, values: Mapping[Any, Any] | None = None) -> Any:
 
     With `values`, a dict whose keys are exactly the options, it is that label's value.
     """
-    question = _read(name)
+    question, picks = _read(name)
     check_comparisons(inspect.currentframe(), name, question)
-    if len(question.picks) != 1:
+    if len(picks) != 1:
         raise ThinkError(
-            f"{name} has the picks {named(p.label for p in question.picks)}, and picked() takes "
+            f"{name} has the picks {named(p.label for p in picks)}, and picked() takes "
             f"just one. Pick one, or use all_picked({name!r})."
-            if question.picks
+            if picks
             else f"None of {name} is picked. Pick one, or use all_picked({name!r})."
         )
-    label = question.picks[0].label
+    label = picks[0].label
     return label if values is None else _by_label(name, question, values)[folded(label)]
 
 
@@ -57,20 +58,23 @@ def is_picked(ref: str) -> bool:
         raise RefError(
             f'Name the question and its option, as in is_picked("{summary(name, 40)}.LABEL").'
         )
-    question = _read(name)
-    return option(question, label) in question.picks
+    question, picks = _read(name)
+    return option(question, label) in picks
 
 
 def all_picked(name: str) -> list[str]:
     """The labels of all that are picked at this question, in the order that it lists them."""
-    question = _read(name)
+    question, picks = _read(name, several=True)
     check_comparisons(inspect.currentframe(), name, question)
-    return [each.label for each in question.proposals if each in question.picks]
+    return [each.label for each in question.proposals if each in picks]
 
 
 def rule_out(reason: str) -> NoReturn:
-    """Says that these picks make no sense together. Since they are your own, that is an error."""
-    raise ThinkError(f"Your own picks are ruled out: {summary(checked(reason, 'The reason'), 300)}")
+    """Says that these picks make no sense together. It ends a road, and on your own is an error."""
+    reason = summary(checked(reason, "The reason"), 300)
+    if Inside.road:
+        Inside.road.rule_out(reason)
+    raise ThinkError(f"Your own picks are ruled out: {reason}")
 
 
 def _by_label(name: str, question: Thought, values: object) -> dict[str, Any]:
@@ -91,7 +95,7 @@ def _by_label(name: str, question: Thought, values: object) -> dict[str, Any]:
     return {spelt: values[key] for spelt, key in keys.items()}
 
 
-def _read(name: str) -> Thought:
+def _read(name: str, several: bool = False) -> tuple[Thought, Sequence[Proposal]]:
     """Its first read in a cell is a step of that cell. After that, its pick can't change there."""
     state = kernel_state()
     if not state.is_loaded:
@@ -100,9 +104,14 @@ def _read(name: str) -> Thought:
     with state.page.lock:
         session, run = state.log, state.page.touch()
         if question := run.reads.get((session.key, name)) or _take(state, session, name):
-            return run.reads.setdefault((session.key, name), question)
-        question = question_named(state.page.here().session(session.key).tree, name)
+            run.reads[session.key, name] = question
+        else:
+            question = question_named(state.page.here().session(session.key).tree, name)
         below = session.tree.names.get(name)
+    if Inside.road:
+        return question, Inside.road.read(session, name, question, several)
+    if (session.key, name) in run.reads:
+        return question, question.picks
     if below and below.question.choice:
         raise ThinkError(f"The pick of {name} is below this cell. Move it above.", "required")
     show(state, question.number)

@@ -31,6 +31,7 @@ from .output import CellOutput
 from .page_session import PageSession
 from .runs import Runs
 from .watch import Watcher
+from .what_ifs import WhatIfs
 
 if TYPE_CHECKING:
     from ..mcp.client import Remote
@@ -43,6 +44,8 @@ class KernelState:
         self.process = os.getpid()
         self.store = Store(default_path())
         self.editor = Editor(self.store, self._new_session, self._after_a_move)
+        self.what_ifs = WhatIfs(self.editor)
+        self.editor.on_change = self.what_ifs.keep_up
         self.is_loaded = False  # the extension
         self.names: Mapping[str, Any] = {}
         self.runs = Runs(lambda: self.names)

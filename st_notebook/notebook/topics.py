@@ -21,6 +21,7 @@ from ..page.built import BuiltSession
 from ..page.records import Basis, PlacedStep, Topic, is_lasting
 from ..page.steps import More, target_of
 from ..storage.journal import Journal
+from .inside import Inside
 from .live import LivePage
 
 NO_MODEL = "No model is connected. Run %think model ollama/NAME, or see %think help."
@@ -60,9 +61,10 @@ class TopicFinder:
             topic = old if self._is_known or _agree(basis, old.basis, blank=True) else None
         plan = step.plan
         if basis.model is None:  # so the plan is the one that it was answered by
-            if not (plan and topic and topic.plan):
+            if plan and topic and topic.plan:
+                plan = replace(plan, keep=topic.plan.keep, chooser=topic.plan.chooser)
+            elif not Inside.road:  # where it just stays unanswered
                 raise ThinkError(NO_MODEL)
-            plan = replace(plan, keep=topic.plan.keep, chooser=topic.plan.chooser)
         topic = self._own(topic or self._new(asked, basis, taken), step.name)
         plan = plan and replace(plan, topic=topic.topic)
         return replace(placed, step=replace(step, plan=plan), topic=topic.key), replace(

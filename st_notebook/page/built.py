@@ -12,7 +12,7 @@ from ..engine.runs.plans import Errand
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
 from .records import Basis, CellRecord, Click, PickRead, PlacedStep, RefTarget
-from .steps import Begin, PageStep, Require
+from .steps import ONLY_LOOKS, Begin, PageStep, Tried
 
 FIRST = "first"  # the key of the session that steps go to until one is begun
 UNSIGNED = "user"
@@ -58,6 +58,7 @@ class BuiltSession:
     clicks: Sequence[Click] = ()  # the journal's
     applied: dict[str, int | None] = field(default_factory=dict)  # each one's question, by its key
     readers: dict[int, list[str]] = field(default_factory=dict)  # by question, the cells
+    what_ifs: list[tuple[str, Tried]] = field(default_factory=list)  # each with its cell
     # What a model may be asked. A run's next task follows from the tree.
     requests: dict[Errand, Request] = field(default_factory=dict)
     topics: set[str] = field(default_factory=set)
@@ -72,7 +73,7 @@ class BuiltSession:
     @property
     def last_step(self) -> StepResult:
         """What a new step follows, at the end. A `require` there must stay below what it guards."""
-        adding = (each for each in reversed(self.steps) if not isinstance(each.step, Require))
+        adding = (each for each in reversed(self.steps) if not isinstance(each.step, ONLY_LOOKS))
         return next(adding, self.steps[-1])
 
     def key_for(self, asked: str) -> str:

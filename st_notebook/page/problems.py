@@ -12,7 +12,7 @@ from ..engine.verdict import Gap
 from . import typed
 from .built import BuiltSession, StepResult
 from .records import CellRecord
-from .steps import Require
+from .steps import ONLY_LOOKS
 
 RAISED = Gap("raised", "It stopped with an error. Mend it, and run it again.")
 CONFLICT = Gap("conflict", "It holds merge conflict markers. Keep one side, and run it.")
@@ -32,7 +32,7 @@ def in_cell(cell: CellRecord, mark: Gap | None) -> Gap | None:
     """`mark` is what `build` found of its steps. A cell that adds nothing has no say in a tree."""
     if cell.unread:
         return Gap(cell.unread[0].code, " ".join(dict.fromkeys(g.message for g in cell.unread)))
-    if all(isinstance(placed.step, Require) for placed in cell.steps):
+    if all(isinstance(placed.step, ONLY_LOOKS) for placed in cell.steps):
         is_python = cell.raised and not typed.magics_in(cell.source)
         if not (is_python or (cell.has_run and typed.would_add(cell.source))):
             return None

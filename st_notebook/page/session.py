@@ -19,7 +19,7 @@ from .built import UNSIGNED, BuiltSession, Request, StepResult
 from .clicks import Ahead, DueClicks, has_the_text, options_of
 from .problems import UNANSWERED
 from .records import Answered, Click, PickRead, PlacedStep
-from .steps import Ask, Begin, More, PageStep, Read, Require, target_of
+from .steps import Ask, Begin, More, PageStep, Read, Require, Tried, target_of
 
 _RELISTED = Gap("needs-run", "The options have changed since they were scored. Run this again.")
 
@@ -108,6 +108,8 @@ class SessionBuilder:
                 self._begin(step)
             case Require():
                 number = None if step.ref is None else find_question(built.tree, step.ref).number
+            case Tried():
+                built.what_ifs.append((self._cell, step))
             case Read():
                 number = self._read(references.question_named(built.tree, step.name))
             case Ask():

@@ -67,7 +67,18 @@ class Require(ev.Record):
     ref: str | None = None
 
 
-PageStep = steps.Step | Begin | More | Read | Ask | Require
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tried(ev.Record):
+    """A what-if. It changes nothing, and is a step so that its result goes where its cell does."""
+
+    type: Literal["whatif"] = "whatif"
+    result: str  # `engine.roads.result.packed`
+    code: str  # `roads.digest_of_code`, of the cells that it ran
+    picks: tuple[tuple[str, tuple[str, ...] | None], ...]  # as the page had them, by question
+
+
+PageStep = steps.Step | Begin | More | Read | Ask | Require | Tried
+ONLY_LOOKS = Require | Tried
 _REFERRING = ("pick", "origin", "revise")
 
 

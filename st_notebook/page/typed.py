@@ -26,7 +26,7 @@ BEGINNING = ("new", "open", "load")
 NEED_A_KERNEL = ("open", "load", "score", *ERRANDS.values())  # to know what they add
 ADD_NOTHING = (
     *("require", "check", "stats", "context", "list", "forget", "export", "compare", "help"),
-    *("model", "stop", "resume", "watch", "say", "connect", "disconnect"),
+    *("model", "stop", "resume", "watch", "say", "connect", "disconnect", "whatif"),
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
 _READ = re.compile(r"""\b(?:all_|is_)?picked\(\s*(?:\w+=)?["']([^\s."']+)""")
@@ -80,6 +80,16 @@ def names_read(source: str) -> list[str]:
         return []
     lines = (line for line in source.split("\n") if not line.lstrip().startswith(("#", "%")))
     return list(dict.fromkeys(_READ.findall("\n".join(lines))))
+
+
+def reads_several(source: str, name: str) -> bool:
+    return bool(re.search(rf"""\ball_picked\(\s*(?:\w+=)?["']{re.escape(name)}["']""", source))
+
+
+def above_a_what_if(source: str) -> str:
+    """The code that stands before it in its own cell."""
+    found = re.search(r"^%think[ \t]+whatif\b", source, re.M)
+    return source[: found.start()] if found else ""
 
 
 def line_reading(source: str, name: str | None) -> str:

@@ -95,6 +95,8 @@ def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Cla
         for name, value in seen.items()
         if isinstance(value, Real | Decimal) and not isinstance(value, bool)
     )
+    if values[_MOST_VALUES:]:  # a what-if must know of a NaN
+        values = tuple(sorted(values, key=lambda pair: pair[1].lower() != "nan"))
     return ev.Claim(holds=result, test=test, values=values[:_MOST_VALUES])
 
 

@@ -11,6 +11,7 @@ from ..engine.errors import ThinkError
 from ..files.disk import read_whole
 from ..files.notebooks import saved_in
 from ..page.records import CellMemory, Entry, PickRead
+from ..page.saved import Saved
 from ..page.steps import Begin
 from .backends import FileBackend, StoreBackend
 from .journal import Journal
@@ -18,7 +19,11 @@ from .store import Store
 
 
 class NotebookStorage:
-    def __init__(self, store: Store, folder: str, notebook: str) -> None:
+    """`saved` stands in for the outputs in the notebook's file."""
+
+    def __init__(
+        self, store: Store, folder: str, notebook: str, saved: Iterable[Saved] | None = None
+    ) -> None:
         self.store, self.folder, self.notebook = store, folder, notebook
         self.turn = 0  # the highest that any act has had
         self.cells = Journal(self._backend("cells")).load()
@@ -29,13 +34,12 @@ class NotebookStorage:
         self._memories: dict[str, list[CellMemory]] = {}  # by digest: the store's, then the file's
         self.count(self.cells.entries.values())
         self._index(self.cells.entries.values())
-        if notebook:
-            with suppress(ThinkError):  # it may never have been saved
-                self._read_the_file()
+        with suppress(ThinkError):  # it may never have been saved
+            self._read(saved_in(Path(notebook)) if saved is None and notebook else saved or ())
 
-    def _read_the_file(self) -> None:
-        """It may have been written on another machine."""
-        for saved in saved_in(Path(self.notebook)):
+    def _read(self, outputs: Iterable[Saved]) -> None:
+        """They may have been written on another machine."""
+        for saved in outputs:
             self._index([saved.cell])
             self.count([saved.cell])
             for title, entry in saved.journal:

@@ -74,6 +74,8 @@ class OnPage(Protocol):
 
     def remember(self, answered: Answered) -> None: ...
 
+    def fresh_what_ifs(self) -> list[str]: ...
+
 
 class SessionLog:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""

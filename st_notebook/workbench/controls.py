@@ -1,6 +1,6 @@
 """What each click in the workbench does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from ..engine.text import checked
 from ..files.exports import rendered
 from ..mcp.inbox import Agent
 from ..model.run import runs_of, shown_run
-from ..page.actions import AskModel, KeepOption, Sources
+from ..page.actions import AskModel, Edit, KeepOption, Sources
 from ..page.drafts import new_cell
 from ..page.records import Basis
 from ..page.steps import More, target_of
@@ -25,6 +25,10 @@ from .viewpoint import Viewpoint
 
 _EDIT = ("cell", "source", "was", "after", "run")  # what the companion is told of one
 _MOST_MATCHES = 200
+
+
+def as_sent(edits: Iterable[Edit]) -> list[Data]:
+    return [{name: getattr(edit, name) for name in _EDIT} for edit in edits]
 
 
 @dataclass(slots=True)
@@ -64,7 +68,7 @@ class Controls:
             decider = self._decider
             decider.sources, decider.cells = sources, []
             result = getattr(self, f"do_{command}")(**arguments)
-            return result, [{name: getattr(edit, name) for name in _EDIT} for edit in decider.cells]
+            return result, as_sent(decider.cells)
 
     def panel(self) -> Data:
         return self._decider.panel()

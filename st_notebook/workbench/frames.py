@@ -19,6 +19,7 @@ from ..render.grid import columns_of, outcome
 from ..render.look import OUTDATED, corner
 from ..render.view import centre_of
 from ..storage.session_log import SessionLog
+from .outcomes import outcomes_of
 from .partner import requests_html, run_of
 from .viewpoint import Viewpoint
 
@@ -89,7 +90,7 @@ def _last_decided(tree: Tree) -> Thought | None:
 
 
 def _question(log: SessionLog, question: Thought) -> Data:
-    choice = question.choice
+    choice, outcomes = question.choice, outcomes_of(log, question)
     return {
         "ref": question.ref,
         "text": excerpt(question.text, 160),
@@ -100,6 +101,7 @@ def _question(log: SessionLog, question: Thought) -> Data:
                 "html": _option_html(proposal),
                 "score": corner(proposal),
                 "numbers": numbers,
+                "outcome": outcomes.get(proposal.label),
             }
             for proposal, numbers in zip(question.proposals, _numbers(question), strict=True)
         ],

@@ -127,6 +127,10 @@ class SimulatedPage:
             self._told.add(cell.id)
         for cell, source in queue:
             id, self._request = cell.id, {"metadata": {"st_notebook": view}}
+            if "%think whatif" in source:
+                down = enumerate(self.cells[: self.index(id) + 1], 1)
+                above = [[at, each.id, each.source, False] for at, each in down]
+                self._request = {"metadata": {"st_notebook": view | {"above": above}}}
             if self.host == "vscode":
                 place = int(cell.id.rpartition("-")[2]) + self._shift
                 id, self._request = f"vscode-notebook-cell:{self.path}#W{place}sZmlsZQ%3D%3D", {}

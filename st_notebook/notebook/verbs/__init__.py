@@ -4,11 +4,13 @@ from ...engine.errors import ThinkError, nearest, quoted
 from ...engine.grammar.cells import CELL_FLAGS
 from ...engine.grammar.flags import Parsed, parse
 from ...engine.text import checked
+from ...page import typed
 from ...render.tables import simple_table
 from ..cells import Names, show
+from ..inside import Inside
 from ..output import tabulate
 from ..state import KernelState
-from . import agents, deciding, models, sessions
+from . import agents, deciding, models, sessions, what_if
 from .verb import Request, Verb
 
 
@@ -29,6 +31,7 @@ VERBS = {
     for verb in (
         *sessions.VERBS,
         *deciding.VERBS,
+        *what_if.VERBS,
         *models.VERBS,
         *agents.VERBS,
         Verb("help", "[VERB]", "Show this, or one verb's flags", _help),
@@ -53,6 +56,8 @@ def run_line(state: KernelState, names: Names, line: str) -> None:
         return
     name, *rest = line.split(maxsplit=1)
     verb, text = _verb("help" if name in ("-h", "--help") else name), "".join(rest)
+    if Inside.road and verb.name in typed.ADD_NOTHING:
+        return
     if verb.verbatim:
         given = Parsed(text.strip())
     else:

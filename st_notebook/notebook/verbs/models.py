@@ -12,6 +12,7 @@ from ...page import typed
 from ...page.references import resolved
 from ...page.steps import More
 from ..cells import attend, show, variable
+from ..inside import Inside
 from ..output import say
 from .verb import Request, Verb
 
@@ -68,6 +69,8 @@ def _errand(act: Act, request: Request) -> None:
         cell, run = state.page.touch(), None
         result = state.page.here().cells[-1].steps[-1]
         wanted, thought = result.request, log.tree.thoughts.get(number or 0)
+        if Inside.road:
+            return
         if wanted and not (cell.will_be_undone or wanted.is_stopped):
             run = state.runs.send(log, wanted.errand)
         elif thought and getattr(result.step, "act", "") == "again" and not cell.repeats:

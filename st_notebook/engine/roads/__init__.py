@@ -1,0 +1,1 @@
+"""What a what-if found, as plain data, and what can be said of it."""

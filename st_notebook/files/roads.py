@@ -1,0 +1,114 @@
+"""A what-if as a file of its own: a page, a spreadsheet, or JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..engine.errors import ThinkError
+from ..engine.roads.analysis import Analysis, count
+from ..engine.roads.result import FORMAT, Result
+from ..engine.roads.words import alarms, notes, road_words
+from ..engine.text import plural
+from ..render.prose import plain
+from ..render.roads import STYLE, beside, has_a_curve, table_of, whole_html
+from . import stamps
+from .page import HEAD, RECORD_STYLE
+from .sheets import as_csv
+
+_MOST_ROWS = 2000
+_MOST_BESIDE = 60
+
+
+def as_data(result: Result) -> dict[str, Any]:
+    analysis = Analysis(result)
+    return {
+        "format": FORMAT,
+        "version": 1,
+        "warnings": alarms(analysis),
+        "claims": {
+            claim.key: {"text": claim.text, "test": claim.test}
+            | count(analysis.roads, claim.key)._asdict()
+            for claim in result.claims
+        },
+        "questions": {q.key: {"text": q.text, "options": q.options} for q in result.questions},
+        "notes": [*notes(analysis)],
+        "roads": result.records(),
+    }
+
+
+def _as_rows(result: Result) -> list[list[object]]:
+    """Where two columns would have one name, each says what it is."""
+    names = {
+        "picks": [question.key for question in result.questions],
+        "claims": [claim.key for claim in result.claims],
+        "values": [*result.show],
+    }
+    columns = [(part, name) for part, its in names.items() for name in its]
+    taken = ["status", "error", *(name for _, name in columns)]
+    head = (name if taken.count(name) == 1 else f"{part}.{name}" for part, name in columns)
+    rows: list[list[object]] = [[*head, "status", "error"]]
+    for record in result.records():
+        cells = (record[part].get(name) for part, name in columns)
+        flat = (("; ".join(c) or "(none)") if isinstance(c, list) else c for c in cells)
+        rows.append([*flat, record["status"], record["error"]])
+    return rows
+
+
+def as_page(result: Result, notebook: str) -> str:
+    analysis, parts = Analysis(result), [whole_html(result)]
+    near = [change.road for change in analysis.changes] if result.kind != "chosen" else []
+    if near:
+        each = (
+            f"<details><summary>{plain(road_words(analysis, road))}</summary>"
+            f"{beside(analysis, road)}</details>"
+            for road in near[:_MOST_BESIDE]
+        )
+        parts.append(
+            f'<h2>Single changes, beside your road</h2><div class="stn-roads">{"".join(each)}</div>'
+        )
+    if has_a_curve(analysis):
+        parts.append(
+            f"<h2>Every road</h2><details><summary>{plural(len(result.roads), 'road')}</summary>"
+            f'<div class="stn-roads">{table_of(analysis, result.roads, _MOST_ROWS)}</div></details>'
+        )
+    title = plain(f"What if: {notebook}" if notebook else "What if")
+    return f"""<!doctype html>
+<html lang="en">
+{HEAD}
+<title>{title}</title>
+<style>{RECORD_STYLE.read_text("utf-8")}{STYLE}body{{display:block}}main{{max-width:58rem}}
+summary{{cursor:pointer}}</style>
+<main>
+<h1 dir="auto">{title}</h1>
+<p class="about">A road is one set of picks. The notebook's code was run again on each.</p>
+{"".join(parts)}
+</main>
+</html>
+"""
+
+
+def check_name(path: Path, notebook: str, insist: str | None) -> None:
+    """Before the roads run, so that no work is lost to a name that won't do."""
+    if path.suffix.lower() not in (".html", ".csv", ".json"):
+        raise ThinkError("A what-if is written as .html, .csv or .json. End the name with one.")
+    if not path.parent.is_dir():
+        raise ThinkError(f"There is no folder {path.parent}.", "io")
+    if insist:
+        stamps.guard(path, b"", _source(notebook), insist)
+
+
+def _source(notebook: str) -> stamps.Source:
+    """Not the same as its record's, so that neither replaces the other."""
+    return stamps.Source.of(f"{notebook}\0what-if", "\0what-if")
+
+
+def write(result: Result, notebook: str, path: Path, insist: str | None) -> None:
+    check_name(path, notebook, insist)
+    match path.suffix.lower():
+        case ".csv":
+            content = as_csv(_as_rows(result))
+        case ".json":
+            content = (json.dumps(as_data(result), indent=2) + "\n").encode()
+        case _:
+            content = as_page(result, notebook).encode(errors="replace")
+    stamps.write(path, content, _source(notebook))

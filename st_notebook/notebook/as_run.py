@@ -1,0 +1,44 @@
+"""The cells that this kernel has run, for a what-if where no companion shows us the page."""
+
+from typing import Any
+
+from ..whatif.job import Cell
+
+
+class CellsAsRun:
+    """In the order that they first ran, each as it last did. Its number is its execution count."""
+
+    def __init__(self) -> None:
+        self._cells: list[Cell] = []
+        self._places: dict[str, int] = {}  # by the host's id
+        self._running: int | None = None
+        self._earlier: dict[str, int] = {}  # by text: those that ran before we were loaded
+
+    def begin_with(self, shell: Any) -> None:
+        """IPython's history ends with the cell that is loading us."""
+        history = getattr(shell.history_manager, "input_hist_raw", [])
+        failed = getattr(shell.history_manager, "exceptions", {})
+        self._cells = [Cell(n, None, s) for n, s in enumerate(history) if s and n not in failed]
+        self._earlier = {cell.source.strip(): at for at, cell in enumerate(self._cells)}
+
+    def start(self, id: str | None, source: str, number: int) -> None:
+        known = self._places.get(id or "")
+        if known is None and (id or self._cells[-1:] == [Cell(number, None, source.rstrip("\n"))]):
+            known = self._earlier.pop(source.strip(), None)
+        self._running = at = len(self._cells) if known is None else known
+        self._cells[at : at + 1] = [Cell(number, id, source)]
+        if id:
+            self._places[id] = at
+
+    def finish(self, must_be_dropped: bool) -> None:
+        at, self._running = self._running, None
+        if must_be_dropped and at == len(self._cells) - 1 and self._cells[-1].id is None:
+            self._cells.pop()
+
+    @property
+    def place(self) -> int:
+        """Of the running cell."""
+        return len(self._cells) if self._running is None else self._running
+
+    def above(self, place: int) -> list[Cell]:
+        return self._cells[:place]

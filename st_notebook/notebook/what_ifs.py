@@ -1,0 +1,204 @@
+"""The what-ifs on a live page: what each runs, how it shows, and when it goes stale."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import psutil
+from IPython.core.getipython import get_ipython
+
+from ..engine.errors import ThinkError, quoted
+from ..engine.roads.result import Labels, Result, packed
+from ..page import roads, typed
+from ..page.actions import Edit, PickOptions, Sources
+from ..page.steps import Tried
+from ..render.prose import plain
+from ..render.roads import STALE, as_text, for_a_notebook
+from ..whatif import rounds
+from ..whatif.job import Asked, Cell, Job, remembered
+from ..whatif.running import Supervised
+from .dock import view_of_widget
+from .editor import Editor
+from .figures import BESIDE_A_WIDGET
+from .host import in_notebook
+from .outputs import Display
+
+_AS_RUN = "This ran the cells above as they last ran in this kernel, since we can't see the page."
+_PAUSE = 0.25  # seconds between words of progress
+
+
+@dataclass(slots=True)
+class _Shown:
+    step: Tried
+    result: Result
+    display: Display
+    view: Any
+    is_stale: bool = False
+
+
+def _bundle(result: Result, is_stale: bool = False) -> dict[str, str]:
+    html = for_a_notebook(result, is_stale, BESIDE_A_WIDGET)
+    return {"text/plain": as_text(result, is_stale), "text/html": html}
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self.display, self._said = Display({}), 0.0
+
+    def __call__(self, done: int, total: int, seconds: float | None) -> None:
+        if in_notebook() and time.monotonic() - self._said > _PAUSE:
+            self._said, words = time.monotonic(), rounds.progress_words(done, total, seconds)
+            amount = "" if seconds is None else f' value="{done}" max="{total}"'
+            html = f"<progress{amount}></progress> <small>{plain(words)}</small>"
+            self.display.bundle = {"text/plain": words, "text/html": html}
+            self.display.send()
+
+    def clear(self) -> None:
+        if self.display.id:
+            self.display.bundle = {"text/plain": ""}
+            self.display.send()
+
+
+class WhatIfs:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._shown: list[_Shown] = []
+        self._marks: dict[str, str] = {}  # under those that an earlier kernel ran
+        self._told = ""  # the browser that has those
+        self._places: dict[str, int] = {}  # with no companion, each one's among the cells as run
+
+    # Running
+
+    def run(self, asked: Asked, names: Mapping[str, Any]) -> Result:
+        editor, page, shell = self._editor, self._editor.page, get_ipython()
+        with page.lock:
+            run, view = page.touch(), editor.running and editor.running.view
+            if view and run.cell.is_listed and "above" in view and editor.companion:
+                rewritten = editor.companion.as_rewritten
+                above = [Cell(n, id, rewritten(id, s, view), ok) for n, id, s, ok in view["above"]]
+                page.order.texts.update((cell.id or "", cell.source) for cell in above[:-1])
+                number, above, notes = above[-1].number, above[:-1], []
+            else:
+                place = self._places[run.id] = editor.as_run.place
+                number, above, notes = (
+                    editor.running.number if editor.running else 0,
+                    editor.as_run.above(place),
+                    [_AS_RUN],
+                )
+            own = Cell(number, None, typed.above_a_what_if(run.cell.source))
+            job = Job(
+                cells=[cell for cell in (*above, own) if cell.source.strip()],
+                folder=getattr(shell, "starting_dir", "") or os.getcwd(),
+                asked=asked,
+                notebook=page.storage.notebook,
+                memory=remembered(map(page.saved_of, page.built.cells)),
+            )
+            numbers = roads.numbers_in(page.here()) | self._variables(asked, names)
+        progress = _Progress()
+        try:
+            done = rounds.run(
+                job, lambda: Supervised(job, _environment()), numbers, progress, notes
+            )
+        except BaseException:
+            progress.clear()
+            raise
+        code = roads.digest_of_code(cell.source for cell in above)
+        picks = tuple((question.key, question.pick) for question in done.result.questions)
+        with page.lock:
+            page.current().take(step := Tried(result=packed(done.result), code=code, picks=picks))
+            page.rebuild()
+        self._show(step, done, progress.display)
+        return done.result
+
+    def _variables(self, asked: Asked, names: Mapping[str, Any]) -> dict[str, list[str]]:
+        """Those that `--show` names, unless a cell below may have given them other values."""
+        page = self._editor.page
+        if page.touch().cell.is_listed:
+            own = page.order.listed.get(page.touch().id, 0)
+            below = [text for id, text in page.ran.items() if page.order.listed.get(id, 0) > own]
+        else:
+            as_run = self._editor.as_run
+            below = [cell.source for cell in as_run.above(2**31)[as_run.place + 1 :]]
+        plain_names = (name for name in asked.show if isinstance(names.get(name), Real))
+        kept = (name for name in plain_names if not any(name in text for text in below))
+        return {f"--{name}": [f"{name} = {rounds.as_number(names[name])}"] for name in kept}
+
+    def _show(self, step: Tried, done: rounds.Run, display: Display) -> None:
+        if not in_notebook():
+            print(as_text(done.result))
+            return
+        from ..workbench.roads import RoadsView  # a terminal never needs the widget libraries
+
+        display.bundle = _bundle(done.result)
+        display.send()
+        view = RoadsView(done.result, done.tracebacks, self._take)
+        self._shown.append(_Shown(step, done.result, display, view))
+        Display(view_of_widget(view)).send()
+
+    def _take(
+        self, key: str, labels: Labels, reason: str, sources: Sources | None
+    ) -> Sequence[Edit]:
+        """One of a road's picks, as a click on it would make it."""
+        page = self._editor.page
+        with page.lock:
+            if (found := roads.questions_in(page.built).get(key)) is None:
+                raise ThinkError(f"The question {key} is no longer on the page.")
+            session, question = found
+            options = {option.label: option.ref for option in question.proposals}
+            if gone := [label for label in labels if label not in options]:
+                raise ThinkError(f"{key} no longer has the option {quoted(gone[0])}.")
+            if roads.pick_of(question) == labels:
+                return ()
+            refs = tuple(options[label] for label in labels)
+            action = PickOptions(question=question.number, options=refs, reason=reason)
+            return page.session(session).act(action, sources).cells
+
+    # Staleness
+
+    def _code_above(self, cell: str) -> list[str] | None:
+        """None while the companion has yet to say how a cell reads."""
+        order = self._editor.page.order
+        if cell in self._places:
+            return [each.source for each in self._editor.as_run.above(self._places[cell])]
+        above = [*order.listed][: order.listed.get(cell, 0)]
+        return [order.texts[id] for id in above] if all(id in order.texts for id in above) else None
+
+    def keep_up(self) -> None:
+        """Call it with the page's lock, whenever a cell or a pick may have changed."""
+        page, companion = self._editor.page, self._editor.companion
+        tried = [each for session in page.built.sessions.values() for each in session.what_ifs]
+        if not (tried or self._shown or self._marks):
+            return
+        stale = {
+            step: cell
+            for cell, step in tried
+            if roads.is_stale(step, self._code_above(cell), page.built)
+        }
+        if page.stale != stale.keys():
+            page.stale = {*stale}
+            for session in page.sessions.values():
+                session.announce([])
+        for shown in [*self._shown]:
+            if all(step is not shown.step for _, step in tried):
+                if all(p.step is not shown.step for cell in page.order.known for p in cell.steps):
+                    shown.view.close()
+                    self._shown.remove(shown)
+            elif shown.is_stale != (shown.step in stale):
+                shown.is_stale = not shown.is_stale
+                shown.display.bundle = _bundle(shown.result, shown.is_stale)
+                shown.display.send()
+                shown.view._paint(shown.is_stale)
+        live = {shown.step for shown in self._shown}
+        marks = {cell: STALE for step, cell in stale.items() if step not in live}
+        if companion and (marks != self._marks or (marks and self._told != companion.who)):
+            companion.send(marks=dict.fromkeys(self._marks, "") | marks)
+            self._marks, self._told = marks, companion.who
+
+
+def _environment() -> Mapping[str, str]:
+    """As the kernel was started. Cells may have changed it since, under the page's own picks."""
+    is_a_kernel = type(get_ipython()).__name__ != "InteractiveShell"
+    return psutil.Process().environ() if is_a_kernel else os.environ

@@ -1,0 +1,142 @@
+"""Has Linux confine this process, and all that it starts. There is no way back."""
+
+import ctypes
+import errno
+import os
+import platform
+import re
+import socket
+import struct
+import sys
+import threading
+from collections.abc import Sequence
+from functools import cache
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+IS_ARM = platform.machine() == "aarch64"
+EMPTY_PATH = 0x1000
+_PRCTL, _SECCOMP, _ARCH = (167, 277, 0xC00000B7) if IS_ARM else (157, 317, 0xC000003E)
+_NEW_RULESET, _ADD_RULE, _RESTRICT = 444, 445, 446  # Landlock's calls
+_WRITE_FILE, _MAKE_OR_REMOVE, _REFER, _TRUNCATE = 0x2, 0x1FF0, 0x2000, 0x4000
+_LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06  # BPF
+_ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
+_WITH_LISTENER, _NOT_INTERRUPTED = 8, 32
+TAG = 10  # RLIMIT_LOCKS, which Linux ignores. Children keep it, so it tells whose a process is
+
+
+class Rule(NamedTuple):
+    """A system call that the supervisor answers, or that just gives this `error`."""
+
+    number: int | None
+    error: int | None = None
+    unless: tuple[int, int] | None = None
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    library = ctypes.CDLL(None, use_errno=True)
+    library.syscall.restype = ctypes.c_long
+    return library
+
+
+def system_call(*given: Any) -> int:
+    result: int = _libc().syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in given))
+    if result < 0:
+        raise OSError(code := ctypes.get_errno(), os.strerror(code))
+    return result
+
+
+def set_option(option: int, value: int) -> None:
+    system_call(_PRCTL, option, value, 0, 0, 0)
+
+
+def _release() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+
+
+def can_confine() -> bool:
+    """Tried in a child, since a container or a security module may forbid any part of it."""
+    is_known = platform.machine() in ("x86_64", "aarch64") and sys.maxsize > 2**32
+    if sys.platform != "linux" or not is_known or _release() < (5, 14):
+        return False
+    ours, theirs = socket.socketpair()
+    if not (child := os.fork()):
+        try:
+            ours.close()
+            _filter([])
+            theirs.send(b"y")
+            theirs.recv(1)
+        finally:
+            os._exit(0)
+    theirs.close()
+    try:
+        with ours:
+            is_filtered = bool(ours.recv(1))
+            open(f"/proc/{child}/mem", "r+b").close()
+        return is_filtered
+    except OSError:
+        return False
+    finally:
+        os.waitpid(child, 0)
+
+
+def confine(rules: Sequence[Rule], supervisor: socket.socket, writable: Sequence[str]) -> None:
+    """Threads that are already running stay free. One of those sends the filter's descriptor."""
+    made: SimpleQueue[int] = SimpleQueue()
+    sender = threading.Thread(target=lambda: socket.send_fds(supervisor, [b"\n"], [made.get()]))
+    sender.daemon = True
+    sender.start()
+    forbid_writes(writable)
+    made.put(listener := _filter(rules))
+    sender.join()
+    os.close(listener)
+    os.chdir = _enter
+
+
+def _enter(path: Any) -> None:
+    """`os.chdir`, by a descriptor, which the supervisor can give for a folder of the road's."""
+    if isinstance(path, int):
+        return os.fchdir(path)
+    folder = os.open(path, os.O_PATH | os.O_DIRECTORY)
+    try:
+        return os.fchdir(folder)
+    finally:
+        os.close(folder)
+
+
+def forbid_writes(writable: Sequence[str]) -> None:
+    """With Landlock, where the kernel has it. It also keeps signals from other programs."""
+    try:
+        version = system_call(_NEW_RULESET, None, 0, 1)
+    except OSError:
+        return
+    to_a_file = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
+    everything = to_a_file | _MAKE_OR_REMOVE | (_REFER if version >= 2 else 0)
+    handled = struct.pack("QQQ", everything, 0, 2 if version >= 6 else 0)
+    ruleset = system_call(_NEW_RULESET, handled, len(handled), 0)
+    for path, rights in (("/dev", to_a_file), *((path, everything) for path in writable)):
+        folder = os.open(path, os.O_PATH)
+        system_call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, folder), 0)
+        os.close(folder)
+    set_option(38, 1)  # no new privileges
+    system_call(_RESTRICT, ruleset, 0)
+    os.close(ruleset)
+
+
+def _filter(rules: Sequence[Rule]) -> int:
+    """Each step is an operation, how many to skip if it is true or false, and a value."""
+    no_such_call = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
+    steps = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, _ARCH), no_such_call, (_LOAD, 0, 0, 0)]
+    for number, error, unless in rules:
+        then = [(_RETURN, 0, 0, _ASK if error is None else _FAIL | error)]
+        if unless:
+            test = [(_LOAD, 0, 0, 16 + 8 * unless[0]), (_IF_ANY_BIT, 0, 1, unless[1])]
+            then = [*test, (_RETURN, 0, 0, _ALLOW), *then]
+        if number is not None:
+            steps += [(_IF_EQUAL, 0, len(then), number), *then]
+    steps.append((_RETURN, 0, 0, _ALLOW))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    set_option(38, 1)
+    flags = _WITH_LISTENER | (_NOT_INTERRUPTED if _release() >= (5, 19) else 0)
+    return system_call(_SECCOMP, 1, flags, struct.pack("HP", len(steps), ctypes.addressof(code)))

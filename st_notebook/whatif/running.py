@@ -1,0 +1,53 @@
+"""The caller's hold on a supervisor."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from ..engine.errors import ThinkError
+from .channel import Channel, Message
+from .job import Job
+from .wants import Want
+
+
+class Supervised:
+    """Close it, whatever happens. With no `environment`, the workers have this process's."""
+
+    def __init__(self, job: Job, environment: Mapping[str, str] | None = None) -> None:
+        self._folder = Path(tempfile.mkdtemp(prefix="st-whatif-")).resolve()
+        command = [sys.executable, "-P", "-m", "st_notebook.whatif.supervisor", str(self._folder)]
+        self._process = process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._channel = Channel(process.stdout, process.stdin)  # type: ignore[arg-type]
+        self._channel.send(job=asdict(job))
+
+    def run(
+        self, wants: Sequence[Want], keep: bool = False, seconds: float | None = None
+    ) -> Iterator[Message]:
+        """With `keep`, later wants can start from these. The last message says which are left."""
+        self._channel.send(wants=wants, keep=keep, seconds=seconds)
+        for message in self._channel:
+            if message["type"] == "error":
+                raise ThinkError(message["message"], message["code"])
+            yield message
+            if message["type"] == "idle":
+                return
+        raise InterruptedError
+
+    def close(self) -> None:
+        self._channel.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(30)
+        shutil.rmtree(self._folder, ignore_errors=True)
