@@ -6,7 +6,7 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import cells, compare, engine, evidence, logs, notebook, page, search, server
+from . import cells, compare, engine, evidence, logs, notebook, page, search, server, what_if
 from .figures import ROOT
 
 GROUPS = {
@@ -16,6 +16,8 @@ GROUPS = {
     "engine": engine.measure,
     "evidence": evidence.measure,
     "search": search.measure,
+    "whatif": what_if.measure,
+    "peers": what_if.beside_peers,
     "server": server.measure,
     "logs": logs.measure,
     "compare": compare.measure,

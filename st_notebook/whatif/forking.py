@@ -8,6 +8,7 @@ after a fork. The scheduler notices a child that hangs for want of them, and run
 
 import ctypes
 import fcntl
+import gc
 import os
 import random
 import re
@@ -20,11 +21,13 @@ from pathlib import Path
 
 _HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")  # which an import alone starts
 _HARMLESS_DEVICES = ("/dev/null", "/dev/urandom", "/dev/random", "/dev/zero")
-_OPEN_MP = re.compile(r"/\S*/lib(?:g|i)?omp[^/\s]*\.so[^/\s]*$", re.M)
+_OPEN_MP = re.compile(r"/lib[gi]?omp[^/]*\.so")
 
 
 class Checkpoint:
     """This process, as it stands. `obstacle` says what makes a fork of it unsafe, if anything."""
+
+    _safe_at: object = None
 
     def __init__(self, ours: Collection[int], forks: Collection[int]) -> None:
         self.has_threads = False
@@ -62,16 +65,23 @@ class Checkpoint:
         return ""
 
     def _memory(self) -> str:
+        """Listing it takes as long as a fork, so it is not listed again until its size changes."""
+        size = Path("/proc/self/statm").read_text().split()[0], len(os.listdir("/proc/self/task"))
+        if size == Checkpoint._safe_at:
+            return ""
         maps = Path("/proc/self/maps").read_text(errors="replace")
         shared = re.findall(r" rw.s .*", maps)
         if any("/dev/zero" in line or "/memfd" in line or "/SYSV" in line for line in shared):
             return "memory is shared"
-        for library in {*_OPEN_MP.findall(maps)} if self.has_threads and "omp" in maps else ():
+        libraries = {line.rpartition(" ")[2] for line in maps.split("\n") if "omp" in line}
+        for library in (open_mp := [*filter(_OPEN_MP.search, libraries)]):
             with suppress(OSError, AttributeError):  # its threads end, and start again when needed
                 ctypes.CDLL(library).omp_pause_resource_all(1)
+        Checkpoint._safe_at = None if open_mp else size
         return ""
 
     def fork(self) -> int:
+        gc.freeze()  # or a collection in the child would copy every page that has an object
         with warnings.catch_warnings(action="ignore"):  # about threads
             child = os.fork()
         if not child:
