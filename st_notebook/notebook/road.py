@@ -7,6 +7,7 @@ the functions that read a pick which answer with the road's.
 import asyncio
 import os
 import re
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -120,9 +121,10 @@ class Road:
         Inside.road, InARoad.is_so = self, True
         Requests.refusal = "No model is asked inside a what-if, and this answer is not remembered."
         self._worker.confine()
-        application = self._application
-        for start in (application.init_path, application.init_extensions, application.init_code):
-            start()
+        packages = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(packages, 0), "")  # where a kernel has it
+        self._application.init_extensions()
+        self._application.init_code()
         for at, cell in enumerate(self._job.cells):
             self._worker.begin_cell(at, self._new_claims())
             if (error := self._run_cell(cell)) and not cell.may_fail:

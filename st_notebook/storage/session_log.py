@@ -96,6 +96,7 @@ class SessionLog:
         self.on_page: OnPage | None = None
         self._agreed = 0  # how many of the events have been seen in the store
         self._gaps: tuple[Gap, ...] = ()  # in the file that it was read from
+        self._what_ifs: tuple[tuple[str, bool], ...] = ()  # likewise
         _logs.add(self)
 
     @classmethod
@@ -108,7 +109,7 @@ class SessionLog:
     @classmethod
     def of(cls, document: Document) -> "SessionLog":
         log = cls(Header(document.id, document.title, document.strict), document.log)
-        log._gaps = document.gaps
+        log._gaps, log._what_ifs = document.gaps, document.what_ifs
         return log
 
     @property
@@ -123,7 +124,15 @@ class SessionLog:
     def document(self) -> Document:
         header = self.header
         notebook = os.path.basename(header.notebook)
-        return Document(header.id, header.title, self.history, header.strict, self._gaps, notebook)
+        return Document(
+            header.id,
+            header.title,
+            self.history,
+            header.strict,
+            self._gaps,
+            notebook,
+            self._what_ifs,
+        )
 
     def gaps(self) -> tuple[Gap, ...]:
         return self._gaps

@@ -15,6 +15,7 @@ import psutil
 from .channel import Channel
 from .worker import HAS_SOCKETS
 
+MARK = "ST_NOTEBOOK_WHATIF_FOLDER"  # in the environment of all that one what-if starts
 _PROGRAM = ("-P", "-m", "st_notebook.notebook.road")
 _DEFAULTS = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",  # as in a kernel
@@ -74,6 +75,13 @@ def kill_all() -> None:
                 child.kill()
         if psutil.wait_procs(children, timeout=5)[1] == children:
             return
+
+
+def kill_marked(folder: str) -> None:
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARK) == folder:
+                process.kill()
 
 
 def reap() -> None:

@@ -1,5 +1,6 @@
 """The caller's hold on a supervisor."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..engine.errors import ThinkError
+from . import processes
 from .channel import Channel, Message
 from .job import Job
 from .wants import Want
@@ -26,7 +28,7 @@ class Supervised:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment,
+            env={**(environment or os.environ), processes.MARK: str(self._folder)},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -50,4 +52,7 @@ class Supervised:
         self._channel.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(30)
+        if self._process.returncode != 0:  # so it has not cleared up
+            self._process.kill()
+            processes.kill_marked(str(self._folder))
         shutil.rmtree(self._folder, ignore_errors=True)

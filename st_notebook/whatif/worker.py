@@ -1,11 +1,12 @@
 """A worker's side of its talk with the supervisor. Whatever runs the cells calls this."""
 
 import os
+import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,6 +19,7 @@ CELL_BITS = 24  # a process's tag is its road's number, and then its cell's plac
 HAS_SOCKETS = os.name == "posix"
 
 if sys.platform == "linux":
+    import fcntl
     import resource
 
     from .confining import calls, linux
@@ -25,7 +27,7 @@ if sys.platform == "linux":
 
 
 class Worker:
-    """`around_a_fork` is called before each, and gives what to call in the child."""
+    """`around_a_fork` is called before each, and gives what to call after it."""
 
     def __init__(self, around_a_fork: Callable[[], Callable[[], None]]) -> None:
         self._channel, self._around_a_fork = Channel.to_the_parent(HAS_SOCKETS), around_a_fork
@@ -48,6 +50,20 @@ class Worker:
         if message is None:
             os._exit(0)
         return message, descriptors
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        """At other times, a stir on the channel is the supervisor's death, and Linux ends us too."""
+        with self._lock:
+            self._set_the_trap(0)
+            yield
+            self._set_the_trap(getattr(os, "O_ASYNC", 0))
+
+    def _set_the_trap(self, flags: int) -> None:
+        if sys.platform == "linux" and (link := self._channel.link):
+            fcntl.fcntl(link, fcntl.F_SETOWN, -os.getpgrp())
+            fcntl.fcntl(link, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(link, fcntl.F_SETFL, flags)
 
     def confine(self) -> None:
         """Call it just before the first of the user's code."""
@@ -81,17 +97,17 @@ class Worker:
         """With the claims that have been reached since last time, which a crash then can't lose."""
         self._cell = at
         self._tag()
-        with self._lock:
+        with self._talking():
             self._channel.send(type="cell", at=at, claims=claims)
 
     def end(self, **message: Any) -> NoReturn:
-        with self._lock:
+        with self._talking():
             self._channel.send(type="end", **message)
             os._exit(0)
 
     def read(self, question: Question) -> Labels:
         """The pick on this road. It may return in several processes, with another in each."""
-        with self._lock:
+        with self._talking():
             self._channel.send(type="read", question=astuple(question))
             order = self._hear()[0]
             if order["type"] == "hold":
@@ -113,9 +129,11 @@ class Worker:
             if not descriptors:
                 return order
             self._reap()
-            in_the_child, self._is_forking = self._around_a_fork(), True
+            self._number = order["road"]  # so that the child is that road's from its first call
+            self._tag()
+            afterwards, self._is_forking = self._around_a_fork(), True
             child, self._is_forking = checkpoint.fork(), False
-            in_the_child()
+            afterwards()
             if child:
                 self._forks.append(child)
                 os.close(descriptors[0])

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import nbformat
+from comm import DummyComm
 
 from st_notebook.model.run import runs_of
 from st_notebook.notebook import figures, output, outputs
@@ -163,7 +164,9 @@ class SimulatedPage:
 
     # The companion
 
-    def _open_comm(self, target_name):
+    def _open_comm(self, target_name, **more):
+        if target_name != "st_notebook":  # a widget's
+            return DummyComm(target_name=target_name, **more)
         self._comm = SimpleNamespace(close=lambda: None, send=self._hear)
         self._comm.on_msg = lambda callback: setattr(self._comm, "callback", callback)
         self._send(hello=True)

@@ -1,7 +1,6 @@
 """Notebooks for what-ifs, and what is left of one afterwards."""
 
 import os
-import time
 from pathlib import Path
 
 import nbformat
@@ -72,10 +71,3 @@ def leftovers(temporary):
         if is_ours and (is_a_road or is_a_supervisor) and process.pid != os.getpid():
             found.append(process.info["cmdline"])
     return found
-
-
-def eventually(check, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := check()) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return result
