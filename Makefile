@@ -25,7 +25,7 @@ agents: $(VENV)/.dev $(VENV)/agents/.ready
 colab: $(VENV)/colab/.ready
 	PATH="$(abspath $(VENV))/colab/bin:$$PATH" pytest $(PARALLEL) -o addopts= -W ignore::DeprecationWarning \
 		tests/notebook tests/page tests/workbench/test_controls.py tests/model/test_runs.py \
-		tests/mcp/test_watch.py --deselect tests/page/test_law.py $(ARGS)
+		tests/mcp/test_watch.py tests/whatif/test_on_a_page.py --deselect tests/page/test_law.py $(ARGS)
 
 lint: $(VENV)/.dev js/node_modules/.ready
 	$(BIN)/ruff check

@@ -16,7 +16,7 @@ GROUPS = {
     "engine": engine.measure,
     "evidence": evidence.measure,
     "search": search.measure,
-    "whatif": what_if.measure,
+    "what-if": what_if.measure,
     "peers": what_if.beside_peers,
     "server": server.measure,
     "logs": logs.measure,
@@ -29,7 +29,10 @@ def main(names: list[str]) -> None:
         sys.exit(f"There is no group {unknown.pop()}. Choose from {', '.join(GROUPS)}.")
     compile_dir(ROOT / "st_notebook", quiet=1)  # as installing it would, and as its peers are
     for name in names or GROUPS:
-        print(f"\n## {name.title()}\n\n| Measure | Ours | Beside | Ratio | Target | Holds |")
+        print(
+            f"\n## {name.replace('-', ' ').capitalize()}\n\n"
+            f"| Measure | Ours | Beside | Ratio | Target | Holds |"
+        )
         print("| --- " * 6 + "|")
         with TemporaryDirectory() as folder:
             os.environ["ST_NOTEBOOK_STORE"] = str(Path(folder, "store.sqlite3"))

@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests.support.analyses import ANALYSIS
 from tests.support.lab import Notebook, Server, chromium
+from tests.test_manual import blocks
 
 DOCS = Path(__file__).parents[1] / "docs"
 _STILL = {"viewport": {"width": 1366, "height": 800}, "device_scale_factor": 1.5}
@@ -33,6 +34,12 @@ def still(book: Any) -> None:
     book.page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(7, 'start')")
     book.page.wait_for_timeout(1500)
     book.page.screenshot(path=DOCS / "workbench.png")
+
+
+def what_if(book: Any) -> None:
+    book.run_all()
+    book.activate(len(book.sources) - 2)
+    book.page.get_by_role("region", name="What if").screenshot(path=DOCS / "whatif.png")
 
 
 class Film:
@@ -96,6 +103,9 @@ if __name__ == "__main__":
     ):
         with closing(Notebook(browser, server, ANALYSIS, **_STILL)) as book:
             still(book)
+        example = [cell.strip() for cell in blocks(DOCS / "whatif.md", "python", "ipython")]
+        with closing(Notebook(browser, server, example, **_STILL)) as book:
+            what_if(book)
         opening = ["%load_ext st_notebook\n%think new Checkout latency\nqueries = 41"]
         with closing(Notebook(browser, server, opening, **_MOVING)) as book:
             animation(book)

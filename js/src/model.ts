@@ -3,12 +3,19 @@
 import type { AnyModel } from "@anywidget/types";
 import { type Companion, companionOf, type Edit } from "./bridge";
 
+/** What picking an option would do, by a what-if. */
+export interface Outcome {
+  text: string;
+  tone: string;
+}
+
 export interface Chip {
   ref: string;
   label: string;
   tone: string;
   score?: string;
   picked?: boolean;
+  outcome?: Outcome;
 }
 
 /** One thought on the map, with every rail that touches its row. */
@@ -46,7 +53,7 @@ export interface Option {
   html: string;
   score: string;
   numbers: string;
-  outcome: { text: string; tone: string } | null; // of picking it, by a what-if
+  outcome: Outcome | null;
 }
 
 /** A cell whose code reads a pick. */

@@ -48,13 +48,20 @@ export class RowView {
       row.isRead && Object.assign(glyph("code"), { title: "Code reads this pick" }),
       row.notes && h("small", { class: "stn-notes" }, row.notes),
     );
-    const chips = options.map(({ ref, label, score, tone, picked }) =>
+    const chips = options.map(({ ref, label, score, tone, picked, outcome }) =>
       h(
         "span",
-        { class: `stn-chip t-${tone}`, "data-ref": ref, dir: "auto", title: label },
+        {
+          class: `stn-chip t-${tone}`,
+          "data-ref": ref,
+          dir: "auto",
+          title: outcome?.text ?? label,
+        },
         picked && "✓ ",
         label,
         score && h("em", {}, ` ${score}`),
+        outcome?.tone &&
+          h("i", { class: "stn-outcome", "data-tone": outcome.tone }, ` ${outcome.tone}`),
       ),
     );
     const reason =

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..engine.errors import ThinkError
 from ..engine.roads.analysis import Analysis, count
-from ..engine.roads.result import FORMAT, Result
+from ..engine.roads.result import FORMAT, Question, Result
 from ..engine.roads.words import alarms, notes, road_words
 from ..engine.text import plural
 from ..render.prose import plain
@@ -54,6 +54,15 @@ def _as_rows(result: Result) -> list[list[object]]:
     return rows
 
 
+def _question(question: Question) -> str:
+    options = (
+        f"<b>{plain(label)}</b> (yours)" if label in (question.pick or ()) else plain(label)
+        for label in question.options
+    )
+    name = f"<small>{plain(question.key)}</small>"
+    return f'<p dir="auto">{plain(question.text)} {name}<br>{" · ".join(options)}</p>'
+
+
 def as_page(result: Result, notebook: str) -> str:
     analysis, parts = Analysis(result), [whole_html(result)]
     near = [change.road for change in analysis.changes] if result.kind != "chosen" else []
@@ -71,6 +80,7 @@ def as_page(result: Result, notebook: str) -> str:
             f"<h2>Every road</h2><details><summary>{plural(len(result.roads), 'road')}</summary>"
             f'<div class="stn-roads">{table_of(analysis, result.roads, _MOST_ROWS)}</div></details>'
         )
+    parts += ["<h2>The questions</h2>", *map(_question, result.questions)]
     title = plain(f"What if: {notebook}" if notebook else "What if")
     return f"""<!doctype html>
 <html lang="en">

@@ -76,6 +76,9 @@ class _Shell(InteractiveShell):
     def showtraceback(self, *given: Any, **named: Any) -> None:
         pass
 
+    def _format_exception_for_storage(self, *given: Any, **named: Any) -> dict[Any, Any]:
+        return {}  # it is slow, and only a history would have it
+
 
 class _Application(BaseIPythonApplication, InteractiveShellApp):
     """It has a kernel's name, and so its settings, its extensions and its startup files."""

@@ -20,11 +20,12 @@ _MOST_ROWS = 160
 _OUTLYING = 6  # times the spread of all the rest
 _TONES = {True: "held", False: "failed", None: "silent"}
 _STYLE = (
-    ".stc{font:12px system-ui,-apple-system,'Segoe UI',Arial,sans-serif;"
+    ".stc{font:12px Arial,Helvetica,sans-serif;"
     "fill:light-dark(#1f2937,#e4e8ee)}"
     ".stc .soft{fill:light-dark(#566174,#a3adbd)}.stc .end{text-anchor:end}"
     ".stc .bold{font-weight:600}.stc .title{font-size:13px;font-weight:600}"
-    ".stc .rule{stroke:#8884}.stc .zero{stroke:#888a}.stc .band{fill:#8881}"
+    ".stc .rule{stroke:#8884}.stc .zero{stroke:#888a}.stc .middle{stroke-dasharray:3 3}"
+    ".stc .band{fill:#8881}"
     ".stc path{fill:none}.stc .dots{stroke-linecap:round}"
     ".stc .held{stroke:light-dark(#16874a,#4fd083)}"
     ".stc .failed{stroke:light-dark(#8b95a7,#7b8698)}"
@@ -47,7 +48,7 @@ def _ticks(low: float, high: float) -> list[float]:
     if not 1e-12 * max(abs(low), abs(high)) < high - low < float("inf"):
         return [low]
     unit = 10.0 ** floor(log10((high - low) / 4))
-    step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
+    step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 7)
     return [at * step for at in range(ceil(low / step), floor(high / step) + 1)]
 
 
@@ -105,12 +106,13 @@ class Curve:
         for tick in _ticks(low, high):
             yield _line(_LEFT, y(tick), _LEFT + _SPAN, y(tick), "rule" if tick else "zero")
             yield _text(_LEFT - 8, y(tick) + 4, number(float(f"{tick:.12g}"), 12), "soft end", 100)
-        yield _text(4, _TOP + _TALL / 2 + 4, self._name, "bold", 120)
+        yield _text(_LEFT - 8, _TOP - 7, self._name, "bold end", _LEFT - 14)
         middle = self._analysis.middle(self._roads) or 0
-        yield _text(WIDTH - 4, y(middle) + 4, f"median {number(middle)}", "soft end", 98)
+        yield _line(_LEFT, y(middle), _LEFT + _SPAN, y(middle), "zero middle")
+        yield _text(_LEFT + _SPAN + 6, y(middle) + 4, f"median {number(middle)}", "soft", 98)
         dots: dict[str, dict[str, None]] = {"failed": {}, "silent": {}, "held": {}}
         for road, value in zip(self._roads, self._values, strict=False):
-            dots[self._tone(road)][f"M{self._x(road):.0f} {y(value):.0f}h0"] = None
+            dots[self._tone(road)][f"M{self._x(road):.0f} {y(value):.1f}h0"] = None
         size = 9 if len(self._roads) <= 30 else 7 if len(self._roads) <= _MOST_DOTS else 4.5
         for tone, marks in dots.items():
             yield f'<path class="dots {tone}" stroke-width="{size}" d="{"".join(marks)}"/>'
@@ -127,9 +129,11 @@ class Curve:
     def _matrix(self) -> Iterator[str]:
         self._y += 22
         first = f" The questions that move {self._name} most come first." if self._values else ""
-        yield _text(4, self._y, f"A mark under a road shows what it picked.{first}", "soft", 740)
+        yield _text(
+            4, self._y, f"Marks under a road show its picks; yours are blue.{first}", "soft", 750
+        )
         if self._values:
-            yield _text(WIDTH - 4, self._y, "its median", "soft end")
+            yield _text(WIDTH - 4, self._y, "median with it", "soft end")
         self._y, rows = self._y + 4, 0
         for at, ranked in enumerate(ranking := self._analysis.ranking):
             if (rows := rows + len(ranked.rows)) > _MOST_ROWS and at:
@@ -145,7 +149,9 @@ class Curve:
         name = clipped(ranked.question.key, 180, 13.6)
         moves = "" if ranked.moves is None else f"moves it by {number(ranked.moves)}"
         yield _text(4, self._y - 5, name.text, "title")
-        yield _text(name.width + 12, self._y - 5, ranked.question.text, "soft", 480 - name.width)
+        yield _text(
+            name.width * 1.06 + 12, self._y - 5, ranked.question.text, "soft", 480 - name.width
+        )
         yield _text(WIDTH - 4, self._y - 5, moves, "bold end")
         size = f'width="{_SPAN}" height="{_ROW * len(ranked.rows)}"'
         yield f'<rect class="band" x="{_LEFT}" y="{self._y}" {size} rx="3"/>'

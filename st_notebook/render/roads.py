@@ -52,7 +52,7 @@ STYLE = (
     f"{_S} .beside table{{width:100%;table-layout:fixed}}"
     f"{_S} .differs{{font-weight:600}}{_S} .same{{color:var(--dim)}}"
     f"{_S} :is(svg,img){{display:block;max-width:100%;height:auto}}"
-    f"{_S} svg{{min-width:600px}}"
+    f"{_S} svg{{min-width:460px}}"
     f"{_S} figure>div{{max-height:260px;overflow:auto}}"
     f"{_S} figure table{{width:auto;table-layout:auto}}{_S} .exhibits td{{vertical-align:top}}"
     f"{_S} pre{{margin:0;padding:6px 10px;background:#8881;white-space:pre-wrap;font-size:12px}}"

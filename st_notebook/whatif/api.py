@@ -33,8 +33,7 @@ class InARoad:
 class WhatIf:
     """What `what_if` returns.
 
-    `records` has a dict for each road, your own first. It suits `pandas.json_normalize`.
-    `tracebacks` has each one's traceback, or "". After an interrupt, `is_interrupted` is true.
+    `records` suits `pandas.json_normalize`, and `tracebacks` has each road's traceback, or "".
     """
 
     _result: Result
@@ -43,10 +42,12 @@ class WhatIf:
 
     @property
     def records(self) -> list[dict[str, Any]]:
+        """Each road's `picks`, `status`, `error`, `claims` and `values`, with your own first."""
         return self._result.records()
 
     @property
     def is_interrupted(self) -> bool:
+        """If so, it holds only the roads that had ended."""
         return self._result.is_interrupted
 
     def export(self, path: str | PathLike[str], *, force: bool = False) -> None:

@@ -81,15 +81,23 @@ class Checkpoint:
         return ""
 
     def fork(self) -> int:
+        """If that fails, the process ends, and the scheduler does without forks."""
         gc.freeze()  # or a collection in the child would copy every page that has an object
-        with warnings.catch_warnings(action="ignore"):  # about threads
-            child = os.fork()
-        if not child:
-            os.setpgid(0, 0)
-            random.setstate(self._random)
-            for descriptor, (flags, offset) in self._files.items():
-                again = os.open(f"/proc/self/fd/{descriptor}", flags & ~os.O_NOFOLLOW)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about threads
+                child = os.fork()
+            if not child:
+                os.setpgid(0, 0)
+                random.setstate(self._random)
+                self._open_again()
+        except OSError:
+            os._exit(1)
+        return child
+
+    def _open_again(self) -> None:
+        for descriptor, (flags, offset) in self._files.items():
+            if os.path.exists(link := f"/proc/self/fd/{descriptor}"):  # matplotlib closes its own
+                again = os.open(link, flags & ~os.O_NOFOLLOW)
                 os.lseek(again, offset, os.SEEK_SET)
                 os.dup2(again, descriptor, os.get_inheritable(descriptor))
                 os.close(again)
-        return child

@@ -115,7 +115,7 @@ class _Rounds:
             gathering.hear(message)
             if (done := len(gathering.ended)) > MOST_ROADS + 1:
                 raise too_many()
-            if message["type"] == "road" and self._began:
+            if message["type"] in ("road", "beat") and self._began:
                 total, (since, before) = max(self._expected(), done), self._began
                 pace = (time.monotonic() - since) / max(done - before, 1)
                 self._progress(done, total, pace * (total - done))

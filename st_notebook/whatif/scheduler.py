@@ -295,9 +295,9 @@ class Scheduler:
         is_the_forks_fault = runner.lacks_threads and ("hung" in message or "crashed" in message)
         if runner.since is None:  # it was held. Its work will start further up
             return
-        if is_the_forks_fault:
-            self._stop_forking(runner)
-        if is_the_forks_fault or message.get("again") or runner.process is None:
+        if is_the_forks_fault := is_the_forks_fault or runner.process is None:
+            self._stop_forking()
+        if is_the_forks_fault or message.get("again"):
             self._push(Work(runner.wants, runner.above, runner.is_kept))
             return
         has_stopped = "values" not in message  # perhaps before it had read all that was asked for
@@ -307,11 +307,11 @@ class Scheduler:
         for picks in dict.fromkeys(tuple((runner.picks | its).items()) for its in wanted):
             self._tell(**ending, picks=dict(picks))
 
-    def _stop_forking(self, runner: Runner) -> None:
-        self._say_once(type="unshared", why="a library's threads don't survive a fork", cell=None)
+    def _stop_forking(self) -> None:
+        self._say_once(type="unshared", why="a fork hung or crashed", cell=None)
         self.may_fork = False
         for held in [*self.runners.values()]:
-            if held.since is None and held.lacks_threads:
+            if held.since is None:
                 self._end(held, {})
 
     # Watching

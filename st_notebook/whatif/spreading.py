@@ -26,7 +26,7 @@ def run_task(
 ) -> list[Message]:
     """The last argument is random, since Dask would take two equal calls for one."""
     with closing(Supervised(job, os.environ | settings)) as supervised:
-        return list(supervised.run(wants, seconds=seconds))
+        return [m for m in supervised.run(wants, seconds=seconds) if m["type"] != "beat"]
 
 
 class Spread:

@@ -23,6 +23,7 @@ from .scheduler import Scheduler
 from .wants import wants_in
 
 _TICK = 0.04
+_BEAT = 0.5
 _ADOPT_ORPHANS = 36
 
 
@@ -54,13 +55,16 @@ def _serve(channel: Channel, folder: Path) -> None:
         scheduler.events.put(sys.exit)
 
     threading.Thread(target=listen, daemon=True).start()
-    watched = 0.0
+    watched = beaten = 0.0
     while True:
         with suppress(Empty):
             scheduler.events.get(timeout=_TICK)()
         if time.monotonic() - watched > _TICK:
             scheduler.watch()
             watched = time.monotonic()
+        if watched - beaten > _BEAT:  # so that progress is told, and a caller can be interrupted
+            channel.send(type="beat")
+            beaten = watched
         scheduler.start_what_can()
 
 

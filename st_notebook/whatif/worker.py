@@ -53,7 +53,7 @@ class Worker:
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
-        """At other times, a stir on the channel is the supervisor's death, and Linux ends us too."""
+        """At other times, a stir on the channel is the supervisor's death, and Linux ends us."""
         with self._lock:
             self._set_the_trap(0)
             yield

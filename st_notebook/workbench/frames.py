@@ -90,7 +90,7 @@ def _last_decided(tree: Tree) -> Thought | None:
 
 
 def _question(log: SessionLog, question: Thought) -> Data:
-    choice, outcomes = question.choice, outcomes_of(log, question)
+    choice, outcomes = question.choice, outcomes_of(log)
     return {
         "ref": question.ref,
         "text": excerpt(question.text, 160),
@@ -101,7 +101,7 @@ def _question(log: SessionLog, question: Thought) -> Data:
                 "html": _option_html(proposal),
                 "score": corner(proposal),
                 "numbers": numbers,
-                "outcome": outcomes.get(proposal.label),
+                "outcome": outcomes.get((question.number, proposal.label)),
             }
             for proposal, numbers in zip(question.proposals, _numbers(question), strict=True)
         ],

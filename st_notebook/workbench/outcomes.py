@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import lru_cache
 
 from ..engine.errors import ThinkError
-from ..engine.nodes import Thought
 from ..engine.roads.analysis import Analysis, count
 from ..engine.roads.result import Road, unpacked
 from ..engine.roads.words import number, outcome
@@ -13,26 +12,25 @@ from ..page.roads import questions_in
 from ..storage.session_log import SessionLog
 
 Outcome = dict[str, str]  # its text, and its tone
+Outcomes = dict[tuple[int, str], Outcome]  # by a question's number, and a label
 _MOST_CLAIMS = 3
 
 
-def outcomes_of(log: SessionLog, question: Thought) -> dict[str, Outcome]:
-    """By label."""
+def outcomes_of(log: SessionLog) -> Outcomes:
     if (page := log.on_page) is None or not (results := page.fresh_what_ifs()):
         return {}
     known = questions_in(page.built).items()
-    keys = (
-        k for k, (session, its) in known if (session, its.number) == (page.key, question.number)
-    )
-    key, found = next(keys, ""), dict[str, Outcome]()
+    numbers = {key: its.number for key, (session, its) in known if session == page.key}
+    found: Outcomes = {}
     for packed in results:
         with suppress(ThinkError):
-            found |= _outcomes(packed).get(key, {})
+            each = _outcomes(packed).items()
+            found |= {(numbers[key], label): its for (key, label), its in each if key in numbers}
     return found
 
 
 @lru_cache(maxsize=16)
-def _outcomes(packed: str) -> dict[str, dict[str, Outcome]]:
+def _outcomes(packed: str) -> dict[tuple[str, str], Outcome]:
     analysis = Analysis(unpacked(packed))
     roads: dict[tuple[str, str], tuple[str, list[Road]]] = {}
     for question, option, road in analysis.changes:
@@ -47,12 +45,12 @@ def _outcomes(packed: str) -> dict[str, dict[str, Outcome]]:
                     roads[ranked.question.key, row.option] = "Your road", [analysis.own]
             elif ranked.question.pick is None:
                 roads[ranked.question.key, row.option] = "If picked", row.roads
-    found: dict[str, dict[str, Outcome]] = {}
+    found: dict[tuple[str, str], Outcome] = {}
     for (key, option), (lead, its) in roads.items():
         if words := _words(analysis, its):
             tones = {outcome(road, analysis.claim) for road in its}
             tone = tones.pop() if len(tones) == 1 else ""
-            found.setdefault(key, {})[option] = {"text": f"{lead}: {words}", "tone": tone}
+            found[key, option] = {"text": f"{lead}: {words}", "tone": tone}
     return found
 
 

@@ -12,6 +12,7 @@ from ..render.svg import Sketch
 from ..storage.session_log import SessionLog
 from .controls import Controls, Host
 from .frames import panel_of
+from .outcomes import outcomes_of
 from .partner import words_of
 from .rows import map_of
 
@@ -104,9 +105,8 @@ class Painter:
                     view = view.warned(gap_lines(log.gaps_on_show(), _GAPS_SHOWN))
                 may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED
                 sketch = Sketch(view) if looking.cards or may_fit else None
-                tree = map_of(
-                    view, log.on_page.built.session(log.on_page.key).readers if log.on_page else ()
-                )
+                read = log.on_page.built.session(log.on_page.key).readers if log.on_page else ()
+                tree = map_of(view, read, outcomes_of(log) if looking.step is None else {})
                 panel = panel_of(log, looking) | self.controls.panel() | self._host.panel()
                 if view.warning and not panel["ranUnder"]:
                     panel["problems"] = view.warning

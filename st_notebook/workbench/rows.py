@@ -10,6 +10,7 @@ from ..render.look import corner, lead, reason_for, tags, tone
 from ..render.rails import Row, rows_of
 from ..render.view import Fold, View, is_marked, is_plain
 from .frames import Data
+from .outcomes import Outcomes
 
 _LABEL = 28  # characters
 _SAID_BY_THE_SHAPE = (
@@ -24,13 +25,13 @@ _SAID_BY_THE_SHAPE = (
 )
 
 
-def map_of(view: View, read: Container[int] = ()) -> Data:
+def map_of(view: View, read: Container[int] = (), outcomes: Outcomes | None = None) -> Data:
     """`read` has the numbers of the questions that code reads."""
-    rows = [_row(row, view, read) for row in rows_of(view)]
+    rows = [_row(row, view, read, outcomes or {}) for row in rows_of(view)]
     return {"rows": rows, "focus": view.focus.ref if view.focus else ""}
 
 
-def _row(row: Row, view: View, read: Container[int]) -> Data:
+def _row(row: Row, view: View, read: Container[int], outcomes: Outcomes) -> Data:
     """Empty values are left out."""
     item = row.item
     data: Data = {
@@ -42,7 +43,7 @@ def _row(row: Row, view: View, read: Container[int]) -> Data:
         "onward": row.onward,
         "passing": list(row.passing.items()),
         "joins": row.joins,
-        "options": [_chip(option, view) for option in row.options],
+        "options": [_chip(option, view, outcomes) for option in row.options],
     }
     if isinstance(item, Thought):
         words = [word for word in tags(item, 3) if not word.startswith(_SAID_BY_THE_SHAPE)]
@@ -89,7 +90,7 @@ def _kind(row: Row, view: View) -> str:
     return "plain" if is_plain(item) and row.source == row.lane and not is_marked(item) else "turn"
 
 
-def _chip(option: Proposal | Fold, view: View) -> Data:
+def _chip(option: Proposal | Fold, view: View, outcomes: Outcomes) -> Data:
     if isinstance(option, Fold):
         return {"ref": option.ref, "label": option.text, "tone": "fold"}
     return {
@@ -98,7 +99,9 @@ def _chip(option: Proposal | Fold, view: View) -> Data:
         "score": " · ".join(filter(None, [corner(option), option.verdict])),
         "tone": tone(option, view),
         "picked": option.state == "picked",
-    }
+    } | (
+        {"outcome": found} if (found := outcomes.get((option.thought.number, option.label))) else {}
+    )
 
 
 def _label(option: Proposal) -> str:

@@ -49,19 +49,26 @@ def check(project, ways):
 BY_PYTHON = {
     "new": "Path('new.txt').write_text(str(k))\nnew = int(open('new.txt').read())",
     "added": "print(k, file=open('old.txt', 'a'))\nadded = int(open('old.txt').read()) - 70",
-    "above": "Path('../data/old.txt').write_text(str(k))\nabove = int(open('../data/old.txt').read())",
+    "above": "Path('../data/old.txt').write_text(str(k))\n"
+    "above = int(open('../data/old.txt').read())",
     "renamed": "os.rename('out/old.txt', f'out/{k}')\nrenamed = sum(map(int, os.listdir('out')))",
-    "moved": "os.rename('out', 'in')\nmoved = int(os.listdir('in')[0]) * (not os.path.exists('out'))",
-    "removed": "shutil.rmtree('in')\nos.remove('old.txt')\nremoved = k * (not {'in', 'old.txt'} & {*os.listdir()})",
+    "moved": "os.rename('out', 'in')\n"
+    "moved = int(os.listdir('in')[0]) * (not os.path.exists('out'))",
+    "removed": "shutil.rmtree('in')\nos.remove('old.txt')\n"
+    "removed = k * (not {'in', 'old.txt'} & {*os.listdir()})",
     "mode": "os.chmod('old.db', 0o600 + k)\nmode = os.stat('old.db').st_mode & 7",
     "time": "os.utime('old.db', (k, k))\ntime = os.stat('old.db').st_mtime",
-    "database": "db = sqlite3.connect('old.db')\ndb.execute('insert into t values (?)', [k])\ndb.commit()\n"
+    "database": "db = sqlite3.connect('old.db')\n"
+    "db.execute('insert into t values (?)', [k])\ndb.commit()\n"
     "database = sqlite3.connect('old.db').execute('select sum(k) - 7 from t').fetchone()[0]",
-    "parquet": "import pyarrow as pa, pyarrow.parquet as pq\npq.write_table(pa.table({'k': [k]}), 'old.parquet')\n"
+    "parquet": "import pyarrow as pa, pyarrow.parquet as pq\n"
+    "pq.write_table(pa.table({'k': [k]}), 'old.parquet')\n"
     "parquet = pq.read_table('old.parquet')['k'][0].as_py()",
-    "scratch": "with tempfile.TemporaryDirectory() as folder:\n    Path(folder, 'a').write_text(str(k))\n"
+    "scratch": "with tempfile.TemporaryDirectory() as folder:\n"
+    "    Path(folder, 'a').write_text(str(k))\n"
     "    scratch = int(open(shutil.copy2(Path(folder, 'a'), 'copy')).read())",
-    "figure": "import matplotlib.pyplot as plt\nplt.figure(figsize=(k, 1), dpi=10).savefig('f.png')\n"
+    "figure": "import matplotlib.pyplot as plt\n"
+    "plt.figure(figsize=(k, 1), dpi=10).savefig('f.png')\n"
     "figure = plt.imread('f.png').shape[1] / 10",
 }
 
@@ -75,19 +82,25 @@ def test_so_it_is_by_absolute_paths_and_links_and_from_other_processes(project, 
     check(
         project,
         {
-            "absolute": f"open('{data}/old.txt', 'w').write(str(k))\nabsolute = int(open('link.txt').read())",
-            "resolved": "Path('out/old.txt').resolve().write_text(str(k))\nresolved = int(open('out/old.txt').read())",
-            "shell": "!echo {k} > old.txt && mv old.txt moved.txt\nshell = int(open('moved.txt').read())",
+            "absolute": f"open('{data}/old.txt', 'w').write(str(k))\n"
+            f"absolute = int(open('link.txt').read())",
+            "resolved": "Path('out/old.txt').resolve().write_text(str(k))\n"
+            "resolved = int(open('out/old.txt').read())",
+            "shell": "!echo {k} > old.txt && mv old.txt moved.txt\n"
+            "shell = int(open('moved.txt').read())",
             "copied": "!cp -a out again && chmod 700 again/* && touch old.db && rm -r out\n"
             "copied = int(open('again/old.txt').read()) * (not os.path.exists('out'))",
             "found": "!mkdir -p a/b/c && touch a/b/c/{k}.x\nnames = !find . -name '*.x'\n"
             "found = int(names[0][-3]) * len([*Path().rglob('*.x')])",
-            "child": 'subprocess.run([sys.executable, \'-c\', f\'open("old.parquet", "w").write("{k}")\'])\n'
+            "child": "subprocess.run([sys.executable, '-c', f'open(\"old.parquet\", "
+            '"w").write("{k}")\'])\n'
             "child = int(open('old.parquet').read())",
             "pooled": "import multiprocessing as mp\nwith mp.Manager() as m, mp.Pool(1) as pool:\n"
             "    pooled = pool.apply(abs, [m.list([k])[0]])",
-            "cut": "os.link('old.db', 'hard')\nos.truncate('hard', k)\ncut = os.path.getsize('old.db')",
-            "by_descriptor": "fd = os.open('analysis.ipynb', os.O_RDONLY)\nos.fchmod(fd, 0o600 + k)\nos.utime(fd, (1, 1))\n"
+            "cut": "os.link('old.db', 'hard')\nos.truncate('hard', k)\n"
+            "cut = os.path.getsize('old.db')",
+            "by_descriptor": "fd = os.open('analysis.ipynb', os.O_RDONLY)\n"
+            "os.fchmod(fd, 0o600 + k)\nos.utime(fd, (1, 1))\n"
             "by_descriptor = os.stat('analysis.ipynb').st_mode & 7",
             "gone": f"!rm -rf {data}\ngone = k * (not os.path.exists('../data'))",
         },
@@ -201,7 +214,8 @@ def test_a_layer_and_a_real_folder_agree_on_any_series_of_changes(system):
     Path("expected.txt").write_bytes(subprocess.check_output(program))
     before = files_under("laid")
     code = (
-        "import ast, fuzz\npairs = zip(fuzz.play('laid', 1500), ast.literal_eval(open('expected.txt').read()))\n"
+        "import ast, fuzz\n"
+        "pairs = zip(fuzz.play('laid', 1500), ast.literal_eval(open('expected.txt').read()))\n"
         "for ours, real in pairs: assert ours == real, (ours, real)"
     )
     assert what_if(write(*READ, code)).records[1]["status"] == "ran"
@@ -234,8 +248,9 @@ def play(root, count):
         except OSError:
             name += " failed"
         seen = [
-            (f"{folder[4:]}/{file}", os.path.isfile(f"{folder}/{file}") and open(f"{folder}/{file}").read())
-            for folder, folders, files in os.walk(root) for file in (*folders, *files)
+            (each[4:], os.path.isfile(each) and open(each).read())
+            for folder, folders, files in os.walk(root)
+            for each in (f"{folder}/{file}" for file in (*folders, *files))
         ]
         log.append((step, name, p[4:], q[4:], sorted(seen)))
     return log

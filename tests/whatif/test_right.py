@@ -19,23 +19,46 @@ STATE = [
     ("import random\nrandom.seed(3)", "x += random.random() * k"),
     ("import numpy as np\nnp.random.seed(3)", "x += float(np.random.rand(k).sum())"),
     ("seen = []", "seen.append(k)\nx += sum(seen)"),
-    ("source = open('../data/numbers.txt')\nsource.readline()", "x += sum(map(int, source.read(4 * k).split()))"),
-    ("raw = open('../data/numbers.txt', 'rb', 0)\nraw.read(4)", "x += int(raw.read(4 * k).split()[-1])"),
-    ("open('log.txt', 'w').close()", "print(k, file=open('log.txt', 'a'))\nx += sum(map(int, open('log.txt')))"),
+    (
+        "source = open('../data/numbers.txt')\nsource.readline()",
+        "x += sum(map(int, source.read(4 * k).split()))",
+    ),
+    (
+        "raw = open('../data/numbers.txt', 'rb', 0)\nraw.read(4)",
+        "x += int(raw.read(4 * k).split()[-1])",
+    ),
+    (
+        "open('log.txt', 'w').close()",
+        "print(k, file=open('log.txt', 'a'))\nx += sum(map(int, open('log.txt')))",
+    ),
     ("log = open('held.txt', 'w+')", "log.write('a' * k)\nlog.seek(0)\nx += len(log.read())"),
     ("import helper", "helper.count += k\nx += helper.count"),
-    ("import os\nos.environ['STN_X'] = '1'", "os.environ['STN_X'] += str(k)\nx += int(os.environ['STN_X'])"),
-    ("import sqlite3\ndb = sqlite3.connect('t.db')\ndb.execute('create table t (k)')",
-     "db.execute('insert into t values (?)', [k])\nx += db.execute('select sum(k) from t').fetchone()[0]"),
+    (
+        "import os\nos.environ['STN_X'] = '1'",
+        "os.environ['STN_X'] += str(k)\nx += int(os.environ['STN_X'])",
+    ),
+    (
+        "import sqlite3\ndb = sqlite3.connect('t.db')\ndb.execute('create table t (k)')",
+        "db.execute('insert into t values (?)', [k])\n"
+        "x += db.execute('select sum(k) from t').fetchone()[0]",
+    ),
     ("import asyncio\nawait asyncio.sleep(0)", "x += await asyncio.sleep(0, k)"),
     ("count = iter(range(99))", "%time x += sum(next(count) for _ in range(k))"),
     ("import mmap\nshared = mmap.mmap(-1, 4)", "shared[0] += k\nx += shared[0]"),
-    ("from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\npool.submit(int).result()",
-     "x += pool.submit(int, k).result()"),
-    ("from pathlib import Path\nhere = Path.cwd() / 'out'\nhere.mkdir()",
-     "(here / f'{k}.txt').touch()\nx += len(list(Path('out').iterdir()))"),
-    ("import os\nos.makedirs('made/in')\nos.chdir('made/in')", "open(f'{k}', 'w').close()\nx += len(os.listdir())\nos.chdir('../..')"),
-]  # fmt: skip
+    (
+        "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\n"
+        "pool.submit(int).result()",
+        "x += pool.submit(int, k).result()",
+    ),
+    (
+        "from pathlib import Path\nhere = Path.cwd() / 'out'\nhere.mkdir()",
+        "(here / f'{k}.txt').touch()\nx += len(list(Path('out').iterdir()))",
+    ),
+    (
+        "import os\nos.makedirs('made/in')\nos.chdir('made/in')",
+        "open(f'{k}', 'w').close()\nx += len(os.listdir())\nos.chdir('../..')",
+    ),
+]
 
 
 def _project(folder):
@@ -57,7 +80,8 @@ def _cells(parts, first="two", second="one"):
         'k = picked("second", {"One": 1, "Two": 3}) if k == 1 else 2',
         *(below for _, below in parts),
         claim("x % 2 < 1"),
-        "import json\nfrom st_notebook import current\nprint(json.dumps([x, current()['big'].claim.holds]))",
+        "import json\nfrom st_notebook import current\n"
+        "print(json.dumps([x, current()['big'].claim.holds]))",
     ]
 
 

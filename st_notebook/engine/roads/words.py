@@ -25,7 +25,7 @@ def number(value: float | None, digits: int = 3) -> str:
     if value is None:
         return "no number"
     if value == 0 or not 1e-4 <= abs(value) < 1e15:
-        return f"{value + 0:.{digits}g}"
+        return f"{value + 0.0:.{digits}g}"
     for places in range(max(digits - 1 - floor(log10(abs(value))), 0), 18):
         text = f"{value:,.{places}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
@@ -77,8 +77,11 @@ def _sentence(analysis: Analysis, claim: Claim) -> Sentence:
     if analysis.own:
         said = "has no answer" if own is None else "holds" if own else "fails"
         rest.append(f"On yours it {said}.")
-    if not analysis.is_by_change and (question := analysis.depends_on(claim.key)):
-        rest.append(f"It depends most on {question.key}.")
+    is_telling = not analysis.is_by_change and (
+        analysis.result.kind != "sample" or min(held, failed) > 4
+    )
+    if is_telling and (question := analysis.depends_on(claim.key)):
+        rest.append(f"Whether it holds depends most on “{question.key}”.")
     changes = {change_words(c): c for c in analysis.changes if c.road.status != "ruled out"}
     overturning = list(dict.fromkeys(map(change_words, analysis.overturning(claim.key))))
     if own is not None and changes and analysis.result.kind in ("single", "all"):
