@@ -114,7 +114,8 @@ export class Ballot {
     const longest = Math.max(
       ...options.map((option) => option.text.length + option.score.length * 1.5),
     );
-    const column = longest >= 100 ? 640 : longest > 55 ? 340 : longest > 12 ? 250 : 120;
+    const isWordy = longest > 12 || options.some((option) => option.outcome);
+    const column = longest >= 100 ? 640 : longest > 55 ? 340 : isWordy ? 250 : 120;
     this.options.style.setProperty("--column", `${column}px`);
     this.choices.clear();
     for (const option of options) {

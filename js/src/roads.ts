@@ -179,11 +179,10 @@ class View {
     }
     this.take.disabled = false;
     const { companion } = this.kernel;
-    const next = companion ? "Run again for its numbers." : `${this.again.title}.`;
+    const next = companion ? "" : `${this.again.title}.`;
     if (problems.length) this.kernel.tell([...new Set(problems)].join("\n"), true);
-    else this.kernel.tell(`The page now has this road's picks. ${next}`);
+    else this.kernel.tell(`Its picks were made, and Undo takes them back one by one. ${next}`);
     this.again.hidden = !companion || problems.length > 0;
-    this.actions.hidden = !problems.length;
     this.reason.value = "";
     if (!this.again.hidden) this.again.focus({ preventScroll: true });
   }

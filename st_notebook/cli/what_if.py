@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,24 +22,20 @@ from ..whatif.api import run_file
 from ..whatif.job import Asked
 from .terminal import warn
 
-_PAUSE = 0.2
 _ERASE = "\r\x1b[K"
 
 
 @contextmanager
 def _progress() -> Iterator[rounds.Progress]:
-    said = 0.0
-
     def say(done: int, total: int, seconds: float | None) -> None:
-        nonlocal said
-        if sys.stderr.isatty() and time.monotonic() - said > _PAUSE:
-            said, words = time.monotonic(), rounds.progress_words(done, total, seconds)
+        if sys.stderr.isatty():
+            words = rounds.progress_words(done, total, seconds)
             print(_ERASE + words, end="", file=sys.stderr, flush=True)
 
     try:
         yield say
     finally:
-        print(_ERASE if said else "", end="", file=sys.stderr, flush=True)
+        print(_ERASE if sys.stderr.isatty() else "", end="", file=sys.stderr, flush=True)
 
 
 def what_if(file: Path, as_json: bool, out: Path | None, force: bool, **flags: Any) -> int:

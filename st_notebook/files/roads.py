@@ -8,7 +8,6 @@ from ..engine.errors import ThinkError
 from ..engine.roads.analysis import Analysis, count
 from ..engine.roads.result import FORMAT, Question, Result
 from ..engine.roads.words import alarms, notes, road_words
-from ..engine.text import plural
 from ..render.prose import plain
 from ..render.roads import STYLE, beside, has_a_curve, table_of, whole_html
 from . import stamps
@@ -77,7 +76,7 @@ def as_page(result: Result, notebook: str) -> str:
         )
     if has_a_curve(analysis):
         parts.append(
-            f"<h2>Every road</h2><details><summary>{plural(len(result.roads), 'road')}</summary>"
+            f"<h2>Every road</h2><details><summary>Show the list</summary>"
             f'<div class="stn-roads">{table_of(analysis, result.roads, _MOST_ROWS)}</div></details>'
         )
     parts += ["<h2>The questions</h2>", *map(_question, result.questions)]

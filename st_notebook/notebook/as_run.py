@@ -11,6 +11,7 @@ class CellsAsRun:
     def __init__(self) -> None:
         self._cells: list[Cell] = []
         self._places: dict[str, int] = {}  # by the host's id
+        self._failed: set[int] = set()  # places
         self._running: int | None = None
         self._earlier: dict[str, int] = {}  # by text: those that ran before we were loaded
 
@@ -29,16 +30,18 @@ class CellsAsRun:
         self._cells[at : at + 1] = [Cell(number, id, source)]
         if id:
             self._places[id] = at
+        self._failed.discard(at)
 
-    def finish(self, must_be_dropped: bool) -> None:
-        at, self._running = self._running, None
-        if must_be_dropped and at == len(self._cells) - 1 and self._cells[-1].id is None:
-            self._cells.pop()
+    def finish(self, failed: bool) -> None:
+        if failed and self._running is not None:
+            self._failed.add(self._running)
+        self._running = None
 
-    @property
-    def place(self) -> int:
-        """Of the running cell."""
-        return len(self._cells) if self._running is None else self._running
+    def mark(self) -> tuple[int, int | None]:
+        """How many have run, and the place of the one that is running."""
+        return len(self._cells), self._running
 
-    def above(self, place: int) -> list[Cell]:
-        return self._cells[:place]
+    def at(self, mark: tuple[int, int | None], failed: bool = False) -> list[Cell]:
+        """Those others, as they now stand. Any may be above it, so each counts unless it failed."""
+        cells = enumerate(self._cells[: mark[0]])
+        return [cell for at, cell in cells if at != mark[1] and (at in self._failed) == failed]

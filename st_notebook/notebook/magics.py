@@ -53,7 +53,9 @@ class ThinkMagics(Magics):
         editor = kernel_state().editor
         editor.is_nested = False
         if not is_within_a_cell():
-            editor.finish(failed=result is None or not result.success)
+            error = getattr(result, "error_in_exec", None)
+            awaits_a_pick = isinstance(error, ThinkError) and error.code == "required"
+            editor.finish(result is None or not result.success, awaits_a_pick)
 
 
 def _say_nothing_once(shell: Any) -> None:

@@ -7,13 +7,17 @@ the functions that read a pick which answer with the road's.
 import asyncio
 import os
 import re
+import shutil
 import sys
+import tempfile
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import astuple
 from decimal import Decimal
 from numbers import Real
+from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from IPython.core.application import BaseIPythonApplication
@@ -49,6 +53,7 @@ from .page_session import PageSession
 from .state import kernel_state
 
 _LONGEST_TRACEBACK = 4000
+_ONLY_FOR_A_SCREEN = ("autosave", "clear", "connect_info", "less", "man", "more", "subshell")
 _NAME = re.compile(r'File "<cell (\d+) \w+>"')
 
 
@@ -123,7 +128,12 @@ class Road:
     def run(self) -> NoReturn:
         Inside.road, InARoad.is_so = self, True
         Requests.refusal = "No model is asked inside a what-if, and this answer is not remembered."
+        db = self._shell.db if self._worker.is_in_a_copy else None  # %cd and %store write there
         self._worker.confine()
+        if db is not None:
+            db.root = shutil.copytree(db.root, Path(tempfile.mkdtemp(), "db"))
+        for name in _ONLY_FOR_A_SCREEN:
+            self._shell.register_magic_function(lambda line: None, "line", name)
         packages = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
         sys.path.insert(next(packages, 0), "")  # where a kernel has it
         self._application.init_extensions()
@@ -209,15 +219,17 @@ class Road:
 
     def _new_claims(self) -> Message:
         found: Message = {}
-        is_loaded = kernel_state().is_loaded
-        for key, (session, thought) in roads.claims_in(self._built).items() if is_loaded else ():
-            id = f"{session} {thought.name or thought.wording.cell or thought.ref}"
-            if (claim := thought.claim) and self._told.get(id) is not claim:
+        built, alike = self._built if kernel_state().is_loaded else Built(), Counter[str]()
+        for key, (session, thought) in roads.claims_in(built).items():
+            id = f"{session} {_identity(built, thought)}"
+            alike[id] += 1
+            if (claim := thought.claim) and self._told.get(id := f"{id} {alike[id]}") is not claim:
                 self._told[id] = claim
                 saw_nan = any(text.lower().endswith("nan") for _, text in claim.values)
                 numbers = {name: as_number(text) for name, text in claim.values}
                 holds = None if saw_nan else claim.holds
                 found[id] = [key, summary(thought.text, 240), claim.test, holds, numbers]
+                found[id].append(thought.mode == "done")
         return found
 
     def _shown(self) -> Message:
@@ -282,6 +294,14 @@ class Road:
         }
 
 
+def _identity(built: Built, thought: Thought) -> str:
+    """What makes a claim the same on another road, where Python may have added more thoughts."""
+    cell = built.cell((thought.wording.cell or "").partition("/")[0])
+    if thought.name or (cell and typed.thought_cell(cell.cell.source)):
+        return thought.name or f"{cell and cell.cell.id}"
+    return f"{cell and cell.cell.id} {re.sub(r'[-+]?[0-9][0-9.,e+-]*|nan', '', thought.text)}"
+
+
 def _may_await(source: str) -> bool:
     return bool(re.search(r"\bawait\b|\basync\s+(for|with)\b|\basyncio\.", source))
 
@@ -317,6 +337,7 @@ def _described(error: BaseException, cell: Cell) -> Message:
     keys = secrets_in_environment()
     return {
         "error": type(error).__name__,
+        "code": summary(masked(frames[0].line or "", *keys), 80) if frames else "",
         "line": line + blank if isinstance(line, int) else None,
         "message": summary(masked(str(error), *keys), 300),
         "traceback": _NAME.sub(r"Cell \1", masked("".join(lines), *keys))[-_LONGEST_TRACEBACK:],

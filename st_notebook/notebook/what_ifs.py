@@ -1,7 +1,6 @@
 """The what-ifs on a live page: what each runs, how it shows, and when it goes stale."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -19,6 +18,7 @@ from ..render.prose import plain
 from ..render.roads import STALE, as_text, for_a_notebook
 from ..whatif import rounds
 from ..whatif.job import Asked, Cell, Job, remembered
+from ..whatif.rounds import OwnRoadError
 from ..whatif.running import Supervised
 from .dock import view_of_widget
 from .editor import Editor
@@ -26,8 +26,7 @@ from .figures import BESIDE_A_WIDGET
 from .host import in_notebook
 from .outputs import Display
 
-_AS_RUN = "This ran the cells above as they last ran in this kernel, since we can't see the page."
-_PAUSE = 0.25  # seconds between words of progress
+_AS_RUN = "We can't see the page, so this took the cells as they last ran in this kernel."
 
 
 @dataclass(slots=True)
@@ -46,11 +45,11 @@ def _bundle(result: Result, is_stale: bool = False) -> dict[str, str]:
 
 class _Progress:
     def __init__(self) -> None:
-        self.display, self._said = Display({}), 0.0
+        self.display = Display({})
 
     def __call__(self, done: int, total: int, seconds: float | None) -> None:
-        if in_notebook() and time.monotonic() - self._said > _PAUSE:
-            self._said, words = time.monotonic(), rounds.progress_words(done, total, seconds)
+        if in_notebook():
+            words = rounds.progress_words(done, total, seconds)
             amount = "" if seconds is None else f' value="{done}" max="{total}"'
             html = f"<progress{amount}></progress> <small>{plain(words)}</small>"
             self.display.bundle = {"text/plain": words, "text/html": html}
@@ -68,7 +67,7 @@ class WhatIfs:
         self._shown: list[_Shown] = []
         self._marks: dict[str, str] = {}  # under those that an earlier kernel ran
         self._told = ""  # the browser that has those
-        self._places: dict[str, int] = {}  # with no companion, each one's among the cells as run
+        self._marks_as_run: dict[str, tuple[int, int | None]] = {}  # by cell, with no companion
 
     # Running
 
@@ -82,12 +81,13 @@ class WhatIfs:
                 page.order.texts.update((cell.id or "", cell.source) for cell in above[:-1])
                 number, above, notes = above[-1].number, above[:-1], []
             else:
-                place = self._places[run.id] = editor.as_run.place
-                number, above, notes = (
+                mark = self._marks_as_run[run.id] = editor.as_run.mark()
+                number, above = (
                     editor.running.number if editor.running else 0,
-                    editor.as_run.above(place),
-                    [_AS_RUN],
+                    editor.as_run.at(mark),
                 )
+                failed = ", ".join(str(cell.number) for cell in editor.as_run.at(mark, failed=True))
+                notes = [_AS_RUN + (failed and f" It left out those that raised: {failed}.")]
             own = Cell(number, None, typed.above_a_what_if(run.cell.source))
             job = Job(
                 cells=[cell for cell in (*above, own) if cell.source.strip()],
@@ -102,8 +102,11 @@ class WhatIfs:
             done = rounds.run(
                 job, lambda: Supervised(job, _environment()), numbers, progress, notes
             )
-        except BaseException:
+        except BaseException as error:
             progress.clear()
+            if notes and isinstance(error, OwnRoadError):
+                advice = "If that is not the page, restart the kernel and run all cells."
+                raise ThinkError(f"{error} {notes[0]} {advice}") from None
             raise
         code = roads.digest_of_code(cell.source for cell in above)
         picks = tuple((question.key, question.pick) for question in done.result.questions)
@@ -116,12 +119,8 @@ class WhatIfs:
     def _variables(self, asked: Asked, names: Mapping[str, Any]) -> dict[str, list[str]]:
         """Those that `--show` names, unless a cell below may have given them other values."""
         page = self._editor.page
-        if page.touch().cell.is_listed:
-            own = page.order.listed.get(page.touch().id, 0)
-            below = [text for id, text in page.ran.items() if page.order.listed.get(id, 0) > own]
-        else:
-            as_run = self._editor.as_run
-            below = [cell.source for cell in as_run.above(2**31)[as_run.place + 1 :]]
+        own = page.order.listed.get(page.touch().id, 0)
+        below = [text for id, text in page.ran.items() if page.order.listed.get(id, 0) > own]
         plain_names = (name for name in asked.show if isinstance(names.get(name), Real))
         kept = (name for name in plain_names if not any(name in text for text in below))
         return {f"--{name}": [f"{name} = {rounds.as_number(names[name])}"] for name in kept}
@@ -161,8 +160,8 @@ class WhatIfs:
     def _code_above(self, cell: str) -> list[str] | None:
         """None while the companion has yet to say how a cell reads."""
         order = self._editor.page.order
-        if cell in self._places:
-            return [each.source for each in self._editor.as_run.above(self._places[cell])]
+        if cell in self._marks_as_run:
+            return [each.source for each in self._editor.as_run.at(self._marks_as_run[cell])]
         above = [*order.listed][: order.listed.get(cell, 0)]
         return [order.texts[id] for id in above] if all(id in order.texts for id in above) else None
 

@@ -55,7 +55,8 @@ def pick(page: PageAtClick, action: PickOptions) -> Edits:
         return _in_the_journal(page, question, anchor, picks, own, reason, saw)
     refs = (references.for_picking(page.tree, option) for option in picks[:1])
     others = (edit for ref in refs for edit in renaming.repointed(page, question, ref))
-    keeps_the_old = question.number in page.session.readers and (
+    has_a_reason = bool(readers and question.choice and question.choice.reason)
+    keeps_the_old = (question.number in page.session.readers or has_a_reason) and (
         own is not None or picks != list(question.picks)
     )
     return Edits((*_written(page, question, anchor, lines, waiting, keeps_the_old), *others))

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import ceil, floor, log10
 
-from ..engine.roads.analysis import Analysis, Ranked
+from ..engine.roads.analysis import Analysis, Ranked, count
 from ..engine.roads.result import Road
-from ..engine.roads.words import number
+from ..engine.roads.words import number, rounded
 from ..engine.text import plural, summary
 from .measure import clipped, measured
 from .prose import plain
 
 WIDTH = 860
-_LEFT, _SPAN = 196, 560  # of the plot
+_LEFT, _SPAN = 186, 510  # of the plot
+_SHARES = 792  # where that column ends
 _TOP, _TALL, _ROW = 62, 170, 15
 _MOST_COLUMNS = 280
 _MOST_DOTS = 70  # roads that are drawn as dots in the matrix too
@@ -84,8 +85,9 @@ class Curve:
         title = f"{self._name} on each of {roads}, lowest first" if self._values else roads
         yield _text(_LEFT, 14, title, "title")
         counts, x = Counter(map(self._tone, self._roads)), float(_LEFT)
-        about = "the claim" if len(self._analysis.result.claims) == 1 else f"claim {claim}"
-        words = {"held": f"{summary(about, 28)} holds", "failed": "it fails", "silent": "no answer"}
+        claims = self._analysis.result.claims
+        about = f"“{summary(claims[0].text, 34)}”" if claims[1:] else "the claim"
+        words = {"held": f"{about} holds", "failed": "it fails", "silent": "no answer"}
         for tone, label in (words if claim else {"silent": "error"}).items():
             if counts[tone] or tone != "silent":
                 text = f"{label} ({counts[tone]:,})"
@@ -105,11 +107,13 @@ class Curve:
 
         for tick in _ticks(low, high):
             yield _line(_LEFT, y(tick), _LEFT + _SPAN, y(tick), "rule" if tick else "zero")
-            yield _text(_LEFT - 8, y(tick) + 4, number(float(f"{tick:.12g}"), 12), "soft end", 100)
+            yield _text(
+                _LEFT - 8, y(tick) + 4, rounded(tick, 12 if high > low else 3), "soft end", 100
+            )
         yield _text(_LEFT - 8, _TOP - 7, self._name, "bold end", _LEFT - 14)
         middle = self._analysis.middle(self._roads) or 0
         yield _line(_LEFT, y(middle), _LEFT + _SPAN, y(middle), "zero middle")
-        yield _text(_LEFT + _SPAN + 6, y(middle) + 4, f"median {number(middle)}", "soft", 98)
+        yield _text(_LEFT + _SPAN + 6, y(middle) + 4, f"median {rounded(middle)}", "soft", 150)
         dots: dict[str, dict[str, None]] = {"failed": {}, "silent": {}, "held": {}}
         for road, value in zip(self._roads, self._values, strict=False):
             dots[self._tone(road)][f"M{self._x(road):.0f} {y(value):.1f}h0"] = None
@@ -129,11 +133,10 @@ class Curve:
     def _matrix(self) -> Iterator[str]:
         self._y += 22
         first = f" The questions that move {self._name} most come first." if self._values else ""
-        yield _text(
-            4, self._y, f"Marks under a road show its picks; yours are blue.{first}", "soft", 750
-        )
-        if self._values:
-            yield _text(WIDTH - 4, self._y, "median with it", "soft end")
+        said = f"Marks under a road show its picks. Your options are in blue.{first}"
+        yield _text(4, self._y, said, "soft", _LEFT + _SPAN)
+        yield _text(_SHARES, self._y, "holds on" if self._analysis.claim else "", "soft end")
+        yield _text(WIDTH - 4, self._y, "median" if self._values else "", "soft end")
         self._y, rows = self._y + 4, 0
         for at, ranked in enumerate(ranking := self._analysis.ranking):
             if (rows := rows + len(ranked.rows)) > _MOST_ROWS and at:
@@ -147,11 +150,10 @@ class Curve:
     def _question(self, ranked: Ranked) -> Iterator[str]:
         self._y += 22
         name = clipped(ranked.question.key, 180, 13.6)
-        moves = "" if ranked.moves is None else f"moves it by {number(ranked.moves)}"
+        moves = "" if ranked.moves is None else f"moves it by about {rounded(ranked.moves, 2)}"
+        about = ranked.question.text + (" (any may be in)" if ranked.question.takes_several else "")
         yield _text(4, self._y - 5, name.text, "title")
-        yield _text(
-            name.width * 1.06 + 12, self._y - 5, ranked.question.text, "soft", 480 - name.width
-        )
+        yield _text(name.width * 1.06 + 12, self._y - 5, about, "soft", 500 - name.width)
         yield _text(WIDTH - 4, self._y - 5, moves, "bold end")
         size = f'width="{_SPAN}" height="{_ROW * len(ranked.rows)}"'
         yield f'<rect class="band" x="{_LEFT}" y="{self._y}" {size} rx="3"/>'
@@ -159,8 +161,11 @@ class Curve:
             kind = "own end" if row.is_own else "end"
             yield _text(_LEFT - 8, self._y + 11.5, row.option, kind, _LEFT - 14)
             yield from self._marks(row.roads, self._y + _ROW / 2)
+            if claim := self._analysis.claim:
+                held = f"{count(row.roads, claim).held:,} of {len(row.roads):,}"
+                yield _text(_SHARES, self._y + 11.5, held, "soft end")
             if row.middle is not None:
-                yield _text(WIDTH - 4, self._y + 11.5, number(row.middle), "soft end", 96)
+                yield _text(WIDTH - 4, self._y + 11.5, rounded(row.middle), "soft end", 66)
             self._y += _ROW
 
     def _marks(self, roads: Sequence[Road], y: float) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..engine.roads import words
 from ..engine.roads.analysis import Analysis, count
 from ..engine.roads.result import Result, Road
-from ..engine.roads.words import number, outcome, road_words, told_apart
+from ..engine.roads.words import number, outcome, road_words, rounded, told_apart
 from ..engine.text import named, printable, summary
 from .curve import WIDTH, Curve
 from .exhibits import evidence_html
@@ -54,7 +54,8 @@ STYLE = (
     f"{_S} :is(svg,img){{display:block;max-width:100%;height:auto}}"
     f"{_S} svg{{min-width:460px}}"
     f"{_S} figure>div{{max-height:260px;overflow:auto}}"
-    f"{_S} figure table{{width:auto;table-layout:auto}}{_S} .exhibits td{{vertical-align:top}}"
+    f"{_S} .beside figure table{{width:auto;table-layout:auto}}"
+    f"{_S} [align=right]{{text-align:right}}{_S} .exhibits td{{vertical-align:top}}"
     f"{_S} pre{{margin:0;padding:6px 10px;background:#8881;white-space:pre-wrap;font-size:12px}}"
 )
 THEMED = f".stn-roads{{color-scheme:light}}{DARK} .stn-roads{{color-scheme:dark}}"
@@ -243,8 +244,8 @@ def ranking_of(analysis: Analysis) -> list[list[str]]:
         for at, row in enumerate(ranked.rows):
             held = f"{count(row.roads, claim or '').held:,} of {len(row.roads):,}"
             option = summary(row.option, 40) + (" (yours)" if row.is_own else "")
-            key, moves = ("", "") if at else (ranked.question.key, number(ranked.moves))
-            rows.append([key, option, held, number(row.middle), moves])
+            key, moves = ("", "") if at else (ranked.question.key, rounded(ranked.moves, 2))
+            rows.append([key, option, held, rounded(row.middle), moves])
     kept = [0, 1, *([2] if claim else []), *([3, 4] if name else [])]
     return [[row[at] for at in kept] for row in rows]
 

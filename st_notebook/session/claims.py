@@ -5,7 +5,7 @@ Only numbers are kept. Text might be a key, and a table is for `--evidence`.
 
 import ast
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
@@ -23,9 +23,11 @@ _NOTE = "__st_notebook_note__"
 def claim_from(expression: str, names: Mapping[str, Any]) -> ev.Claim:
     """It is evaluated once. Each side of a comparison is noted on the way."""
     seen: dict[str, Any] = {}
+    compared: set[str] = set()
 
     def note(source: str, value: Any) -> Any:
         seen[source] = value
+        compared.add(source)
         return value
 
     def run() -> Any:
@@ -38,7 +40,7 @@ def claim_from(expression: str, names: Mapping[str, Any]) -> ev.Claim:
         seen.update((name, names.get(name)) for name in used)
         return result
 
-    return _claim(run, checked(expression, "The claim").strip(), seen)
+    return _claim(run, checked(expression, "The claim").strip(), seen, compared)
 
 
 def _unquoted(node: ast.expr) -> ast.expr:
@@ -63,6 +65,9 @@ def _note_comparisons(node: ast.expr) -> None:
     elif isinstance(node, ast.BoolOp | ast.UnaryOp):
         for part in node.values if isinstance(node, ast.BoolOp) else [node.operand]:
             _note_comparisons(part)
+    elif isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in ("all", "any"):
+        for part in (getattr(node.func, "value", node.func), *node.args):
+            _note_comparisons(part)
 
 
 def claim_of(holds: Any) -> ev.Claim:
@@ -77,7 +82,9 @@ def claim_of(holds: Any) -> ev.Claim:
     return _claim(holds, f"{name}()" if name.isidentifier() else "", seen)
 
 
-def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Claim:
+def _claim(
+    run: Callable[[], Any], test: str, seen: Mapping[str, Any], compared: Container[str] = ()
+) -> ev.Claim:
     try:
         result = run()
     except Exception as error:  # the person's own code
@@ -95,9 +102,19 @@ def _claim(run: Callable[[], Any], test: str, seen: Mapping[str, Any]) -> ev.Cla
         for name, value in seen.items()
         if isinstance(value, Real | Decimal) and not isinstance(value, bool)
     )
+    sides = ((name, value) for name, value in seen.items() if name in compared)
+    values += tuple((cut(name, 120), "some NaN") for name, value in sides if _has_a_nan(value))
     if values[_MOST_VALUES:]:  # a what-if must know of a NaN
-        values = tuple(sorted(values, key=lambda pair: pair[1].lower() != "nan"))
+        values = tuple(sorted(values, key=lambda pair: not pair[1].lower().endswith("nan")))
     return ev.Claim(holds=result, test=test, values=values[:_MOST_VALUES])
+
+
+def _has_a_nan(value: Any) -> bool:
+    """Of an array or a Series."""
+    is_an_array = (
+        getattr(value, "ndim", 0) and getattr(getattr(value, "dtype", 0), "kind", "") == "f"
+    )
+    return bool(is_an_array and (value != value).any())
 
 
 def _exact(value: Real | Decimal) -> str:

@@ -33,13 +33,17 @@ class Channel:
         return cls(os.fdopen(reader, "rb"), os.fdopen(writer, "wb"))
 
     def send(self, descriptor: int | None = None, /, **message: Any) -> None:
-        """If the other end has gone, reading will tell."""
+        """If that fails, the channel ends, so that nobody waits for a message which is lost."""
         line = json.dumps(message).encode() + b"\n"
-        with suppress(OSError, ValueError):
+        try:
             if self.link and descriptor is not None:
                 line = line[socket.send_fds(self.link, [line], [descriptor]) :]
             self._writer.write(line)
             self._writer.flush()
+        except (OSError, ValueError):
+            with suppress(OSError):
+                if self.link:
+                    self.link.shutdown(socket.SHUT_RDWR)
 
     def __iter__(self) -> Iterator[Message]:
         with suppress(OSError, ValueError):  # it ended in the middle of a line

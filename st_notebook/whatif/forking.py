@@ -12,7 +12,9 @@ import gc
 import os
 import random
 import re
+import signal
 import stat
+import sys
 import threading
 import warnings
 from collections.abc import Collection
@@ -36,6 +38,8 @@ class Checkpoint:
         self.obstacle = self._threads(forks) or self._descriptors(ours) or self._memory()
 
     def _threads(self, forks: Collection[int]) -> str:
+        if any(signal.getitimer(signal.ITIMER_REAL)):
+            return "an alarm is set"
         others = (t for t in threading.enumerate() if t is not threading.current_thread())
         if any(type(thread).__name__ != "TMonitor" for thread in others):  # tqdm's
             return "a thread is running"
@@ -70,8 +74,8 @@ class Checkpoint:
         if size == Checkpoint._safe_at:
             return ""
         maps = Path("/proc/self/maps").read_text(errors="replace")
-        shared = re.findall(r" rw.s .*", maps)
-        if any("/dev/zero" in line or "/memfd" in line or "/SYSV" in line for line in shared):
+        locks = getattr(sys.modules.get("tqdm.std"), "TqdmDefaultWriteLock", None)
+        if maps.count(" rw-s ") > bool(getattr(locks, "mp_lock", None)):  # which only orders output
             return "memory is shared"
         libraries = {line.rpartition(" ")[2] for line in maps.split("\n") if "omp" in line}
         for library in (open_mp := [*filter(_OPEN_MP.search, libraries)]):
@@ -86,8 +90,9 @@ class Checkpoint:
         try:
             with warnings.catch_warnings(action="ignore"):  # about threads
                 child = os.fork()
+            with suppress(ProcessLookupError):  # in both, since either may go on first
+                os.setpgid(child, 0)
             if not child:
-                os.setpgid(0, 0)
                 random.setstate(self._random)
                 self._open_again()
         except OSError:

@@ -33,6 +33,7 @@ class Gathering:
         self.first: Message = {}  # the end of one's own road
         self.notes: list[str] = []
         self._claims: dict[str, Claim] = {}  # by what the workers know them as
+        self._conclusions: set[str] = set()
         self._evidence: dict[tuple[str, str], Evidence] = {}
 
     def hear(self, message: Message) -> None:
@@ -60,13 +61,15 @@ class Gathering:
     def _ended(self, message: Message) -> Ended:
         picks = picks_in(message["picks"]).items()
         claims, numbers = {}, {}
-        for id, (key, text, test, holds, seen) in message["claims"].items():
+        for id, (key, text, test, holds, seen, concludes) in message["claims"].items():
             if id not in self._claims:
                 is_taken = any(claim.key == key for claim in self._claims.values())
                 self._claims[id] = Claim(
                     f"{key} ({len(self._claims)})" if is_taken else key, text, test
                 )
             claims[key := self._claims[id].key] = holds
+            if concludes:
+                self._conclusions.add(key)
             numbers[key] = {intern(name): value for name, value in seen.items()}
         error = self.error_in(message)
         road = Road(
@@ -113,6 +116,8 @@ class Gathering:
         ended = sorted(self.ended.values(), key=place)
         keys = dict.fromkeys(key for each in ended for key in each.road.picks) | order
         reached = dict.fromkeys(key for each in ended for key in each.road.claims)
+        last = sorted(reached, key=self._conclusions.__contains__)[-1:]
+        reached = dict.fromkeys([*last, *reached])
         claims = {claim.key: claim for claim in self._claims.values()}
         kept, roads = self._with_evidence(ended)
         result = Result(
@@ -120,6 +125,7 @@ class Gathering:
             questions=tuple(self.questions[key] for key in keys),
             claims=tuple(claims[key] for key in reached),
             show=tuple(self.job.asked.show),
+            over=tuple(self.job.asked.over),
             roads=tuple(roads),
             evidence=kept,
             mismatch=mismatch,

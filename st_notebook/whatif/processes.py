@@ -107,9 +107,12 @@ def free_memory() -> int:
 
 
 def waiting_since(process: int) -> float | None:
-    """If it waits for a lock, the processor time that it has had. So this stays put if it hangs."""
-    with suppress(OSError, psutil.Error):
-        if Path(f"/proc/{process}/syscall").read_text().split()[0] in ("202", "98"):  # futex
+    """If all its threads wait for locks, its processor time. So this stays put if it hangs."""
+    with suppress(OSError, IndexError, psutil.Error):
+        calls = (
+            path.read_text().split()[0] for path in Path(f"/proc/{process}").glob("task/*/syscall")
+        )
+        if all(call in ("202", "98") for call in calls):  # futex
             return float(sum(psutil.Process(process).cpu_times()[:2]))
     return None
 

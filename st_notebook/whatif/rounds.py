@@ -19,7 +19,12 @@ from .job import Job
 from .wants import Want, picks_in, question_in, too_many, varies
 
 Progress = Callable[[int, int, float | None], object]  # roads done, those expected, seconds left
+_PAUSE = 0.25  # seconds between words of progress
 _MOST_DRAWS = 200  # for each road that is asked for
+
+
+class OwnRoadError(ThinkError):
+    """The notebook doesn't run on its own road."""
 
 
 class Runner(Protocol):
@@ -86,11 +91,14 @@ class _Rounds:
         self._job, self._asked, self._runner = job, job.asked, runner
         self._gathering, self._progress = gathering, progress
         self._began: tuple[float, int] | None = None  # the other roads: when, and after how many
+        self._told = self._first_took = 0.0
 
     def run(self) -> None:
         asked, gathering = self._asked, self._gathering
         self._progress(0, 1, None)
+        began = time.monotonic()
         self._round([Want({}, "stay")], keep=not asked.only_own)
+        self._first_took = time.monotonic() - began
         if asked.only_own:
             return
         self._check_the_first()
@@ -115,9 +123,9 @@ class _Rounds:
             gathering.hear(message)
             if (done := len(gathering.ended)) > MOST_ROADS + 1:
                 raise too_many()
-            if message["type"] in ("road", "beat") and self._began:
-                total, (since, before) = max(self._expected(), done), self._began
-                pace = (time.monotonic() - since) / max(done - before, 1)
+            if self._began and (now := time.monotonic()) - self._told > _PAUSE:
+                total, (since, before), self._told = max(self._expected(), done), self._began, now
+                pace = (now - since) / (done - before) if done > before else self._first_took
                 self._progress(done, total, pace * (total - done))
 
     def _expected(self) -> int:
@@ -125,7 +133,7 @@ class _Rounds:
         if asked.kind == "single":
             varied = (q for q in questions if varies(q, asked.over))
             return 1 + sum(len(q.options) - (not q.takes_several) for q in varied)
-        size = 2 if asked.refs else _size(questions, self._job)
+        size = 2 if asked.refs else round(self._gathering.known.expected(asked.over))
         return min(size, asked.sample + 1) if asked.sample else size
 
     def _check_the_first(self) -> None:
@@ -146,6 +154,8 @@ class _Rounds:
             raise ThinkError(problem)
 
     def _advice(self, name: str = "") -> str:
+        if any(name in typed.names_read(cell.source) for cell in self._job.cells):
+            return "The code reads it only under other picks, so name or vary those too."
         questions = map(question_in, self._gathering.first.get("questions", ()))
         question = next((q for q in questions if name in ("", q.key)), None)
         if question is None:
@@ -162,8 +172,9 @@ class _Rounds:
             )
         self._beyond([Want(picks, "stay")])
         roads = [ended.road for ended in gathering.ended.values()]
+        chosen = [r for r in roads if all(r.picks.get(k, its) == its for k, its in picks.items())]
         for key in picks:
-            if not any(key in road.picks or road.status != "ran" for road in roads):
+            if not any(key in road.picks or road.status != "ran" for road in chosen):
                 raise ThinkError(f"No code on that road reads {key}. {self._advice(key)}")
         if len(roads) == 1:
             gathering.notes.append("Those picks are your own road.")
@@ -215,4 +226,5 @@ def own_failure(error: str, end: Message) -> ThinkError:
     elif "timed_out" in end:
         advice = " To allow more, add --timeout SECONDS."
     detail = f": {said.rstrip('.')}" if said else ""
-    return ThinkError(f"The notebook doesn't run on its own road. {error}{detail}.{advice}")
+    code = f" (“{end['code']}”)" if end.get("code") else ""
+    return OwnRoadError(f"The notebook doesn't run on its own road. {error}{code}{detail}.{advice}")

@@ -53,6 +53,7 @@ class Runner:
     question: Question | None = None  # that it waits at
     waiting: int = 0  # pieces of work, while it is held
     is_kept: bool = False  # it is on one's own road, which later wants will start from
+    may_fork: bool = True
     is_busy: bool = False  # with a fork
     lacks_threads: bool = False  # that it had before a fork
     fault: Message | None = None  # why it was killed
@@ -64,6 +65,7 @@ class Work:
     wants: list[Want]
     held: Runner | None  # None for the top
     is_kept: bool = False
+    may_fork: bool = True
 
 
 class Scheduler:
@@ -144,7 +146,7 @@ class Scheduler:
             process, channel = processes.start_worker(self.job.python, self.job.folder, errors)
         layer = Layer(str(folder)) if self._confinement == "system" else None
         runner = Runner(number, channel, work.wants, layer, process.pid, is_kept=work.is_kept)
-        process.returncode = 0  # we reap it, with all the others
+        runner.may_fork, process.returncode = work.may_fork, 0  # we reap it ourselves
         start = {"confinement": self._confinement, "sockets": str(folder / "s"), "folder": str(own)}
         self._set_off(runner, lambda: self._greet(channel, number, start))
 
@@ -261,7 +263,7 @@ class Scheduler:
         will_part = runner.is_kept and varies(question, over)
         if not (will_part or len(split(runner.wants, question, over)) > 1):
             self._part(runner, obstacle=None)
-        elif self.may_fork and len(runner.picks) < _MOST_HELD:
+        elif self.may_fork and runner.may_fork and len(runner.picks) < _MOST_HELD:
             runner.channel.send(type="hold")
         else:
             self._part(runner, obstacle=None)
@@ -272,7 +274,9 @@ class Scheduler:
             raise ThinkError("A worker spoke out of turn.")
         (labels, first), *others = split(runner.wants, question, self.job.asked.over).items()
         for _, group in reversed(others):
-            self._push(Work(group, runner if obstacle == "" else runner.above))
+            self._push(
+                Work(group, runner if obstacle == "" else runner.above, False, runner.may_fork)
+            )
         if obstacle == "":
             runner.seconds += time.monotonic() - (runner.since or 0)
             runner.since, runner.wants = None, []
@@ -292,13 +296,15 @@ class Scheduler:
             processes.kill(runner.process)
         shutil.rmtree(self.folder / f"road-{runner.number}", ignore_errors=True)
         message, runner.layer = runner.fault or message, None
-        is_the_forks_fault = runner.lacks_threads and ("hung" in message or "crashed" in message)
         if runner.since is None:  # it was held. Its work will start further up
             return
-        if is_the_forks_fault := is_the_forks_fault or runner.process is None:
+        if "hung" in message or runner.process is None:
             self._stop_forking()
-        if is_the_forks_fault or message.get("again"):
-            self._push(Work(runner.wants, runner.above, runner.is_kept))
+        if "hung" in message or runner.process is None or message.get("again"):
+            self._push(Work(runner.wants, runner.above, runner.is_kept, runner.may_fork))
+            return
+        if runner.lacks_threads and "crashed" in message:  # which may be the fork's fault
+            self._push(Work(runner.wants, None, runner.is_kept, may_fork=False))
             return
         has_stopped = "values" not in message  # perhaps before it had read all that was asked for
         wanted = (want.picks if has_stopped else {} for want in runner.wants)

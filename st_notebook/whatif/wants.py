@@ -97,6 +97,7 @@ class Known:
     question: Question | None = None
     below: dict[Labels, "Known"] = field(default_factory=dict)
     whole: int = 0  # how many of those hold every road that they could
+    size: float = 0  # `expected`, once that is sure
 
     def add(self, reads: Sequence[tuple[Question, Labels]], over: Collection[str]) -> None:
         path = [self]
@@ -111,6 +112,16 @@ class Known:
     def is_whole(self, over: Collection[str]) -> bool:
         question = self.question
         return question is None or self.whole >= (question.ways if varies(question, over) else 1)
+
+    def expected(self, over: Collection[str]) -> float:
+        """How many roads there are, if each pick that has yet to run is like those that have."""
+        if self.size:
+            return self.size
+        question, sizes = self.question, [node.expected(over) for node in self.below.values()]
+        ways = question.ways if question and varies(question, over) else 1
+        size = sum(sizes) / len(sizes) * min(ways, 2**60) if sizes else 1
+        self.size = size if self.is_whole(over) else 0
+        return min(size, 2**60)
 
     def beyond(self, wants: Sequence[Want], over: Collection[str]) -> list[Want]:
         """What is left of the wants, once the roads that have run are taken out."""

@@ -81,10 +81,15 @@ class Worker:
             from .confining import elsewhere
 
             if sys.platform == "linux":
-                linux.forbid_writes([start["folder"]])
-            elsewhere.confine(Path(start["folder"]), network, self._refuse)
+                linux.forbid_writes([start["folder"], *filter(os.path.isdir, ["/dev/shm"])])
+            code = "\n".join(cell.source for cell in self.job.cells)
+            elsewhere.confine(Path(start["folder"]), code, network, self._refuse)
         with open(os.devnull, "wb") as nothing:
             os.dup2(nothing.fileno(), 2)
+
+    @property
+    def is_in_a_copy(self) -> bool:
+        return bool(self._start["confinement"] == "python")
 
     def _refuse(self, message: str, is_network: bool) -> None:
         self.end(refusal=message, is_network=is_network)
@@ -129,12 +134,14 @@ class Worker:
             if not descriptors:
                 return order
             self._reap()
-            self._number = order["road"]  # so that the child is that road's from its first call
+            own, self._number = self._number, order["road"]  # for the child, from its first call
             self._tag()
             afterwards, self._is_forking = self._around_a_fork(), True
             child, self._is_forking = checkpoint.fork(), False
             afterwards()
             if child:
+                self._number = own
+                self._tag()
                 self._forks.append(child)
                 os.close(descriptors[0])
                 self._channel.send(type="forked")

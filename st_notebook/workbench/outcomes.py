@@ -6,7 +6,7 @@ from functools import lru_cache
 from ..engine.errors import ThinkError
 from ..engine.roads.analysis import Analysis, count
 from ..engine.roads.result import Road, unpacked
-from ..engine.roads.words import number, outcome
+from ..engine.roads.words import number, outcome, rounded
 from ..engine.text import plural, summary
 from ..page.roads import questions_in
 from ..storage.session_log import SessionLog
@@ -66,6 +66,7 @@ def _words(analysis: Analysis, roads: list[Road]) -> str:
         parts.append(f"{name} {said}" if said.startswith(("holds", "fails")) else said)
     if (middle := analysis.middle(roads)) is not None:
         parts.append(
-            f"{'median ' if roads[1:] else ''}{summary(analysis.measure, 20)} {number(middle)}"
+            f"{'median ' if roads[1:] else ''}{summary(analysis.measure, 20)} "
+            f"{(rounded if roads[1:] else number)(middle)}"
         )
     return " · ".join(dict.fromkeys(parts)) or outcome(roads[0], None)

@@ -79,6 +79,8 @@ def test_what_a_road_writes_it_alone_reads_back(project, either):
 
 def test_so_it_is_by_absolute_paths_and_links_and_from_other_processes(project, system):
     data = str(project / "data")
+    (project / "book/tree/a/b/c/d/e/f/g").mkdir(parents=True)
+    (project / "data/other.txt").write_text("7")
     check(
         project,
         {
@@ -102,6 +104,11 @@ def test_so_it_is_by_absolute_paths_and_links_and_from_other_processes(project, 
             "by_descriptor": "fd = os.open('analysis.ipynb', os.O_RDONLY)\n"
             "os.fchmod(fd, 0o600 + k)\nos.utime(fd, (1, 1))\n"
             "by_descriptor = os.stat('analysis.ipynb').st_mode & 7",
+            "deep": "!mkdir -p old/{k} && cd old/{k} && pwd > here && cd ../.. && rm -rf tree\n"
+            "deep = int(open(f'old/{k}/here').read()[-2]) * (not os.path.exists('tree'))",
+            "reader": "early = open('../data/other.txt')\n"
+            "open('../data/other.txt', 'a').write(str(k))\n"
+            "reader = int(early.read()) - 70",
             "gone": f"!rm -rf {data}\ngone = k * (not os.path.exists('../data'))",
         },
     )
@@ -141,12 +148,25 @@ def test_elsewhere_what_python_cannot_keep_is_refused(project, portable, code, s
 
 
 def test_elsewhere_a_file_past_the_copys_budget_is_copied_when_it_is_written(project, portable):
-    (project / "book" / ".cache").mkdir()  # which is only linked
+    (project / "book" / ".cache").mkdir()  # which is only linked, unless the code names it
     (project / "book" / ".cache" / "old").write_text("7")
     check(
         project,
-        {"x": "open('.cache/old', 'a').write(str(k))\nx = int(open('.cache/old').read()) - 70"},
+        {
+            "x": "open('.ca' 'che/old', 'a').write(str(k))\n"
+            "x = int(open('.ca' 'che/old').read()) - 70"
+        },
     )
+
+
+def test_elsewhere_named_files_are_copied_and_ordinary_probes_pass(project, portable):
+    (project / "book" / ".far.csv").write_text("7")
+    code = (
+        "import joblib, platform, polars as pl\njoblib.cpu_count(True), platform.platform()\n"
+        "pl.DataFrame({'k': [k]}).write_csv('.far.csv')\nx = int(open('.far.csv').read()[2])\n"
+        "%cd ../data\n%store k\n%autosave 60"
+    )
+    check(project, {"x": code})
 
 
 @pytest.fixture(params=[socket.SOCK_STREAM, socket.SOCK_DGRAM])

@@ -55,7 +55,7 @@ def test_each_mishap_costs_only_its_road(either):
     assert [r["claims"]["early"] for r in found.records] == [True] * 9
     assert [r["claims"]["late"] for r in found.records] == [True, *[None] * 8]
     assert found.records[-1]["values"] == {"x": None}
-    assert "Holds on 1 of 8 roads" in repr(found) and "7 gave no answer" in repr(found)
+    assert "Holds on 1 of 8 roads" in repr(found) and "7 roads gave no answer" in repr(found)
     assert "the secret" in found.tracebacks[1]
     for name in ("out.html", "out.csv", "out.json"):
         found.export(name)

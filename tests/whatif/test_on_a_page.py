@@ -110,6 +110,13 @@ def test_with_no_companion_it_follows_clicks_and_takes_a_road_by_them(page):
     assert STALE in book.shown(-1)
 
 
+def test_with_no_companion_a_later_cell_counts_and_one_that_raised_does_not(page):
+    book = page(*CELLS, "%think whatif --show x", host="colab")
+    book.add("x *= 100", "%think pick nothing")
+    said = book.run(WHAT_IF)
+    assert "On your road it is 2,000." in said and "It left out those that raised" in said
+
+
 def test_taking_a_road_writes_its_pick_under_the_old_one_or_shows_the_line(page):
     book = page(*CELLS, "%think whatif")
     (edit,) = ask("take", book, road=1, key="scale", reason="why not")["edits"]
@@ -200,3 +207,10 @@ def test_the_command_prints_and_writes_and_replaces_only_its_own_files():
         assert done.returncode == 2 and said in done.stderr and not done.stdout
     for file, said in (("mine.html", "mine.html: It is"), ("gone.ipynb", "Can't read")):
         assert said in command("whatif", file).stderr
+
+
+def test_a_new_pick_keeps_the_old_reason_where_only_another_road_reads_it(page):
+    reads = 'x = picked("size") if False else 0'
+    book = page(TOP, *question("size", "AB"), "%think pick size.a --reason usual", reads)
+    book.click("1b")
+    assert book.sources[3] == "%think pick size.a --reason usual\n%think pick size.b"

@@ -32,6 +32,14 @@ STATE = [
         "print(k, file=open('log.txt', 'a'))\nx += sum(map(int, open('log.txt')))",
     ),
     ("log = open('held.txt', 'w+')", "log.write('a' * k)\nlog.seek(0)\nx += len(log.read())"),
+    (
+        "open('seen.txt', 'w').close()\nreader = open('seen.txt')",
+        "with open('seen.txt', 'a') as out: out.write('a' * k)\nx += len(reader.read())",
+    ),
+    (
+        "import multiprocessing\nturns = multiprocessing.Semaphore(9)",
+        "turns.acquire()\nx += turns.get_value()",
+    ),
     ("import helper", "helper.count += k\nx += helper.count"),
     (
         "import os\nos.environ['STN_X'] = '1'",
@@ -150,6 +158,15 @@ def test_a_fork_that_hangs_for_want_of_a_thread_is_run_again_from_the_top(system
     )
     found = what_if(write(above, *SMALL[:6], "jobs.put(x)\nx = done.get()"), show="x", timeout=60)
     assert [record["values"]["x"] for record in found.records] == [20, 2, 10, 30]
+
+
+def test_waiting_for_a_pool_is_no_hang_and_one_crash_stops_no_sharing(system):
+    wait = "with ProcessPoolExecutor(1) as pool: pool.submit(time.sleep, 2.5 * (x == 2)).result()"
+    above = "import ctypes, numpy, time\nfrom concurrent.futures import ProcessPoolExecutor"
+    cells = [above, "loaded = time.time()", *SMALL, wait, "if x == 10: ctypes.string_at(0)"]
+    records = what_if(write(*cells), all=True, show="loaded").records
+    loads = [record["values"]["loaded"] for record in records]
+    assert loads == [*[loads[0]] * 2, None, *[loads[0]] * 3]
 
 
 def test_magics_shell_lines_and_modules_that_read_picks_work(system):

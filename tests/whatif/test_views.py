@@ -53,6 +53,18 @@ def test_questions_are_ranked_by_how_far_they_move_the_median():
     )
 
 
+def test_a_question_takes_no_credit_for_the_roads_that_failed_beside_it():
+    """Where q0 is 1, the high roads gave no number, so its plain median is 100 lower."""
+    result = result_of(lambda a, b, c: None if a and b else 100 * b + c + a / 100)
+    moves = {each.question.key: round(each.moves, 3) for each in Analysis(result).ranking}
+    assert moves == {"q1": 200, "q2": 3, "q0": 0.01}
+
+
+def test_a_tie_is_told_as_one():
+    (sentence,) = words.sentences(Analysis(result_of(lambda a, b: 3 * (a + b), (2, 2))))
+    assert "depends most on “q0” and “q1”." in sentence.rest
+
+
 def test_the_curve_has_each_road_in_order_and_marks_yours():
     svg = Curve(Analysis(result_of(lambda a, b, c: 9 - a - 2 * b - 6 * c))).svg()
     plotted = re.findall(r'"dots (held|failed)" stroke-width="9" d="((?:M[\d. ]+h0){2,})"', svg)

@@ -156,3 +156,38 @@ def test_wants_lead_to_each_road_that_has_not_run_just_once(shapes, data):
         known.add([*zip(questions, road, strict=True)], ())
     assert sorted(roads_of(known.beyond([Want({}, "all")], ()))) == sorted({*every} - done)
     assert known.is_whole(()) == (len(done) == len(every))
+
+
+def test_claims_from_python_stay_themselves_where_a_road_adds_a_thought():
+    code = (
+        "from st_notebook import current\nif x == 10: current().think('A note')\n"
+        "current().think(f'{x} is positive', holds=x > 0)\ncurrent().think('Huge', holds=x > 99)"
+    )
+    found = what_if(write(*SMALL[:6], code))
+    assert [record["claims"] for record in found.records] == [{"3": True, "4": False}] * 4
+
+
+def test_the_conclusion_leads_and_nothing_untried_or_unanswered_is_called_safe():
+    done = '%%think --done --holds "(np.array([x, y]) > 1).all()"\nSo.'
+    code = "import numpy as np\ny = np.nan if x == 10 else 5"
+    said = repr(what_if(write(*SMALL, code, done, claim("x > 0", "after")), over="size"))
+    assert said.startswith(
+        "Holds on 2 of 3 roads: “So.”\n"
+        "1 road gave no answer. Only “size” varied. On yours it holds. "
+        "The one single change with an answer doesn't overturn it."
+    ), said
+
+
+def test_a_blank_value_and_a_question_that_never_reaches_it_are_told():
+    said = repr(what_if(write(*SMALL, "if x != 2: y = 7"), show="y"))
+    assert "On 1 road that ran, y raised" in said and "No pick of size changed y" in said
+
+
+def test_a_named_pick_that_its_road_never_reads_is_refused():
+    path = write(*SMALL[:4], 'x = picked("scale") if is_picked("size.two") else 0')
+    with pytest.raises(ThinkError, match=r"No code on that road reads scale.*under other picks"):
+        what_if(path, "size.one", "scale.plain")
+
+
+def test_many_workers_on_roads_that_end_at_once_lose_none():
+    assert xs(what_if(write(*grid([4, 4, 4, 4])), all=True, show="x", workers=12)) == [*range(256)]

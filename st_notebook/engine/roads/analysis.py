@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from .result import Labels, Question, Result, Road
 
+_SWEEPS = 24
+
 
 class Count(NamedTuple):
     held: int
@@ -57,7 +59,13 @@ class Analysis:
         self.roads = [road for road in result.roads if road.status != "ruled out"]
         self.questions = {question.key: question for question in result.questions}
         self.claim = result.claims[0].key if result.claims else None  # that colours the curve
-        seen = ((c, name) for road in self.roads for c, its in road.numbers.items() for name in its)
+        seen = (
+            (claim.key, name)
+            for claim in result.claims
+            for road in self.roads
+            for name, value in road.numbers.get(claim.key, {}).items()
+            if value is not None
+        )
         self._seen = None if result.show else next(seen, None)
         self.measure = result.show[0] if result.show else self._seen[1] if self._seen else ""
 
@@ -120,39 +128,59 @@ class Analysis:
         picks = self._by_pick[question.key].items()
         return [road for labels, roads in picks if (option in labels) == is_in for road in roads]
 
-    def _contrasts(self, question: Question) -> Iterator[list[list[Road]]]:
-        """Sets of roads to compare: by option or, where it takes several, with each and without."""
+    def _factors(self, question: Question) -> Iterator[tuple[str | None, list[list[Road]]]]:
+        """Sets of roads to compare: by pick or, for several, with an option and without it."""
         if question.takes_several:
             for option in question.options:
-                yield [self._with(question, option), self._with(question, option, is_in=False)]
+                yield option, [self._with(question, option), self._with(question, option, False)]
         else:
-            yield [*self._by_pick[question.key].values()]
+            yield None, [*self._by_pick[question.key].values()]
+
+    @cached_property
+    def _moves(self) -> dict[str, float]:
+        factors = [(q.key, sets) for q in self.result.questions for _, sets in self._factors(q)]
+        values = {id(road): v for road in self.roads if (v := self.value(road)) is not None}
+        levels = [[[id(r) for r in its if id(r) in values] for its in sets] for _, sets in factors]
+        moves: dict[str, float] = {}
+        for (key, _), effects in zip(factors, _polish(values, levels), strict=True):
+            if (spread := _spread(effects)) is not None:
+                moves[key] = max(spread, moves.get(key, 0))
+        return moves
 
     def _ranked(self, question: Question) -> Ranked:
+        own = self.own.picks.get(question.key) if self.own else question.pick
         rows = [
-            Row(option, roads, self.middle(roads), option in (question.pick or ()))
+            Row(option, roads, self.middle(roads), option in (own or ()))
             for option in question.options
             if (roads := self._with(question, option))
         ]
-        if self.is_by_change and self.own:
-            others = (road for road in self.roads if question.key in self.differences(road))
-            spreads = [_spread(map(self.value, [self.own, *others]))]
-        else:
-            spreads = [_spread(map(self.middle, sets)) for sets in self._contrasts(question)]
-        return Ranked(question, rows, max((s for s in spreads if s is not None), default=None))
+        if not (self.is_by_change and self.own):
+            return Ranked(question, rows, self._moves.get(question.key))
+        others = (road for road in self.roads if question.key in self.differences(road))
+        return Ranked(question, rows, _spread(map(self.value, [self.own, *others])))
 
-    def depends_on(self, claim: str) -> Question | None:
-        """The question whose options differ most in how often the claim holds."""
+    def depends_on(self, claim: str) -> list[tuple[Question, str | None]]:
+        """The questions whose picks differ most in how often it holds, each with any one option."""
 
         def share(roads: Sequence[Road]) -> float | None:
             held, failed, _ = count(roads, claim)
             return held / (held + failed) if held + failed else None
 
-        def sway(question: Question) -> float:
-            return max(_spread(map(share, sets)) or 0 for sets in self._contrasts(question))
+        sways = [
+            (round(_spread(map(share, sets)) or 0, 9), ranked.question, option)
+            for ranked in self.ranking
+            for option, sets in self._factors(ranked.question)
+        ]
+        most = max((sway for sway, _, _ in sways), default=0)
+        return [(question, option) for sway, question, option in sways if sway == most > 0]
 
-        most = max((ranked.question for ranked in self.ranking), key=sway, default=None)
-        return most if most and sway(most) else None
+    def idle_questions(self) -> Iterator[Question]:
+        """Those whose picks all lead to the very same values."""
+        for ranked in (ranked for ranked in self.ranking if ranked.moves == 0):
+            picks = self._by_pick[ranked.question.key].values()
+            *others, most = sorted(({*map(self.value, roads)} for roads in picks), key=len)
+            if all(values <= most and None not in values for values in others):
+                yield ranked.question
 
     def idle_options(self) -> Iterator[tuple[Question, str, str | None]]:
         """Each that always gives the same numbers as another or, with None, as leaving it out."""
@@ -167,6 +195,26 @@ class Analysis:
                     same[pair] = same.get(pair, True) and _are_alike(first, second)
             idle = {option: other for (option, other), is_so in reversed(same.items()) if is_so}
             yield from ((question, each, idle[each]) for each in question.options if each in idle)
+
+
+def _polish(values: dict[int, float], factors: list[list[list[int]]]) -> list[list[float]]:
+    """The effect of each level of each factor, with the others held equal: Tukey's median polish.
+
+    Plain medians would not do. In a sample, or where some roads fail, one option's roads have other
+    picks than another's, and would take the credit for those.
+    """
+    left, factors = dict(values), [[*filter(None, levels)] for levels in factors]
+    effects = [[0.0] * len(levels) for levels in factors]
+    for _ in range(_SWEEPS if len(values) < 5000 else _SWEEPS // 4):
+        for levels, found in zip(factors, effects, strict=True):
+            steps = [median(left[road] for road in roads) for roads in levels]
+            centre = median(steps) if steps else 0
+            for at, roads in enumerate(levels):
+                found[at] += (step := steps[at] - centre)
+                for road in roads:
+                    left[road] -= step
+    noise = 1e-9 * median(map(abs, values.values())) if values else 0
+    return [its if (_spread(its) or 0) > noise else [0.0] * len(its) for its in effects]
 
 
 def _spread(values: Iterable[float | None]) -> float | None:

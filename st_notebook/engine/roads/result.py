@@ -57,7 +57,8 @@ class Road(Record):
 class Result(Record):
     kind: Kind
     questions: tuple[Question, ...] = ()
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[Claim, ...] = ()  # the conclusion first, or else the last
+    over: tuple[str, ...] = ()
     show: tuple[str, ...] = ()
     roads: tuple[Road, ...] = ()
     evidence: tuple[Evidence, ...] = ()

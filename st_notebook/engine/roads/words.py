@@ -22,17 +22,21 @@ class Sentence(NamedTuple):
 
 def number(value: float | None, digits: int = 3) -> str:
     """A near miss, such as 0.04996, never reads as the round number that it misses."""
+    texts = (rounded(value, more) for more in range(digits, 13))
+    return next((text for text in texts if not _looks_round(text)), rounded(value, 12))
+
+
+def _looks_round(text: str) -> bool:
+    return len(text.strip("-0.,")) < 2
+
+
+def rounded(value: float | None, digits: int = 3) -> str:
     if value is None:
         return "no number"
-    if value == 0 or not 1e-4 <= abs(value) < 1e15:
+    if not 1e-4 <= abs(value) < 1e15:
         return f"{value + 0.0:.{digits}g}"
-    for places in range(max(digits - 1 - floor(log10(abs(value))), 0), 18):
-        text = f"{value:,.{places}f}"
-        text = text.rstrip("0").rstrip(".") if "." in text else text
-        is_round = len(text.strip("-0.,")) < 2
-        if not is_round or abs(float(text.replace(",", "")) - value) <= 1e-12 * abs(value):
-            break
-    return text
+    text = f"{value:,.{max(digits - 1 - floor(log10(abs(value))), 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def told_apart(first: float | None, second: float | None) -> tuple[str, str]:
@@ -62,7 +66,12 @@ def road_words(analysis: Analysis, road: Road) -> str:
     picks = analysis.differences(road)
     if change and len(picks) == 1:
         return change_words(change)
-    return "; ".join(f"{key}: {named(labels)}" for key, labels in picks.items()) or "Your road"
+    return "; ".join(_pick_words(analysis, *pick) for pick in picks.items()) or "Your road"
+
+
+def _pick_words(analysis: Analysis, key: str, labels: Sequence[str]) -> str:
+    only = "only " if labels and analysis.questions[key].takes_several else ""
+    return f"{key}: {only}{named(labels)}"
 
 
 def sentences(analysis: Analysis) -> list[Sentence]:
@@ -73,31 +82,47 @@ def _sentence(analysis: Analysis, claim: Claim) -> Sentence:
     held, failed, no_answer = tally = count(analysis.roads, claim.key)
     rest, own = [], analysis.own.claims.get(claim.key) if analysis.own else None
     if no_answer:
-        rest.append(f"It fails on {failed:,}, and {no_answer:,} gave no answer.")
+        fails = f"It fails on {failed:,}, and " if failed else ""
+        rest.append(f"{fails}{plural(no_answer, 'road')} gave no answer.")
+    if varied := analysis.result.over:
+        rest.append(f"Only {_and([f'“{name}”' for name in varied])} varied.")
     if analysis.own:
         said = "has no answer" if own is None else "holds" if own else "fails"
         rest.append(f"On yours it {said}.")
-    is_telling = not analysis.is_by_change and (
-        analysis.result.kind != "sample" or min(held, failed) > 4
-    )
-    if is_telling and (question := analysis.depends_on(claim.key)):
-        rest.append(f"Whether it holds depends most on “{question.key}”.")
-    changes = {change_words(c): c for c in analysis.changes if c.road.status != "ruled out"}
+    is_too_few = analysis.result.kind == "sample" and min(held, failed) < 5
+    if not (analysis.is_by_change or is_too_few) and (most := analysis.depends_on(claim.key)):
+        names = [
+            f"“{q.key}”" + (f" ({summary(option, 40)})" if option else "") for q, option in most
+        ]
+        rest.append(f"Whether it holds depends most on {_and(listed(names, 4))}.")
+    changes = [each for each in analysis.changes if each.road.status != "ruled out"]
+    answered = {change_words(c) for c in changes if c.road.claims.get(claim.key) is not None}
     overturning = list(dict.fromkeys(map(change_words, analysis.overturning(claim.key))))
-    if own is not None and changes and analysis.result.kind in ("single", "all"):
-        rest.append(_of_the_changes(len(overturning), len(changes), own))
+    if own is not None and answered and analysis.result.kind in ("single", "all"):
+        is_part = len(answered) < len({*map(change_words, changes)})
+        which = " with an answer" if is_part else " tried" if varied else ""
+        rest.append(_of_the_changes(len(overturning), len(answered), which, own))
     else:
         overturning = []
     lead = f"Holds on {held:,} of {plural(tally.total, 'road')}"
     return Sentence(claim, lead, " ".join(rest), overturning)
 
 
-def _of_the_changes(some: int, total: int, holds: bool) -> str:
-    verb = "overturn" if holds else "make"
-    does = f"{verb}{'s' if some <= 1 else ''} it{'' if holds else ' hold'}"
+def _and(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1].removeprefix("and ")]))
+
+
+def _of_the_changes(some: int, total: int, which: str, holds: bool) -> str:
+    verb, then, end = (
+        "overturn" if holds else "make",
+        "it" if holds else "it hold",
+        ":" if some else ".",
+    )
     if total == 1:
-        return f"The one single change {does}:" if some else f"No single change {does}."
-    return f"{some or 'None'} of the {total:,} single changes {does}{':' if some else '.'}"
+        does = f"{verb}s" if some else f"doesn't {verb}"
+        return f"The one single change{which} {does} {then}{end}"
+    does = f"{verb}s" if some <= 1 else verb
+    return f"{some or 'None'} of the {total:,} single changes{which} {does} {then}{end}"
 
 
 def listed(items: Sequence[str], most: int = _MOST_LISTED) -> list[str]:
@@ -114,7 +139,7 @@ def range_of(analysis: Analysis) -> str:
     middle = (
         ""
         if analysis.is_by_change
-        else f", with a median of {number(analysis.middle(analysis.roads))}"
+        else f", with a median of {rounded(analysis.middle(analysis.roads))}"
     )
     own = f" On your road it is {number(analysis.value(analysis.own))}." if analysis.own else ""
     return f"{name} runs from {low} to {high}{middle}.{own}"
@@ -136,19 +161,33 @@ def notes(analysis: Analysis) -> Iterator[str]:
             done = "stopped with an error" if status == "failed" else "ruled out, and not counted"
             yield f"{plural(errors.total(), 'road')} {done}: {why}."
     whole = max((len(road.picks) for road in analysis.roads), default=0)
-    failed = (road for road in analysis.roads if road.status == "failed")
+    failed = (road for road in result.roads if road.status != "ran")
     if result.kind in ("all", "sample") and any(len(road.picks) < whole for road in failed):
-        yield "A road that stopped counts once, however many questions it had yet to read."
+        yield "A road that ends early is one road, however many questions it had yet to read."
     if unpicked := [question.key for question in result.questions if question.pick is None]:
         yours = "" if analysis.own else " Until you pick, no road is yours."
         yield f"With no pick, and so tried every way: {', '.join(unpicked)}.{yours}"
+    for name in result.show:
+        if blank := sum(r.status == "ran" and r.values.get(name) is None for r in result.roads):
+            yield (
+                f"On {plural(blank, 'road')} that ran, {summary(name, 40)} raised, or gave "
+                f"no number."
+            )
+    if still := [question.key for question in analysis.idle_questions()]:
+        yield (
+            f"No pick of {_and(listed(still, 6))} changed {summary(analysis.measure, 40)}. If it "
+            "should, look for dead code, or a file of cached results."
+        )
     idle = [
         f"{question.key}: {summary(option, 40)} "
         f"(the same as {'leaving it out' if other is None else summary(other, 40)})"
         for question, option, other in analysis.idle_options()
     ]
     if idle:
-        yield f"Never changed a result here, so perhaps dead code: {'; '.join(listed(idle, 6))}."
+        yield (
+            f"Never changed a claim or a shown number, so perhaps dead code: "
+            f"{'; '.join(listed(idle, 6))}."
+        )
     if result.roads and not (result.claims or result.show):
         yield "There is nothing to compare. Give a thought --holds, or add --show EXPR."
     yield from result.notes

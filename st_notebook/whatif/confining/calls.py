@@ -8,14 +8,17 @@ import ctypes
 import errno
 import os
 import re
+import resource
 import socket
 import stat
 import struct
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from .layer import Layer, Place, failure, path_of
-from .linux import EMPTY_PATH, IS_ARM, Rule, system_call
+from .linux import EMPTY_PATH, FOLDER, IS_ARM, Rule, system_call
 
 CWD = -100
 _NO_FOLLOW, _FOLLOW, _REMOVE_DIR, _NO_REPLACE = 0x100, 0x400, 0x200, 1
@@ -23,6 +26,10 @@ _STATX, _STAT, _STATFS, _UTIMENS = (291, 79, 43, 88) if IS_ARM else (332, 262, 1
 _DESCRIPTOR = re.compile(r"/(?:proc/self|dev)/fd/(\d+)")
 # The C library asks these on its own account, and does without them.
 _SERVICES = re.compile(r"/(nscd|systemd|dbus|sss|avahi-daemon|\.X11-unix)/|/(bus|dev/log)$")
+
+
+_FIRST_FOLDER = 2**60
+_entered: list[str] = []  # the working folders that only a road has
 
 
 class RefusedError(Exception):
@@ -43,10 +50,16 @@ def _signed(number: int) -> int:
 
 
 class Caller:
-    """One thread that waits in a call. `sockets` is a folder where its own processes may meet."""
+    """One thread that waits in a call. `sockets` is a folder where its own processes may meet.
 
-    def __init__(self, thread: int, layer: Layer, sockets: str) -> None:
-        self._proc, self._layer, self._sockets = f"/proc/{thread}", layer, sockets
+    `put_in` gives it one of our descriptors, in place of one of its own.
+    """
+
+    def __init__(
+        self, thread: int, layer: Layer, sockets: str, put_in: Callable[[Opened, int], object]
+    ) -> None:
+        self._thread, self._proc = thread, f"/proc/{thread}"
+        self._layer, self._sockets, self._put_in = layer, sockets, put_in
 
     # Its arguments
 
@@ -69,9 +82,16 @@ class Caller:
             raise failure(errno.ENOENT)
         if path.startswith("/"):
             return self._layer.find(path, follow)
-        real = self._behind(_signed(at))
-        place = self._layer.find(f"{path_of(real)}/{path}", follow)
-        return place if path_of(real) == real else place._replace(is_changed=True)
+        folder, is_real = self._folder(_signed(at))
+        place = self._layer.find(f"{folder}/{path}", follow)
+        return place if is_real else place._replace(is_changed=True)
+
+    def _folder(self, at: int) -> tuple[str, bool]:
+        """The path that the caller has for it, and whether that is where it really is."""
+        real = self._behind(at)
+        entered = resource.prlimit(self._thread, FOLDER)[0] - _FIRST_FOLDER if at == CWD else -1
+        path = _entered[entered] if 0 <= entered < len(_entered) else path_of(real)
+        return path, path == real
 
     def _differs(self, at: int, address: int, follow: bool = True) -> Place | None:
         """None if the kernel will find the same, as it does until the road has written anything."""
@@ -123,18 +143,38 @@ class Caller:
         return place and self._write(out, os.fsencode(os.readlink(place.found))[: _signed(size)])
 
     def getcwd(self, out: int, size: int) -> int | None:
-        if not self._layer.changes or (path := path_of(real := self._behind(CWD))) == real:
+        path, is_real = self._folder(CWD)
+        if is_real or not self._layer.changes:
             return None
         if len(content := os.fsencode(path) + b"\0") > size:
             raise failure(errno.ERANGE)
         return self._write(out, content)
 
-    def enter(self, at: int, path: int) -> None:
-        """Only the process itself can change its folder or its program, and only to a real one."""
-        if place := self._differs(at, path):
-            real = os.path.join(self._behind(_signed(at)), self._text(path))
-            if place.found != os.path.realpath(real):
-                raise RefusedError(f"It would enter or run {place.path}, which only this road has")
+    def chdir(self, path: int) -> int | None:
+        """We can't move a process. So one that enters a folder of the road's only seems to."""
+        if not self._layer.changes:
+            return None
+        place = self._find(CWD, path)
+        if not (place.is_system or os.path.isdir(place.found)):
+            raise failure(errno.ENOTDIR)
+        is_real = place.is_system or self._is_as_the_kernel_finds(place, CWD, path)
+        self.set_folder(None if is_real else place.path or "/")
+        return None if is_real else 0
+
+    def set_folder(self, path: str | None) -> None:
+        if path and path not in _entered:
+            _entered.append(path)
+        limit = _FIRST_FOLDER + _entered.index(path) if path else resource.RLIM_INFINITY
+        resource.prlimit(self._thread, FOLDER, (limit, resource.RLIM_INFINITY))
+
+    def _is_as_the_kernel_finds(self, place: Place, at: int, path: int) -> bool:
+        real = os.path.join(self._behind(_signed(at)), self._text(path))
+        return os.path.exists(real) and place.found == os.path.realpath(real) == (place.path or "/")
+
+    def execve(self, at: int, path: int) -> None:
+        place = self._differs(at, path)
+        if place and place.found and not self._is_as_the_kernel_finds(place, at, path):
+            raise RefusedError(f"It would run {place.path}, which only this road has there")
 
     # Opening
 
@@ -145,8 +185,8 @@ class Caller:
         if flags & os.O_PATH or not flags & (os.O_ACCMODE | os.O_CREAT | os.O_TRUNC):
             if (place := self._differs(at, path, follow)) is None:
                 return None
-            is_real = flags & os.O_PATH and place.found == place.path
-            backing = place.found if is_real else layer.shown(place, with_names=True)
+            is_a_return = _signed(at) != CWD and self._text(path) == ".."
+            backing = layer.as_opened(place) if is_a_return else layer.shown(place, with_names=True)
             flags &= ~os.O_PATH  # the kernel hands over no such descriptor
         elif (place := self._find(at, path, follow)).is_system:
             return None
@@ -168,7 +208,21 @@ class Caller:
             raise RefusedError(f"It would write to {place.path}, which is no ordinary file")
         if not os.access(backing, os.W_OK):
             raise failure(errno.EACCES)
-        return self._layer.writable(place, with_content)
+        if (copy := self._layer.writable(place, with_content)) != backing:
+            self._move_descriptors(backing, copy)
+        return copy
+
+    def _move_descriptors(self, old: str, new: str) -> None:
+        """So that a reader which is already open sees what is about to be written."""
+        for name in os.listdir(f"{self._proc}/fd"):
+            with suppress(OSError):  # another thread has closed it
+                if self._behind(int(name)) == old:
+                    _, offset, _, flags, *_ = (
+                        Path(f"{self._proc}/fdinfo/{name}").read_text().split()
+                    )
+                    opened = Opened(os.open(new, os.O_RDONLY), bool(int(flags, 8) & os.O_CLOEXEC))
+                    os.lseek(opened.descriptor, int(offset), os.SEEK_SET)
+                    self._put_in(opened, int(name))
 
     # Changing
 
@@ -243,7 +297,7 @@ class Caller:
             path = os.fsdecode(name[2:].partition(b"\0")[0])
             if path.startswith(f"{self._sockets}/"):
                 return
-            is_there = path and os.path.exists(os.path.join(path_of(self._behind(CWD)), path))
+            is_there = path and os.path.exists(os.path.join(self._folder(CWD)[0], path))
             if is_there and not _SERVICES.search(path):
                 raise RefusedError(f"It would connect to {path}", is_network=True)
             raise failure(errno.ENOENT)
@@ -261,11 +315,12 @@ class Call(NamedTuple):
     x86: int
     arm: int | None
     run: Callable[..., Opened | int | None]  # given the caller, and six arguments
-    unless: tuple[int, int] | None = None  # an argument, and a flag in it that needs no answer
+    unless: tuple[int, int] | None = None  # as in a `Rule`, like the next
+    only_with: int | None = None
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.arm if IS_ARM else self.x86, unless=self.unless)
+        return Rule(self.arm if IS_ARM else self.x86, None, self.unless, self.only_with)
 
 
 _CREATE = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
@@ -284,9 +339,10 @@ FILE_CALLS = (
     Call(267, 78, lambda c, *given: c.readlink(*given[:4])),
     Call(89, None, lambda c, *given: c.readlink(CWD, *given[:3])),
     Call(79, 17, lambda c, out, size, *_: c.getcwd(out, size)),
-    Call(80, 49, lambda c, path, *_: c.enter(CWD, path)),  # chdir
-    Call(59, 221, lambda c, path, *_: c.enter(CWD, path)),  # execve
-    Call(322, 281, lambda c, at, path, *_: c.enter(at, path), unless=(4, EMPTY_PATH)),
+    Call(80, 49, lambda c, path, *_: c.chdir(path)),
+    Call(81, 50, lambda c, *_: c.set_folder(None)),  # fchdir
+    Call(59, 221, lambda c, path, *_: c.execve(CWD, path)),
+    Call(322, 281, lambda c, at, path, *_: c.execve(at, path), unless=(4, EMPTY_PATH)),
     Call(258, 34, lambda c, at, path, mode, *_: c.mkdir(at, path, mode)),
     Call(83, None, lambda c, path, mode, *_: c.mkdir(CWD, path, mode)),
     Call(266, 36, lambda c, target, at, path, *_: c.symlink(target, at, path)),
@@ -309,7 +365,7 @@ FILE_CALLS = (
 )
 NETWORK_CALLS = (
     Call(42, 203, lambda c, _, address, size, *__: c.connect(address, size)),
-    Call(44, 206, lambda c, *given: c.connect(*given[4:])),  # sendto
+    Call(44, 206, lambda c, *given: c.connect(*given[4:]), only_with=5),  # sendto
     Call(46, 211, lambda c, _, message, *__: c.sendmsg(message)),
 )
 CALLS = {call.rule.number: call for call in (*FILE_CALLS, *NETWORK_CALLS)}

@@ -1,10 +1,12 @@
 """Confines a road where the system won't: it runs in a copy, and we stop what Python can see.
 
-The copy holds the notebook's folder and those around it, nearest first, up to a budget. The rest
-are links, and each is swapped for a copy just before Python writes there.
+The copy holds the notebook's folder and those around it, nearest first, up to a budget, and
+whatever the code names. The rest are links, and each is swapped for a copy just before Python
+writes there. Native code can write through one.
 """
 
 import os
+import re
 import shutil
 import sys
 import threading
@@ -30,15 +32,20 @@ _CHANGES = {
 _PROCESSES = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
 _PROCESSES_TOO = ("os.forkpty", "os.startfile", "_winapi.CreateProcess")
 _NETWORK = ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo")
+# An import tries such things for its caches, and these to learn about the machine.
+_DO_WITHOUT = (
+    *("importlib._bootstrap", "platform", "uuid", "ctypes.util", "matplotlib.font_manager"),
+    "joblib.externals.loky.backend.context",
+)
 Refuse = Callable[[str, bool], object]  # given the message, and whether it is about the network
 
 
-def confine(folder: Path, network: bool, refuse: Refuse) -> None:
-    """Moves into `folder`, which is empty. There is no way back."""
+def confine(folder: Path, code: str, network: bool, refuse: Refuse) -> None:
+    """Moves into `folder`, which is empty. `code` is the notebook's. There is no way back."""
     here = Path.cwd()
     top = [here, *here.parents][: _LEVELS + 1][-1]
     copy = _Copy(top, folder.resolve() / "files")
-    os.chdir(copy.fill(here))
+    os.chdir(copy.fill(here, code))
     (temporary := folder.resolve() / "temporary").mkdir()
     os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)), PWD=os.getcwd())
     if module := sys.modules.get("tempfile"):
@@ -53,19 +60,20 @@ class _Copy:
         self.real, self.root = real, root
         self.written: set[Path] = set()  # by their real paths
 
-    def fill(self, here: Path) -> Path:
+    def fill(self, here: Path, code: str) -> Path:
         """Gives the copy of `here`."""
         parts = here.relative_to(self.real).parts
         spine = [self.root.joinpath(*parts[:at]) for at in range(len(parts), -1, -1)]
         spine[0].mkdir(parents=True)
-        files, room = 0, _MOST_BYTES
+        files, room, named = 0, _MOST_BYTES, {*re.split(r"""[\\/"'\s]""", code)}
         for start in spine:
             todo = deque([start])
             while todo:
                 for source, copy in self._inside(todo.popleft()):
                     files += 1
                     is_near = start in spine[:2] and files <= _MOST_FILES
-                    is_plain = is_near and not (source.name[0] == "." or source.is_symlink())
+                    is_wanted = source.name in named or (is_near and source.name[0] != ".")
+                    is_plain = is_wanted and not source.is_symlink()
                     with suppress(OSError):  # it can't be read, or Windows allows no links
                         if is_plain and source.is_dir() and not self._is_in(source):
                             copy.mkdir()
@@ -142,8 +150,7 @@ class _Guard:
             self._stop(f"It would write to {path}, outside its own folder")
 
     def _stop(self, message: str, is_network: bool = False) -> None:
-        """A library that is being imported tries such things for its caches, and does without."""
-        if not _is_called_by("_find_and_load"):
+        if not any(frame.f_globals.get("__name__") in _DO_WITHOUT for frame, _ in walk_stack(None)):
             self._refuse(message, is_network)
         raise PermissionError(f"{message}.")
 

@@ -24,6 +24,7 @@ class Private(str):
     path: str
     owner: object  # the one layer that may write to it
     is_listed = False  # of a listing: whether it is up to date
+    was_opened = False
 
     def __del__(self) -> None:
         with suppress(OSError):
@@ -133,8 +134,17 @@ class Layer:
             os.mkdir(listing, place.mode | stat.S_IRWXU)
         if with_names and not listing.is_listed:
             _fill(listing, self._kinds_in(place))
-            listing.is_listed = True
+            listing.is_listed = listing.was_opened = True
         return listing
+
+    def as_opened(self, place: Place) -> str:
+        """For ".." from a descriptor. `rm -r` checks that it is the folder which it came from."""
+        was_listed = getattr(self._listings.get(place.path), "was_opened", False)
+        return (
+            self.shown(place, with_names=True)
+            if was_listed or place.found != place.path
+            else place.path
+        )
 
     def _kinds_in(self, place: Place) -> dict[str, int]:
         with os.scandir(place.found) as entries:

@@ -22,7 +22,11 @@ _WRITE_FILE, _MAKE_OR_REMOVE, _REFER, _TRUNCATE = 0x2, 0x1FF0, 0x2000, 0x4000
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06  # BPF
 _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _WITH_LISTENER, _NOT_INTERRUPTED = 8, 32
-TAG = 10  # RLIMIT_LOCKS, which Linux ignores. Children keep it, so it tells whose a process is
+# Two limits that have no effect here. Children inherit them, so they can carry a number for us.
+TAG, FOLDER = (
+    10,
+    15,
+)  # RLIMIT_LOCKS tells whose a process is, and RLIMIT_RTTIME where it seems to be
 
 
 class Rule(NamedTuple):
@@ -30,7 +34,8 @@ class Rule(NamedTuple):
 
     number: int | None
     error: int | None = None
-    unless: tuple[int, int] | None = None
+    unless: tuple[int, int] | None = None  # an argument, and a flag in it that needs no answer
+    only_with: int | None = None  # an argument that needs none if it is 0
 
 
 @cache
@@ -91,18 +96,6 @@ def confine(rules: Sequence[Rule], supervisor: socket.socket, writable: Sequence
     made.put(listener := _filter(rules))
     sender.join()
     os.close(listener)
-    os.chdir = _enter
-
-
-def _enter(path: Any) -> None:
-    """`os.chdir`, by a descriptor, which the supervisor can give for a folder of the road's."""
-    if isinstance(path, int):
-        return os.fchdir(path)
-    folder = os.open(path, os.O_PATH | os.O_DIRECTORY)
-    try:
-        return os.fchdir(folder)
-    finally:
-        os.close(folder)
 
 
 def forbid_writes(writable: Sequence[str]) -> None:
@@ -128,10 +121,13 @@ def _filter(rules: Sequence[Rule]) -> int:
     """Each step is an operation, how many to skip if it is true or false, and a value."""
     no_such_call = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
     steps = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, _ARCH), no_such_call, (_LOAD, 0, 0, 0)]
-    for number, error, unless in rules:
+    for number, error, unless, only_with in rules:
         then = [(_RETURN, 0, 0, _ASK if error is None else _FAIL | error)]
         if unless:
             test = [(_LOAD, 0, 0, 16 + 8 * unless[0]), (_IF_ANY_BIT, 0, 1, unless[1])]
+            then = [*test, (_RETURN, 0, 0, _ALLOW), *then]
+        if only_with is not None:
+            test = [(_LOAD, 0, 0, 16 + 8 * only_with), (_IF_EQUAL, 0, 1, 0)]
             then = [*test, (_RETURN, 0, 0, _ALLOW), *then]
         if number is not None:
             steps += [(_IF_EQUAL, 0, len(then), number), *then]

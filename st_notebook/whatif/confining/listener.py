@@ -8,6 +8,7 @@ import select
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from .calls import CALLS, Caller, Opened, RefusedError
 from .layer import Layer, failure
@@ -15,7 +16,7 @@ from .linux import TAG
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 _CALL = struct.Struct("QIIiIQ6Q")
-_GO_ON, _AND_RETURN_IT = 1, 2
+_GO_ON, _IN_PLACE_OF, _AND_RETURN_IT = 1, 1, 2
 
 
 def listen(
@@ -37,26 +38,33 @@ def listen(
                 tag = resource.prlimit(thread, TAG)[0]
                 if (layer := layer_of(tag)) is None:
                     raise failure(errno.EPERM)
-                _answer(listener, id, CALLS[number].run(Caller(thread, layer, sockets), *given))
+                caller = Caller(thread, layer, sockets, partial(_put_in, listener, id))
+                _answer(listener, id, CALLS[number].run(caller, *given))
             except RefusedError as refusal:
                 refuse(tag, refusal)
                 _send(listener, id, error=errno.EACCES)
             except (OSError, ValueError, OverflowError) as error:  # the last two, of a bad address
                 _send(listener, id, error=getattr(error, "errno", None) or errno.EFAULT)
-            layer = None  # or its files would outlast its road
+            layer = caller = None  # type: ignore[assignment]  # or its files would outlast its road
     os.close(listener)
 
 
 def _answer(listener: int, id: int, result: Opened | int | None) -> None:
-    if not isinstance(result, Opened):
+    if isinstance(result, Opened):
+        _put_in(listener, id, result)
+    else:
         _send(listener, id, result or 0, flags=_GO_ON if result is None else 0)
-        return
+
+
+def _put_in(listener: int, id: int, opened: Opened, old: int | None = None) -> None:
+    """In place of its descriptor `old`, or else as the call's result."""
     try:
-        flags = os.O_CLOEXEC if result.closes_on_exec else 0
-        added = struct.pack("QIIII", id, _AND_RETURN_IT, result.descriptor, 0, flags)
+        how = _AND_RETURN_IT if old is None else _IN_PLACE_OF
+        flags = os.O_CLOEXEC if opened.closes_on_exec else 0
+        added = struct.pack("QIIII", id, how, opened.descriptor, old or 0, flags)
         fcntl.ioctl(listener, _ADD_DESCRIPTOR, added)
     finally:
-        os.close(result.descriptor)
+        os.close(opened.descriptor)
 
 
 def _send(listener: int, id: int, value: int = 0, error: int = 0, flags: int = 0) -> None:
