@@ -28,7 +28,8 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         cells = [self.what, self._shown(self.ours), "", "", "", ""]
         if self.beside:
-            cells[2:4] = self._shown(self.beside), f"{self.ours / self.beside:.2f}"
+            ratio = self.ours / self.beside
+            cells[2:4] = self._shown(self.beside), f"{ratio:.{2 if ratio > 0.1 else 3}f}"
         if self.most:
             cells[4] = f"≤ {self.most:.2g}" if self.beside else f"< {self._shown(self.most)}"
             cells[5] = "yes" if self.ours / (self.beside or 1) <= self.most else "**no**"

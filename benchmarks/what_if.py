@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter, sleep
 
+import nbformat
 import psutil
 
 from st_notebook import what_if
@@ -18,7 +19,7 @@ from st_notebook.render.roads import for_a_notebook
 from st_notebook.workbench.roads import RoadsView
 from tests.support import roads
 
-from .figures import Figure, pair, timed
+from .figures import Figure, in_turns, pair, timed
 
 _BIN = Path(sys.executable).parent
 _LOAD = """import numpy as np, pandas as pd, statsmodels.formula.api as smf
@@ -62,17 +63,26 @@ def _boba(folder: Path) -> float:
     return seconds
 
 
-def _multiversum(folder: Path) -> float:
-    """With a script, which is quicker there than a notebook."""
-    (folder := folder / "multiversum").mkdir()
+def _multiversum(folder: Path, extension: str) -> float:
+    """It starts a kernel for each road of a notebook. A script's roads share their processes."""
+    (folder := folder / f"multiversum-{extension}").mkdir()
     dimensions = {f"c{n}": ["In", "Out"] for n in range(8)}
     (folder / "multiverse.json").write_text(json.dumps({"dimensions": dimensions}))
-    (folder / "universe.py").write_text(
+    settings = "settings = {'dimensions': {}}"
+    code = (
         f"from multiversum import Universe\n{_LOAD}\n"
-        f"universe = Universe(settings={{'dimensions': {{}}}})\n"
+        "universe = Universe(settings=settings)\n"
         f"used = [universe.dimensions[f'c{{n}}'] for n in range(8)]\n{_FIT}\n"
         "universe.save_data(pd.DataFrame({'effect': [effect]}))\n"
     )
+    if extension == "py":
+        (folder / "universe.py").write_text(f"{settings}\n{code}")
+    else:
+        first = nbformat.v4.new_code_cell(settings, metadata={"tags": ["parameters"]})
+        kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
+        cells = [first, nbformat.v4.new_code_cell(code)]
+        book = nbformat.v4.new_notebook(cells=cells, metadata=kernel)
+        nbformat.write(book, folder / "universe.ipynb")
     seconds = _command(folder, "multiversum", "--njobs", psutil.cpu_count())
     if len([*folder.glob("output/runs/*/data/d_*.csv")]) != 256:
         raise RuntimeError("multiversum did not run every road.")
@@ -84,9 +94,11 @@ def _all(folder: Path, notebook: Path) -> float:
 
 
 def beside_peers(folder: Path) -> Iterator[Figure]:
-    ours = _all(folder, _fits(folder, 8))
+    (ours,) = in_turns(3, partial(_all, folder, _fits(folder, 8)))
     yield Figure("256 fits, beside Boba", "s", ours, _boba(folder), most=1 / 25)
-    yield Figure("256 fits, beside multiversum", "s", ours, _multiversum(folder), most=1 / 25)
+    for kind, extension in (("notebook", "ipynb"), ("script", "py")):
+        theirs = _multiversum(folder, extension)
+        yield Figure(f"The same, beside multiversum on a {kind}", "s", ours, theirs, most=1 / 25)
 
 
 def _sized(folder: Path, sizes: list[int]) -> tuple[float, float, float, float]:

@@ -5,6 +5,7 @@ the functions that read a pick which answer with the road's.
 """
 
 import asyncio
+import gc
 import os
 import re
 import shutil
@@ -134,6 +135,8 @@ class Road:
             db.root = shutil.copytree(db.root, Path(tempfile.mkdtemp(), "db"))
         for name in _ONLY_FOR_A_SCREEN:
             self._shell.register_magic_function(lambda line: None, "line", name)
+        gc.freeze()
+        gc.set_threshold(10_000)  # at the default, a large import is much slower
         packages = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
         sys.path.insert(next(packages, 0), "")  # where a kernel has it
         self._application.init_extensions()

@@ -91,8 +91,8 @@ def read_cell(line: str, body: str, fill: Callable[[str], str] = str) -> Cell:
         confidence=_confidence(flags.get("confidence")),
         source=source if "format" in flags else None,
         plan=auto,
-        supports=_several(flags, "supports", "REF..."),
-        refutes=_several(flags, "refutes", "REF..."),
+        supports=flags.several("supports", "REF..."),
+        refutes=flags.several("refutes", "REF..."),
         seen=sight_in(flags),
     )
     return Cell(step, tuple(notes), _variables(flags, "evidence"), flags.get("holds"))
@@ -104,13 +104,6 @@ def sight_in(flags: Parsed) -> ev.Sight | None:
     if not re.fullmatch("[0-9a-f]{8}", saw):
         raise ThinkError(f"{quoted(saw)} is not a digest that a pick was given. Delete --saw.")
     return ev.Sight(digest=saw)
-
-
-def _several(flags: Parsed, name: str, usage: str) -> tuple[str, ...]:
-    values = tuple(filter(None, (word.removesuffix(",") for word in flags.flags.get(name, ()))))
-    if name in flags and not values:
-        raise ThinkError(f"--{name} needs a value: --{name} {usage}")
-    return values
 
 
 def _variables(flags: Parsed, name: str) -> tuple[str, ...]:

@@ -43,6 +43,13 @@ class Parsed:
     def get(self, name: str) -> str | None:
         return next(iter(self.flags.get(name, ())), None)
 
+    def several(self, name: str, usage: str) -> tuple[str, ...]:
+        """A comma after each is how people list things."""
+        values = tuple(filter(None, (word.removesuffix(",") for word in self.flags.get(name, ()))))
+        if name in self and not values:
+            raise ThinkError(f"--{name} needs a value: --{name} {usage}")
+        return values
+
     def number(self, name: str) -> int | None:
         word = self.get(name)
         if word is None:

@@ -3,19 +3,12 @@
 from pathlib import Path
 
 from ...engine.errors import ThinkError, quoted
-from ...engine.grammar.flags import Flag, Parsed
+from ...engine.grammar.flags import Flag
 from ...engine.text import plural
 from ...files import roads
 from ...whatif.job import TIMEOUT, Asked
 from ..output import say
 from .verb import Request, Verb
-
-
-def _several(given: Parsed, flag: str, usage: str) -> list[str]:
-    values = [word.removesuffix(",") for word in given.flags.get(flag, ())]
-    if flag in given and not any(values):
-        raise ThinkError(f"--{flag} needs a value: --{flag} {usage}")
-    return list(dict.fromkeys(filter(None, values)))
 
 
 def _seconds(word: str | None) -> float:
@@ -31,8 +24,8 @@ def _what_if(request: Request) -> None:
         refs=[word.removesuffix(",") for word in request.words(0, 1000)],
         all="all" in given,
         sample=given.number("sample"),
-        over=_several(given, "over", "NAME..."),
-        show=_several(given, "show", "EXPR..."),
+        over=given.several("over", "NAME..."),
+        show=given.several("show", "EXPR..."),
         workers=given.number("workers"),
         timeout=_seconds(given.get("timeout")),
         network="network" in given,
