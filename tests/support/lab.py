@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import nbformat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 expect.set_options(timeout=30_000)
 _names = count(1)
@@ -225,12 +225,18 @@ class Notebook:
         self.command("docmanager:open", {"path": path, "kernelPreference": {"shouldStart": False}})
         assert self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.hasNoKernel")
 
-    def wait_for_kernel(self):
+    def wait_for_kernel(self, may_start_again=True):
+        """Jupyter starts a kernel again if it dies as it starts, which cancels our request."""
         self.page.wait_for_function(
             "jupyterapp.shell.currentWidget.sessionContext.session?.kernel?.connectionStatus"
             " === 'connected'"
         )
-        self.python("pass")
+        try:
+            self.python("pass")
+        except Error as error:
+            if not (may_start_again and "Canceled future" in str(error)):
+                raise
+            self.wait_for_kernel(may_start_again=False)
 
     def command(self, name, args=None, wait=True):
         call = "jupyterapp.commands.execute(name, args)"
