@@ -14,7 +14,6 @@ import tempfile
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import astuple
 from decimal import Decimal
 from numbers import Real
@@ -164,16 +163,14 @@ class Road:
 
     async def _run_in_the_loop(self, source: str, named: Message) -> Any:
         shell = self._shell
-        with suppress(Exception):  # then `run_cell` reports it
+        try:
             code = shell.transform_cell(source)
-            named = (
-                named | {"transformed_cell": code}
-                if shell.should_run_async(source, transformed_cell=code)
-                else named
-            )
-        if "transformed_cell" not in named:
+            awaits = shell.should_run_async(source, transformed_cell=code)
+        except Exception:  # which `run_cell` reports
+            awaits = False
+        if not awaits:
             return shell.run_cell(source, **named)
-        result = await shell.run_cell_async(source, **named)
+        result = await shell.run_cell_async(source, transformed_cell=code, **named)
         shell.events.trigger("post_execute")
         shell.events.trigger("post_run_cell", result)
         return result

@@ -8,7 +8,7 @@ or from the top, and are given the same picks again on their way down.
 - Each want is in exactly one place: the stack of work, or a runner that is going.
 - No more than `workers` are going at once. The newest work is first, so few are held at a time.
 - A road's time includes that of the code which it shares.
-- Only this class's own thread changes anything. Others put what they hear on `events`.
+- Other threads put what they hear on `events`. All they do themselves is kill a refused road.
 """
 
 import shutil
@@ -260,10 +260,9 @@ class Scheduler:
     def _read(self, runner: Runner, question: Question) -> None:
         self._say_once(type="question", question=astuple(question))
         runner.question, over = question, self.job.asked.over
-        will_part = runner.is_kept and varies(question, over)
-        if not (will_part or len(split(runner.wants, question, over)) > 1):
-            self._part(runner, obstacle=None)
-        elif self.may_fork and runner.may_fork and len(runner.picks) < _MOST_HELD:
+        is_needed_later = runner.is_kept and varies(question, over)
+        may_hold = self.may_fork and runner.may_fork and len(runner.picks) < _MOST_HELD
+        if may_hold and (is_needed_later or len(split(runner.wants, question, over)) > 1):
             runner.channel.send(type="hold")
         else:
             self._part(runner, obstacle=None)

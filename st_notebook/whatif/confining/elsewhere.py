@@ -29,8 +29,10 @@ _CHANGES = {
     **dict.fromkeys(("os.rename", "os.link"), (0, 1)),
     **dict.fromkeys(("os.symlink", "_winapi.CopyFile2"), (1,)),
 }
-_PROCESSES = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
-_PROCESSES_TOO = ("os.forkpty", "os.startfile", "_winapi.CreateProcess")
+_PROCESSES = (
+    *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork"),
+    *("os.forkpty", "os.startfile", "_winapi.CreateProcess"),
+)
 _NETWORK = ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo")
 # An import tries such things for its caches, and these to learn about the machine.
 _DO_WITHOUT = (
@@ -115,7 +117,7 @@ class _Guard:
         self._own = threading.local()  # whether the event comes from this class's own work
 
     def hear(self, event: str, given: tuple[Any, ...]) -> None:
-        if event in _PROCESSES or event in _PROCESSES_TOO:
+        if event in _PROCESSES:
             self._stop("It would start a process, which this system can't confine")
         elif event in _NETWORK or event.startswith("socket.gethostby"):
             if not (self._network or given[-1] is None or _is_called_by("socketpair")):
