@@ -326,7 +326,8 @@ def _option(built: Built, ref: str) -> Proposal:
 
 
 def _in_brief(error: BaseException) -> str:
-    return masked(f"{type(error).__name__}: {summary(str(error), 200)}", *secrets_in_environment())
+    """Keys go first, or the start of one might outlast the cut."""
+    return f"{type(error).__name__}: {summary(masked(str(error), *secrets_in_environment()), 200)}"
 
 
 def _described(error: BaseException, cell: Cell) -> Message:

@@ -191,3 +191,10 @@ def test_a_named_pick_that_its_road_never_reads_is_refused():
 
 def test_many_workers_on_roads_that_end_at_once_lose_none():
     assert xs(what_if(write(*grid([4, 4, 4, 4])), all=True, show="x", workers=12)) == [*range(256)]
+
+
+def test_a_key_is_masked_even_where_the_message_is_cut(monkeypatch):
+    monkeypatch.setenv("STN_KEY", "sk-" + "a1b2" * 10)
+    fails = "import os\ndef fail(): raise ValueError('x' * 180 + os.environ['STN_KEY'])"
+    with pytest.raises(ThinkError, match=r"x\[key\]"):
+        what_if(write(*SMALL, fails), show="fail()")
