@@ -33,7 +33,7 @@ def by_plan(model: Model, plan: str, problem: Problem) -> Run:
 
 def is_right(problem: Problem, answer: str) -> bool:
     gist = partial(gist_of_answer, question=problem["question"])
-    return gist(final_answer(answer)) == gist(final_answer(problem["answer"]))
+    return gist(final_answer(answer)).value == gist(final_answer(problem["answer"])).value
 
 
 def compare(problems: list[Problem], model: Model, folder: Path, at_once: int) -> Table:

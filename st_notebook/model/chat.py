@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -9,20 +10,30 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..engine.errors import MAX_TEXT, ThinkError
-from ..engine.text import summary
+from ..engine.text import plural, summary
 from .backend import Backend
 from .exchange import CutOffError, Exchange, OutageError
 from .faults import described, is_outage, may_pass
 from .keys import masked, read_key, secrets_in_environment
+from .looping import is_looping
 from .prose import apart_from_reasoning
-from .providers import Address, connect, key_of
+from .providers import Address, Connection, connect, key_of
+from .window import fitted, tokens_in
 
 if TYPE_CHECKING:
     from pydantic_ai import ModelResponse
     from pydantic_ai.models import Model
 
 TRIES = 3
-_FIRST_PAUSE = 0.5  # seconds, unless the provider says how long
+# Seconds before the second and third, unless the provider says. A rate is usually by the minute.
+_PAUSES, _PAUSES_FOR_A_RATE = (0.5, 1), (10, 50)
+_SAFE_CAP = 4096  # any model takes this. Some refuse a cap that is over what they could write
+_LOOKED_OVER = 400  # characters, between looks for a loop
+_AT_A_LIMIT, _BROKEN = re.compile("length|max|limit"), re.compile("error|abort|cancel")
+# The requests that have had no word yet, each with its server and its timeout.
+_queued: dict[asyncio.Timeout, tuple[object, float]] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_queued.clear)
 
 
 class Chat(Backend):
@@ -38,68 +49,97 @@ class Chat(Backend):
         self.source, self.instructions, self.temperature = source, instructions, temperature
         self.name = source.name if isinstance(source, Address) else source.model_name
         self._timeout = timeout
-        self._connected: tuple[object, Model] | None = None
+        self._connected: tuple[object, Connection] | None = None
         self._locks: dict[int, threading.Lock] = {}  # by process: a fork may inherit a held one
-        self._model()  # so that a missing key or package is known at once
+        self._connect()  # so that a missing key or package is known at once
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Chat, (self.source, self._timeout, self.instructions, self.temperature)
 
     def __str__(self) -> str:
-        model = self._connected[1] if self._connected else self._model()
+        model = (self._connected[1] if self._connected else self._connect()).model
         parts = urlsplit(model.base_url or "")
         url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         return f"{self.name} at {url}" if parts.netloc else self.name
 
     @property
     def behaviour(self) -> tuple[object, ...]:
-        self._model()  # since the environment may have changed its address
+        self._connect()  # since the environment may have changed its address
         own = None if isinstance(self.source, Address) else self.source
         return str(self), own, self.instructions, self.temperature
 
-    def _model(self) -> "Model":
+    def _connect(self) -> Connection:
         """Made anew whenever the environment has changed, as when a key has been corrected."""
         if not isinstance(self.source, Address):
-            return self.source
+            return Connection(self.source)
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             now = os.getpid(), dict(os.environ)
             if self._connected is None or self._connected[0] != now:
-                self._connected = now, connect(self.source, self._timeout)
+                self._connected = now, connect(self.source)
             return self._connected[1]
 
     def answer(self, exchange: Exchange) -> Awaitable[None]:
-        model = self._model()
+        connection = self._connect()
         named = read_key(self.source.key_env, "") if isinstance(self.source, Address) else ""
-        exchange.secrets = secrets_in_environment(key_of(model), named)
-        return self._with_retries(model, exchange, named)
+        exchange.secrets = secrets_in_environment(key_of(connection.model), named)
+        return self._answer(connection, exchange, named)
 
-    async def _with_retries(self, model: "Model", exchange: Exchange, key: str) -> None:
+    async def _answer(self, connection: Connection, exchange: Exchange, key: str) -> None:
         """`timeout` runs from the last word heard, through any retries."""
-        clock, fault = asyncio.get_running_loop().time, ""
+        model, silence = connection.model, asyncio.timeout(self._timeout)
         try:
-            async with asyncio.timeout(self._timeout) as silence:
-                for attempt in range(1, TRIES + 1):
-                    try:
-                        response = await self._stream(model, exchange, silence)
-                    except ThinkError:
-                        raise
-                    except Exception as error:  # providers' SDKs raise all sorts
-                        fault = described(error, str(self), (*exchange.secrets, key))
-                        asked = getattr(error, "retry_after", None)
-                        pause = _FIRST_PAUSE * attempt if asked is None else asked
-                        in_time = clock() + pause < (silence.when() or 0)
-                        if not (may_pass(error) and attempt < TRIES and in_time):
-                            raise (OutageError if is_outage(error) else ThinkError)(fault) from None
-                        exchange.text = exchange.reasoning = ""
-                        exchange.status = f"{fault} Trying again ({attempt + 1} of {TRIES})."
-                        await asyncio.sleep(pause)
-                    else:
-                        self._close(response, exchange)
-                        return
+            async with silence:
+                _queued[silence] = model.base_url, self._timeout
+                if window := connection.window and await connection.window.size():
+                    self._fit(exchange, window)
+                response = await self._with_retries(model, exchange, silence, key)
         except TimeoutError:
-            raise OutageError(
-                f"{self} was silent for {self._timeout:g} s. {fault or 'Raise --timeout to wait.'}"
-            ) from None
+            advice = exchange.status or "Raise --timeout to wait."
+            raise OutageError(f"{self} was silent for {self._timeout:g} s. {advice}") from None
+        finally:
+            _queued.pop(silence, None)
+        self._close(response, exchange)
+        if window and sum(exchange.counted or ()) >= window:
+            raise self._too_long("The request and its answer", window)
+
+    def _fit(self, exchange: Exchange, window: int) -> None:
+        *above, last = exchange.messages
+        room = window - sum(tokens_in(message["content"]) for message in above)
+        text = fitted(last["content"], exchange.notes, room)
+        if tokens_in(text) > room:
+            raise self._too_long("The request", window)
+        exchange.messages = [*above, last | {"content": text}]
+
+    def _too_long(self, what: str, window: int) -> ThinkError:
+        return ThinkError(
+            f"{what} won't fit {self.name}'s context of {window:,} tokens, and Ollama would drop "
+            "the start. Show it less, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH."
+        )
+
+    async def _with_retries(
+        self, model: "Model", exchange: Exchange, silence: asyncio.Timeout, key: str, tried: int = 1
+    ) -> "ModelResponse":
+        try:
+            return await self._stream(model, exchange, silence)
+        except ThinkError:
+            raise
+        except Exception as error:  # providers' SDKs raise all sorts
+            fault = described(error, str(self), (*exchange.secrets, key))
+            if not (may_pass(error) and tried < TRIES):
+                raise (OutageError if is_outage(error) else ThinkError)(fault) from None
+            left = (silence.when() or 0) - asyncio.get_running_loop().time()
+            usual = _PAUSES_FOR_A_RATE if getattr(error, "status_code", 0) == 429 else _PAUSES
+            if (pause := getattr(error, "retry_after", None)) is None:
+                pause = min(usual[tried - 1], left / 2)
+            elif pause >= left:
+                raise OutageError(
+                    f"{fault} It asks for a wait of {pause:,.0f} s, which is past --timeout."
+                ) from None
+        exchange.text = exchange.reasoning = ""
+        when = f" in {pause:,.0f} s" if pause > 1 else ""
+        exchange.status = f"{fault} Trying again{when} ({tried + 1} of {TRIES})."
+        await asyncio.sleep(pause)
+        return await self._with_retries(model, exchange, silence, key, tried + 1)
 
     async def _stream(
         self, model: "Model", exchange: Exchange, silence: asyncio.Timeout
@@ -109,20 +149,39 @@ class Chat(Backend):
 
         kinds = {"system": SystemPromptPart, "user": UserPromptPart}
         parts: Any = [kinds[message["role"]](message["content"]) for message in exchange.messages]
-        wished = {"temperature": self.temperature, "max_tokens": exchange.cap, "max_retries": 0}
+        cap = exchange.cap if (exchange.cap or 0) <= _SAFE_CAP else None
+        wished = {"temperature": self.temperature, "max_tokens": cap, "max_retries": 0}
         settings: Any = {name: value for name, value in wished.items() if value is not None}
-        clock = asyncio.get_running_loop().time
         request = model_request_stream(model, [ModelRequest(parts)], model_settings=settings)
+        looked_over = 0
         async with request as stream:
             async for event in stream:
-                silence.reschedule(clock() + self._timeout)
+                self._put_off(silence, model.base_url)
                 _hear(event, exchange)
-                if len(exchange.text) > MAX_TEXT:
-                    raise CutOffError(f"{self.name} wrote more than {MAX_TEXT:,} characters.")
+                if (size := len(exchange.text) + len(exchange.reasoning)) > looked_over:
+                    looked_over = size + _LOOKED_OVER
+                    self._look_over(exchange)
         response = stream.get()
-        if response.finish_reason is None and isinstance(self.source, Address):
+        if isinstance(self.source, Address) and not _ending_of(response):
             raise ConnectionResetError
         return response
+
+    def _put_off(self, silence: asyncio.Timeout, server: object) -> None:
+        """A server that is answering us is not silent, for those of ours that wait their turn."""
+        _queued.pop(silence, None)
+        waiting = [(other, its) for other, (at, its) in _queued.items() if at == server]
+        for each, seconds in [(silence, self._timeout), *waiting]:
+            if not each.expired():
+                each.reschedule(asyncio.get_running_loop().time() + seconds)
+
+    def _look_over(self, exchange: Exchange) -> None:
+        """To raise closes the connection, which stops any server, whatever it made of the cap."""
+        if len(exchange.text) > MAX_TEXT:
+            raise CutOffError(f"{self.name} wrote more than {MAX_TEXT:,} characters.")
+        if is_looping(exchange.text or exchange.reasoning):
+            raise CutOffError(f"{self.name} kept repeating itself, so it was stopped.")
+        if exchange.cap and exchange.tokens[1] > exchange.cap:
+            raise CutOffError(f"{self.name} was cut off at {plural(exchange.cap, 'token')}.")
 
     def _close(self, response: "ModelResponse", exchange: Exchange) -> None:
         usage, secrets = response.usage, exchange.secrets
@@ -138,13 +197,20 @@ class Chat(Backend):
         if not (text or tagged) and all(part.id != "content" for part in thinking):
             reasoning, text = apart_from_reasoning(reasoning)
         exchange.text, exchange.reasoning = masked(text, *secrets), masked(reasoning, *secrets)
-        if response.finish_reason == "length":
+        ending = _ending_of(response)
+        if _AT_A_LIMIT.search(ending):
             raise CutOffError(f"{self.name} was cut off at its limit of tokens.")
-        if response.finish_reason in ("content_filter", "error"):
+        if ending == "content_filter" or _BROKEN.search(ending):
             details = response.provider_details or {}
             why = details.get("refusal") or text or details.get("finish_reason") or "a filter"
-            verb = "broke off" if response.finish_reason == "error" else "refused"
+            verb = "refused" if ending == "content_filter" else "broke off"
             raise ThinkError(f"{self.name} {verb}: “{summary(masked(str(why), *secrets), 200)}”")
+
+
+def _ending_of(response: "ModelResponse") -> str:
+    """In the server's own word, such as "eos", where pydantic-ai knows of none for it."""
+    own = (response.provider_details or {}).get("finish_reason")
+    return str(response.finish_reason or own or "").lower()
 
 
 def _hear(event: Any, exchange: Exchange) -> None:

@@ -25,8 +25,9 @@ class Exchange:
 
     who: str
     messages: Messages
-    schema: Schema
+    schema: Schema  # for a function
     about: str = ""  # a few words that tell it from others in flight
+    notes: tuple[str, ...] = ()  # parts of its last message that may be shortened, oldest first
     cap: int | None = None  # the most tokens to write
     text: str = ""
     reasoning: str = ""
@@ -57,7 +58,7 @@ class OutageError(ThinkError):
 
 
 class CutOffError(ThinkError):
-    """The reply reached a limit on its length."""
+    """The reply reached a limit on its length, or was going round in circles."""
 
 
 class Requests:

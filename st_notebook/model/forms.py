@@ -1,23 +1,15 @@
-"""How a function is asked: for JSON, under a schema whose title says what is wanted.
-
-People's functions read these titles, fields and phrases, so they stay as they are. Schemas keep to
-OpenAI's strict mode: every field is required, and no other is allowed.
-"""
+"""How a function is asked: for JSON, under a schema whose title says what is wanted."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Set
 from contextlib import suppress
 from typing import Any
 
-from ..engine.errors import MAX_PROPOSALS, MAX_TEXT
-from ..engine.grammar.confidence import read_confidence
-from ..engine.text import checked
 from .exchange import Schema
 from .spec import MODES, ParsedReply, RequestSpec, UnusableError, listed
 
 SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
-TEXT: Schema = {"type": "string"}
 _REASONING = re.compile(r"\A(?:(?!\s*[{`]).*?</think>)+", re.S)
 _USED_BY = {"about": ("branch", "revise"), "confidence": ("done",)}  # a step's modes
 _STARTS_TRIED = 50
@@ -35,7 +27,7 @@ _THOUGHTS = {
 
 
 def wording(spec: RequestSpec) -> str:
-    if spec.kind in ("proposals", "offer"):
+    if spec.wants_options:
         new = "new " if spec.known else ""
         return (
             f"Propose {spec.count} {new}options that really differ. Write "
@@ -60,42 +52,13 @@ def wording(spec: RequestSpec) -> str:
 
 
 def schema_for(spec: RequestSpec) -> Schema:
-    if spec.kind in ("proposals", "offer"):
-        return form("proposals", thought=TEXT, proposals=array(TEXT, spec.count))
-    if spec.kind == "choice":
-        refs = one_of([ref for ref, _, _ in spec.options])
-        return form("choice", reason=TEXT, picks=array(refs, spec.count))
-    if spec.kind == "step":
-        modes, about = one_of(spec.modes), one_of(spec.about)
-        return form("step", mode=modes, thought=TEXT, about=about, confidence=CONFIDENCE)
-    if spec.kind in _THOUGHTS:
-        return form("thought", thought=TEXT)
-    return form("conclusion", thought=TEXT, confidence=CONFIDENCE)
+    from .schemas import Untitled, form_for
 
-
-def one_of(choices: Sequence[str]) -> Schema:
-    return {"type": "string", "enum": list(choices)}
-
-
-def array(item: Schema, count: int) -> Schema:
-    return {"type": "array", "items": item, "minItems": count, "maxItems": count}
-
-
-CONFIDENCE: Schema = {"type": "number", "minimum": 0, "maximum": 1}
-
-
-def form(title: str, **fields: Schema) -> Schema:
-    return {
-        "title": title,
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    return form_for(spec).model_json_schema(schema_generator=Untitled)
 
 
 def read(content: str, spec: RequestSpec) -> ParsedReply:
-    fields = _fields(content, schema_for(spec)["properties"])
+    fields = _fields(content, spec)
     return ParsedReply(
         text=fields.get("thought") or fields.get("reason", ""),
         mode=fields.get("mode"),
@@ -105,37 +68,32 @@ def read(content: str, spec: RequestSpec) -> ParsedReply:
     )
 
 
-def _fields(content: str, fields: Schema) -> dict[str, Any]:
-    """From JSON that may stand in a fence or among prose."""
+def _fields(content: str, spec: RequestSpec) -> dict[str, Any]:
+    """A step may leave out, or get wrong, a field that its mode has no use for."""
+    from pydantic import ValidationError
+
+    from .schemas import form_for
+
+    form = form_for(spec)
+    data = _object_in(content, form.model_fields.keys())
+    mode = str(data.get("mode")).strip().lower()
+    idle = {name for name, modes in _USED_BY.items() if spec.kind == "step" and mode not in modes}
+    stand_ins = {"about": next(iter(spec.about), ""), "confidence": 0}
+    data = {name: stand_ins[name] if name in idle else data.get(name) for name in form.model_fields}
+    try:
+        return form.model_validate(data).model_dump(exclude=idle)
+    except ValidationError as error:
+        first = error.errors()[0]
+        said = first["msg"].removeprefix("Value error, ")
+        raise UnusableError(f"{first['loc'][0]} {said}") from None
+
+
+def _object_in(content: str, fields: Set[str]) -> dict[str, Any]:
+    """It may stand in a fence, or among prose."""
     content = _BACKSLASH.sub(r"\\\\", _REASONING.sub("", content))
     for opening, _ in zip(re.finditer("{", content), range(_STARTS_TRIED), strict=False):
         with suppress(ValueError, RecursionError):
             data = json.JSONDecoder(strict=False).raw_decode(content, opening.start())[0]
-            if data.keys() & fields.keys():
-                mode = str(data.get("mode")).strip().lower()
-                return {
-                    name: _field(name, data.get(name), kind)
-                    for name, kind in fields.items()
-                    if "mode" not in fields or mode in _USED_BY.get(name, (mode,))
-                }
+            if data.keys() & fields:
+                return dict(data)
     raise UnusableError(f"it held no JSON object with {', '.join(fields)}")
-
-
-def _field(name: str, value: Any, kind: Schema) -> Any:
-    if kind["type"] == "number":
-        try:
-            return read_confidence(value)
-        except (ValueError, TypeError, OverflowError):
-            raise UnusableError(f"{name} was not a number from 0 to 1") from None
-    if kind["type"] == "array":
-        items = [value] if isinstance(value, str) else value
-        if not isinstance(items, list):
-            raise UnusableError(f"{name} was not a list")
-        return [_field(name, item, kind["items"]) for item in items[:MAX_PROPOSALS] if item != ""]
-    if "enum" in kind:
-        if (word := str(value).strip().lower()) not in kind["enum"]:
-            raise UnusableError(f"{name} was not one of {', '.join(kind['enum'][:20])}")
-        return word
-    if not isinstance(value, str) or not value.strip() or len(value) > MAX_TEXT:
-        raise UnusableError(f"{name} needed plain text")
-    return checked(value.strip(), name)

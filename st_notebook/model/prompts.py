@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from ..engine.context import visible_from
 from ..engine.events import Window
@@ -11,16 +10,10 @@ from ..engine.nodes import Node, Proposal
 from ..engine.runs.plans import Planner, Task
 from ..engine.text import cut, summary
 from .situation import option_text, situation
-from .spec import MODES, RequestSpec, listed
+from .spec import MODES, Prompt, RequestSpec, listed
 
 _LONGEST_STREAK = 3  # plain steps in a row, after which a free run is asked to conclude
 _ABOUT = {"challenge": "Challenge this", "test": "Test this"}
-
-
-class Prompt(NamedTuple):
-    situation: str
-    spec: RequestSpec
-    about: str = ""  # for a person who watches several being answered
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +31,8 @@ class Prompter:
         spec = self._spec(task, node, keep)
         # A vote is independent, so it must not see the others even through the widest window.
         window = "normal" if task.kind == "vote" and self.window == "expanded" else self.window
-        parts = [situation(tree, root, node, others, window, self.variables)]
+        seen, notes = situation(tree, root, node, others, window, self.variables)
+        parts = [seen]
         if task.kind == "vote":
             parts.append(listed("Options", [option_text(p) for p in root.question.proposals]))
         if task.kind in _ABOUT:
@@ -49,7 +43,7 @@ class Prompter:
         parts.append(listed("Options already listed", [cut(text, 200) for text in spec.known]))
         parts.append(self.hint and f"Bear in mind: {self.hint}")
         about = summary(node.label, 40) if isinstance(node, Proposal) else ""
-        return Prompt("\n\n".join(filter(None, parts)), spec, about)
+        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes)
 
     def _spec(self, task: Task, node: Node, keep: int) -> RequestSpec:
         planner = self.planner

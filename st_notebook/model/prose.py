@@ -84,9 +84,16 @@ def read(content: str, spec: RequestSpec) -> ParsedReply:
         return _options(text)
     if spec.kind == "choice":
         return _choice(text, spec)
+    if spec.kind in ("conclusion", "vote"):
+        _check_for_an_answer(text)
     if spec.kind == "test" and not code_in(text):
         raise UnusableError("it held no fenced block of Python")
     return _step(text, spec) if spec.kind == "step" else ParsedReply(text)
+
+
+def _check_for_an_answer(text: str) -> None:
+    if not states_an_answer(text):
+        raise UnusableError('it did not end with a line that starts "Answer:"')
 
 
 def _options(text: str, mode: str | None = None) -> ParsedReply:
@@ -131,9 +138,10 @@ def _step(text: str, spec: RequestSpec) -> ParsedReply:
     mode = stated[1].lower() if stated else ""
     if not (text := _MODE.sub("", text).strip()):
         raise UnusableError("it held only its mode")
-    if spec.is_overdue:
-        return ParsedReply(text, "done" if "done" in spec.modes else "merge")
-    if "done" in spec.modes and (mode == "done" or states_an_answer(text)):
+    if spec.is_overdue and "done" not in spec.modes:
+        return ParsedReply(text, "merge")
+    if "done" in spec.modes and (spec.is_overdue or mode == "done" or states_an_answer(text)):
+        _check_for_an_answer(text)
         return ParsedReply(text, "done")
     if mode in ("explore", "delegate") and split_last_list(text)[1]:
         return _options(text, mode)

@@ -4,11 +4,12 @@ import inspect
 import os
 import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ..engine.errors import ThinkError, missing_extra, nearest, quoted
 from .keys import read_key
+from .window import Window
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -16,7 +17,18 @@ if TYPE_CHECKING:
 _BEST_KNOWN = ("ollama", "openai", "anthropic", "google", "azure", "openrouter")
 # Plain "openai" is its Responses API, which few of the servers behind OPENAI_BASE_URL have.
 _KINDS = {"openai": "openai-chat", "gemini": "google"}
-_WHOLE_STREAMS: Any = {"openai_chat_streaming_requires_finish_reason": True}
+_STREAMS: Any = {
+    # Otherwise a connection that closes in mid-sentence looks like the end of the answer.
+    "openai_chat_streaming_requires_finish_reason": True,
+    # Usage comes once, or as running totals. Either way the last figure counts.
+    "openai_chat_streaming_repeats_usage_totals": True,
+}
+_OLDER_CAP: Any = {"openai_chat_supports_max_completion_tokens": False}  # Ollama ignores the newer
+
+
+class Connection(NamedTuple):
+    model: "Model"
+    window: Window | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +79,7 @@ def _provider_class(provider: str) -> Any:
         raise ThinkError(f"{provider} needs a package that is not installed. {advice}") from None
 
 
-def connect(address: Address, timeout: float) -> "Model":
+def connect(address: Address) -> Connection:
     """Reads the key, and any other variable, as they now stand. It makes no request."""
     _provider_class("openai")  # says so, if the extra is missing
     kind = _KINDS.get(address.provider, address.provider)
@@ -78,7 +90,7 @@ def connect(address: Address, timeout: float) -> "Model":
 
     from .transport import Client
 
-    client = Client(timeout, is_for_openai=kind.startswith("openai"))
+    client = Client(is_for_openai=kind.startswith("openai"))
     given: dict[str, Any] = {"http_client": client}
     if key := read_key(address.key_env, "--key-env"):
         given["api_key"] = key
@@ -98,10 +110,12 @@ def connect(address: Address, timeout: float) -> "Model":
     except UserError as error:
         raise ThinkError(_without_python_advice(str(error))) from None
     client.key = key_of(model)
-    if isinstance(model, OpenAIChatModel):
-        # Otherwise a connection that closes in mid-sentence looks like the end of the answer.
-        return type(model)(address.name, provider=provider, profile=_WHOLE_STREAMS)
-    return model
+    if not isinstance(model, OpenAIChatModel):
+        return Connection(model)
+    profile = _STREAMS | (_OLDER_CAP if address.url else {})
+    is_ollama = None if address.url else kind == "ollama"
+    window = Window(client, model.base_url, address.name, is_ollama)
+    return Connection(type(model)(address.name, provider=provider, profile=profile), window)
 
 
 def key_of(model: "Model") -> str:

@@ -173,7 +173,8 @@ def _sample(
     backend: Backend, prompt: str, spec: RequestSpec | None, requests: Requests, slot: Slot
 ) -> str:
     messages = messages_for(prompt, backend.instructions)
-    exchange = Exchange(backend.name, messages, forms.schema_for(spec or _ANY_TEXT))
+    schema = {} if backend.writes_prose else forms.schema_for(spec or _ANY_TEXT)
+    exchange = Exchange(backend.name, messages, schema)
     requests.send(exchange, backend.answer)
     text = mended(exchange.text)
     if not (backend.writes_prose or spec):

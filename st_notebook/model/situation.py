@@ -22,8 +22,8 @@ def situation(
     others: Sequence[Thought],
     window: ev.Window,
     variables: Mapping[str, object],
-) -> str:
-    """`root` is the thought that was handed over, and `node` is where the answer will go."""
+) -> tuple[str, tuple[str, ...]]:
+    """With its notes. `root` was handed over, and `node` is where the answer will go."""
     opening = tree.root or root
     parts = [f"Question: {cut(opening.text, _QUESTION_ROOM)}"]
     if root is not opening:
@@ -35,7 +35,7 @@ def situation(
     parts.append(listed("Thoughts so far", thoughts))
     found = (line for thought in dict.fromkeys([opening, root]) for line in _findings(thought))
     parts.append(listed("Data", [*found, *described(variables)]))
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, parts)), tuple(thoughts)
 
 
 def picks_seen(root: Thought, node: Node) -> list[str]:

@@ -1,6 +1,7 @@
 """What is wanted of a model, apart from how it is asked for."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..engine.runs.plans import Kind
 
@@ -24,6 +25,17 @@ class RequestSpec:
     modes: tuple[str, ...] = ()  # that a step may take, and the refs that it may be `about`
     about: tuple[str, ...] = ()
     is_overdue: bool = False  # the free plan has gone on long enough
+
+    @property
+    def wants_options(self) -> bool:
+        return self.kind in ("proposals", "offer")
+
+
+class Prompt(NamedTuple):
+    situation: str
+    spec: RequestSpec
+    about: str = ""  # for a person who watches several being answered
+    notes: tuple[str, ...] = ()  # parts of the situation that a small context can do with less of
 
 
 @dataclass(frozen=True, slots=True)

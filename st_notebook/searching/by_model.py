@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 
 from ..engine.findings import DEFAULT_COUNT
+from ..engine.runs.plans import Kind
 from ..model import Model, forms, prose
-from ..model.asking import ATTEMPTS
+from ..model.asking import NoAnswerError, until_usable
 from ..model.sampling import samples
 from ..model.settings import backends_of
 from ..model.spec import ParsedReply, RequestSpec, UnusableError
@@ -25,21 +26,25 @@ _SCORE = re.compile(r"score\W{0,6}(?:is |of )?(10|\d(?:\.\d+)?)(?!\d)", re.I)
 def next_steps(model: Model, path: Path) -> tuple[str, ...]:
     """A model that gives no list, however often it is asked, is at a dead end."""
     spec = RequestSpec("proposals", DEFAULT_COUNT)
-    for _ in range(ATTEMPTS):
-        with suppress(UnusableError):
-            return _ask(model, path, spec, _NEXT).proposals
+    with suppress(NoAnswerError):
+        return until_usable(model.name, lambda _: _ask(model, path, spec, _NEXT).proposals)
     return ()
 
 
 def worth(model: Model, path: Path) -> float | None:
     """From 0 to 1. A path that it will not score is pruned."""
-    for _ in range(ATTEMPTS):
-        with suppress(UnusableError):
-            reply = _ask(model, path, RequestSpec("conclusion"), _WORTH)
-            if reply.confidence is not None:
-                return reply.confidence
-            if scores := _SCORE.findall(reply.text):
-                return float(scores[-1]) / 10
+    kind: Kind = "thought" if backends_of(model)[0].writes_prose else "conclusion"
+
+    def attempt(_: str) -> float:
+        reply = _ask(model, path, RequestSpec(kind), _WORTH)
+        if reply.confidence is not None:
+            return reply.confidence
+        if scores := _SCORE.findall(reply.text):
+            return float(scores[-1]) / 10
+        raise UnusableError("it gave no score")
+
+    with suppress(NoAnswerError):
+        return until_usable(model.name, attempt)
     return None
 
 

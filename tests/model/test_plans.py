@@ -155,7 +155,7 @@ def test_a_spent_budget_blocks_and_resume_goes_on(session, chat, budget):
     assert run.state == "blocked" and "budget" in session.thoughts[-1].text
     assert session.thoughts[-1].wording.done_reason == "blocked"
     assert run.resume().wait().state == "done"
-    assert session.thoughts[-1].text == "Scripted conclusion."
+    assert session.thoughts[-1].text.startswith("Scripted conclusion.")
 
 
 def moves(numbers):
@@ -295,8 +295,8 @@ def test_votes_do_not_agree_by_repeating_the_question(session, chat):
     )
 
 
-def test_free_concludes_even_if_the_model_never_says_so(session, chat):
-    chat.script = [Says("And another thing.")] * 30
+def test_free_asks_for_a_conclusion_if_the_model_never_offers_one(session, chat):
+    chat.script = [Says("And another thing.")] * 3
     assert session.auto(QUESTION, Model("m", url=chat.url), "free").state == "done"
     assert modes(session) == ["continue"] * 4 + ["done"]
 

@@ -114,7 +114,7 @@ def whole(message):
         Says([[{"type": "text", "text": GOOD.content}]]),
         Says("", reasoning=GOOD.content),
         Says(f"- X\n- Y\n</think>\n{GOOD.content}"),
-        GOOD._replace(reasoning=["Hm, " * 1000] * 20),
+        GOOD._replace(reasoning=[f"Hm, {n * n}? " * 9 for n in range(900)]),
     ],
 )
 def test_each_shape_of_reply_is_read_in_one_request(chat, reply):

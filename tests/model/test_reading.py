@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from st_notebook import Model, Session
-from st_notebook.engine.answers import final_answer
 from st_notebook.engine.runs.tally import Tally, gist_of_answer
 from st_notebook.model import forms, prose
 from st_notebook.model.spec import MODES, RequestSpec, UnusableError
@@ -103,16 +102,31 @@ def test_any_reply_is_read_or_asked_for_again(text, kind):
             "Answer: 5 * 15 = 75 in 30 days",
         ],
         ["Answer: 12", "Answer: 20 - 8 = 12", "Answer: Over 30 days, $12"],
+        ["Answer: 1 hour", "Answer: 1 Hours.", "Answer: 1 in all"],
         ["Answer: Yes, in 3 years.", "answer: yes"],
         ["Answer: The cache.", "Answer:\n\n**cache**"],
     ],
 )
 def test_answers_that_agree(texts):
-    assert len({gist_of_answer(final_answer(text), ASKED) for text in texts}) == 1
+    assert len(Tally.of(texts, ASKED).groups) == 1
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["3 hours", "3 days", "3 weeks", "3"],
+        ["$3", "€3", "3%", "$3 million"],
+        ["3 hours 20 minutes", "2 hours and 20 minutes", "20 minutes"],
+        ["4:15", "5:15"],
+        [r"$3 \text{ hours}$", "**3** days"],
+    ],
+)
+def test_the_same_number_of_different_things_is_no_agreement(answers):
+    assert len(Tally.of([f"Answer: {each}" for each in answers], ASKED).groups) == len(answers)
 
 
 def test_a_long_list_in_the_question_is_not_one_huge_number():
-    assert gist_of_answer("It is 7.", "Which is odd: " + "100," * 5000 + "7?") == "7"
+    assert gist_of_answer("It is 7.", "Which is odd: " + "100," * 5000 + "7?").value == "7"
 
 
 def test_answers_that_differ():

@@ -55,14 +55,14 @@ def _in_prose(request):
         return f"{', '.join(options)}, as scripted."
     if kind == "test":
         return "It must be quick.\n\n```python\nopen('was-run', 'w')\n```"
-    return f"Scripted {kind}." + "\n\nAnswer: 42" * (kind in ("vote", "step"))
+    return f"Scripted {kind}." + "\n\nAnswer: 42" * (kind in ("vote", "step", "conclusion"))
 
 
 class Says(NamedTuple):
     """Among `content` and `reasoning`, a function is called in passing, as to pause there."""
 
     content: object
-    finish: str | None = "stop"  # "length", "refused", or None for a connection that just closes
+    finish: str | None = "stop"  # or "refused"; "" gives none, and None just closes the connection
     reasoning: object = ()
 
 
@@ -91,14 +91,16 @@ def _openai(move, usage):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
         return {"id": "1", "object": "chat.completion.chunk", "created": 1, "choices": [choice]}
 
+    counts = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     field = "refusal" if move.finish == "refused" else "content"
     for kind, piece in _pieces(move):
-        yield chunk({"reasoning_content" if kind == "reasoning" else field: piece})
-    if move.finish:
-        yield chunk({}, "length" if move.finish == "length" else "stop")
+        so_far = {"usage": counts | {"completion_tokens": 3}} if usage == "running" else {}
+        yield chunk({"reasoning_content" if kind == "reasoning" else field: piece}) | so_far
+    if move.finish is not None:
+        yield chunk({}, "stop" if move.finish == "refused" else move.finish or None)
         if usage:
-            counts = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
             yield chunk({}) | {"choices": [], "usage": counts}
+        yield "[DONE]"
 
 
 def _anthropic(move, usage):
@@ -151,12 +153,18 @@ class Chat:
     def __init__(self):
         self.script, self.requests, self.usage = [], [], True
         self.before = lambda request: None
+        self.headers = {"Retry-After-Ms": "1"}
+        self.loaded = None  # with a list, it is Ollama, and these are the models that it has loaded
         self.flying = self.most_flying = 0
         self._lock = threading.Lock()
         chat = self
 
         class Handler(BaseHTTPRequestHandler):
             disable_nagle_algorithm = True
+
+            def do_GET(self):
+                is_known = self.path == "/api/ps" and chat.loaded is not None
+                self._whole(Raw(200, {"models": chat.loaded}) if is_known else Fails(404))
 
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -169,7 +177,8 @@ class Chat:
             def _start(self, status, kind):
                 self.send_response(status)
                 self.send_header("Content-Type", kind)
-                self.send_header("Retry-After-Ms", "1")
+                for name, value in chat.headers.items():
+                    self.send_header(name, value)
                 self.send_header("Location", "/moved")
                 self.end_headers()
 
@@ -185,7 +194,8 @@ class Chat:
                 speak = _anthropic if "/messages" in self.path else _openai
                 for data in (_gemini if ":stream" in self.path else speak)(move, chat.usage):
                     name = f"event: {data['type']}\n" if "type" in data else ""
-                    self.wfile.write(f"{name}data: {json.dumps(data)}\n\n".encode())
+                    text = data if isinstance(data, str) else json.dumps(data)
+                    self.wfile.write(f"{name}data: {text}\n\n".encode())
 
             def log_message(self, *_):
                 pass

@@ -2,9 +2,11 @@
 
 Two agree if their stated answers come to the same number or, where they hold none, have the same
 words. So "72" agrees with "She sold 72 clips in 2 months", if the question spoke of 2 months.
+But "3 hours" is not "3 days", and beside those two a bare "3" agrees with neither.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -21,20 +23,52 @@ _NUMBER = re.compile(
     r"(?:(?<![\w)])-|(?<![\w.]))\d{1,40}(?:,\d{3}){0,13}(?:\.\d{1,40}|/[1-9]\d{0,9})?"
 )
 _YES_OR_NO = re.compile(r"\W*(yes|no)\b(?! \w)", re.I)
+_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent", "°": "degree"}
+_UNIT = re.compile(r"[\s*_\\$}]*(?:text\{\s*)?([%°]|[^\W\d_]+)")
+_NO_UNIT = re.compile(
+    "an?|and|are|a[st]|after|because|by|each|every|for|from|i[fns]|left|more|o[fnr]|over|per|"
+    "since|so|the|to|total|was|were|when|which|with"
+)
+_ADJOINS = re.compile(r":|\s*[^\W\d_]+,? (?:and )?")  # as in 3:20, or 3 hours and 20 minutes
 
 
-def _numbers(text: str) -> list[Fraction]:
-    return [Fraction(n.replace(",", "")) for n in _NUMBER.findall(_FRACTION.sub(r"\1/\2", text))]
+class Gist(NamedTuple):
+    value: str
+    unit: str = ""
 
 
-def gist_of_answer(answer: str, question: str) -> str:
+def numbers_in(text: str) -> list[Fraction]:
+    return [_value(match) for match in _NUMBER.finditer(_FRACTION.sub(r"\1/\2", text))]
+
+
+def _value(number: re.Match[str]) -> Fraction:
+    return Fraction(number[0].replace(",", ""))
+
+
+def gist_of_answer(answer: str, question: str) -> Gist:
     """A sentence often repeats the question's numbers, so its result is the last that is new."""
     if word := _YES_OR_NO.match(answer):
-        return word[1].lower()
-    if numbers := _numbers(answer.rpartition("=")[2]) or _numbers(answer):
-        given = set(_numbers(question))
-        return str(([n for n in numbers if n not in given] or numbers)[-1])
-    return " ".join(words_of(answer))
+        return Gist(word[1].lower())
+    text = _FRACTION.sub(r"\1/\2", answer)
+    text = last if _NUMBER.search(last := text.rpartition("=")[2]) else text
+    if not (numbers := [*_NUMBER.finditer(text)]):
+        return Gist(" ".join(words_of(answer)))
+    given = set(numbers_in(question))
+    result = ([number for number in numbers if _value(number) not in given] or numbers)[-1]
+    unit = _unit_of(result)
+    for before in (number for number in numbers if number.end() < result.start()):
+        if _ADJOINS.fullmatch(text, before.end(), result.start()):
+            unit += f" after {_value(before)} {_unit_of(before)}"
+    return Gist(str(_value(result)), unit)
+
+
+def _unit_of(number: re.Match[str]) -> str:
+    """Between two dollar signs, it is maths."""
+    before, after = number.string[: number.start()], number.string[number.end() :]
+    word = found[1].casefold() if (found := _UNIT.match(after)) else ""
+    if before[-1:] in _SIGNS and after[:1] != "$" and not word.endswith(("illion", "thousand")):
+        word = before[-1]
+    return "" if _NO_UNIT.fullmatch(word) else _SIGNS.get(word, word).removesuffix("s")
 
 
 class Tally(NamedTuple):
@@ -44,9 +78,13 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str], question: str) -> "Tally":
-        groups: dict[str, list[str]] = {}
-        for answer in map(final_answer, texts):
-            groups.setdefault(gist_of_answer(answer, question), []).append(answer)
+        gists = [(answer, gist_of_answer(answer, question)) for answer in map(final_answer, texts)]
+        units, groups = defaultdict[str, set[str]](set), dict[Gist, list[str]]()
+        for _, gist in gists:
+            units[gist.value].update(filter(None, [gist.unit]))
+        for answer, gist in gists:
+            key = gist if len(units[gist.value]) > 1 else Gist(gist.value)
+            groups.setdefault(key, []).append(answer)
         return cls(sorted(groups.values(), key=lambda group: -len(group)))
 
     @property
