@@ -27,6 +27,8 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     if ran_under := conclusion.caveats.get("other-pick"):
         doubts.insert(0, Doubt("other-pick", conclusion, ran_under))
     doubts += [doubt for node in path for doubt in against(node)]
+    if unbacked := conclusion.caveats.get("unbacked"):
+        doubts.append(Doubt("unbacked", conclusion, unbacked))
     answers = (t for t in above if t.state == "stale" and "old-answer" in t.caveats)
     doubts += [Doubt("old-answer", old, old.caveats["old-answer"]) for old in answers][:1]
     if stale := [thought for thought in above if thought.stale and thought.state == "stale"]:
@@ -45,8 +47,9 @@ def against(node: Node) -> Iterator[Doubt]:
     """What is wrong with a conclusion that has this node on its own path."""
     if (verdict := node.verdict) in ("refuted", "disputed"):
         yield Doubt(verdict, node, f"It rests on {_named(node)}, which is {verdict}.")
-    if isinstance(node, Thought) and not node.revisions and "old-pick" in node.caveats:
-        yield Doubt("old-pick", node, node.caveats["old-pick"])
+    if isinstance(node, Thought) and node.state != "revised":
+        old = (item for item in node.caveats.items() if item[0] in ("old-pick", "old-results"))
+        yield from (Doubt(code, node, message) for code, message in old)
     if isinstance(node, Proposal) and (choice := node.thought.choice):
         if node.state == "passed":
             yield Doubt("not-taken", node, f"It follows {_named(node)}, which was not taken.")

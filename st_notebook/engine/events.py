@@ -20,8 +20,8 @@ Action = Literal["explore", "delegate", "done"]
 DoneReason = Literal["complete", "sufficient", "blocked", "delegate"]
 Strategy = Literal["parallel", "sequential", "converge"]
 Window = Literal["compact", "normal", "expanded"]
-PlanName = Literal["layered", "propose", "free", "vote", "challenge", "test"]
-Caveat = Literal["other-pick", "old-pick", "old-answer", "asked-again"]
+PlanName = Literal["layered", "propose", "free", "vote", "challenge", "test", "investigate"]
+Caveat = Literal["other-pick", "old-pick", "old-answer", "asked-again", "old-results", "unbacked"]
 Via = Literal["user", "click", "tool", "model", "search"]
 
 PERSON: tuple[Via, ...] = ("user", "click")
@@ -102,6 +102,15 @@ class Claim(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class TestResult(Record):
+    """What came of the code in a model's thought. Its output is that thought's evidence."""
+
+    status: Literal["untried", "unwritten", "ran", "error", "stopped", "refused"] = "untried"
+    problem: str = ""
+    holds: bool | None = None  # if it ran, and set that variable
+
+
+@dataclass(frozen=True, slots=True)
 class Plan(Record):
     """How a model is to work on a thought."""
 
@@ -111,6 +120,8 @@ class Plan(Record):
     chooser: str = ""  # "model", a scoring function's name, or nothing for the person
     topic: str = ""  # what its answers are kept under
     variables: tuple[str, ...] = ()
+    runs_tests: bool = False  # a person has approved them all beforehand
+    sees_code: bool = False  # the notebook's
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -154,6 +165,7 @@ class Wording(Act):
     supports: tuple[str, ...] = ()
     refutes: tuple[str, ...] = ()
     seen: StoredSight | None = None  # by its pick, if not the tree as it stands
+    test: TestResult | None = None  # if it is a model's test of its parent
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -223,6 +235,8 @@ class Flagged(Act):
     old-pick       a conclusion's words were written under one
     old-answer     the model, its instructions or its data have changed since it answered
     asked-again    a newer answer takes its place
+    old-results    a model's conclusion was drawn from other results than its tests now give
+    unbacked       it states a number that none of them holds
     """
 
     type: Literal["flag"] = "flag"

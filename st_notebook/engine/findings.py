@@ -73,12 +73,14 @@ def hints(thought: Thought) -> Iterator[tuple[str, str]]:
     parent = thought.parents[0] if thought.parents else None
     if thought.state != "revised" and (change := thought.caveats.get("old-answer")):
         yield "old-answer", f"{change} To ask again: %think retry {thought.ref}"
+    if thought.state != "revised" and (unbacked := thought.caveats.get("unbacked")):
+        yield "unbacked", f"{unbacked} Check it, or ask again: %think retry {thought.ref}"
     if thought.streak == 4:
         yield "linear", "Four steps with no alternative. Explore a few options, or branch."
     plain = wording.placement == "continue" and not (wording.action or wording.revises)
     if plain and parent and _SECOND_THOUGHTS.match(wording.text):
         yield "rethinking", "This reads as a second thought. Make it a branch or a revision."
-    if wording.action == "explore" and not thought.is_searched:
+    if wording.action == "explore" and not (thought.is_searched or thought.plan):
         have, count = len(thought.proposals), wording.count or DEFAULT_COUNT
         if have < count:
             yield "narrow", f"Only {have} of {count} proposals. Add options that really differ."

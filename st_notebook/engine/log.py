@@ -83,7 +83,9 @@ class Log:
         self.admit(len(events))
         for event in events:
             # These build on others of the same step. A search's are verified as they are added.
-            is_on_new = isinstance(event, ev.Handed) and event.thought > tree.last_number
+            is_on_new = (
+                isinstance(event, ev.Handed | ev.Flagged) and event.thought > tree.last_number
+            )
             if not (is_on_new or event.via == "search"):
                 verify(tree, event)
 
@@ -237,6 +239,8 @@ def describe(event: ev.Event) -> str:
     match event:
         case ev.Wrote():
             return f"thought {event.number}: {summary(event.text, 60)}"
+        case ev.Edited() if event.test:
+            return f"trying the test in thought {event.number}"
         case ev.Edited():
             return f"the edit of thought {event.number}"
         case ev.Picked():

@@ -17,6 +17,7 @@ from .events import (
     Plan,
     Sight,
     Strategy,
+    TestResult,
     Via,
     Wording,
 )
@@ -157,7 +158,7 @@ class Thought(_Hypothesis):
 
     It has `number`, `ref`, `text`, `name`, `author`, `mode`, `state` (active, failed, revised or
     stale), `layer`, `branch`, `confidence`, `parents`, `children`, `revises`, `proposals`, `picks`,
-    `choice`, `evidence`, `claim` and `verdict`.
+    `choice`, `evidence`, `claim`, `verdict` and `test`.
     """
 
     wording: Wording
@@ -254,6 +255,11 @@ class Thought(_Hypothesis):
         return self.wording.claim
 
     @property
+    def test(self) -> TestResult | None:
+        """If its text ends with a model's code: that test's `status`, `problem` and `holds`."""
+        return self.wording.test
+
+    @property
     def evidence(self) -> dict[str, Evidence]:
         """By name. Each has a `kind`, and its `text`, or its `columns`, `rows` and `shape`."""
         return {item.name: item for item in self.wording.evidence}
@@ -301,7 +307,13 @@ class Thought(_Hypothesis):
     @property
     def is_open(self) -> bool:
         """Whether it still calls for a pick."""
-        return self.undecided and not (self.is_searched or self.is_left_behind)
+        return self.undecided and not (self.is_searched or self.is_left_behind or self.is_tested)
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether a run investigates its options, and so follows them all."""
+        tests = (child for p in self.proposals[:1] for child in p.children if child.test)
+        return any(test.wording.run for test in tests)
 
     @property
     def is_searched(self) -> bool:

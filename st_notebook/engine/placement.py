@@ -36,6 +36,8 @@ class Placer:
         return next((thought for thought in thoughts if not self._is_aside(thought)), None)
 
     def _is_aside(self, thought: Thought) -> bool:
+        if thought.test:
+            return True
         if thought.wording.via != "model" or not thought.starts_line:
             return False
         root = self._tree.thoughts.get(thought.wording.run or 0)

@@ -10,6 +10,7 @@ from .identity import counterparts
 from .log import Log, describe
 from .nodes import Proposal, Thought, with_ancestors
 from .refs import find_node, find_proposal, find_question, find_thought
+from .runs.trying import plan_try
 from .sight import completed
 from .text import checked, named, summary
 from .tool.arguments import ToolCall, read_call
@@ -57,6 +58,8 @@ def plan(log: Log, step: steps.Step, taker: Taker) -> Outcome:
         case steps.Hand():
             number = find_thought(tree, step.ref).number
             return Outcome(number, [ev.Handed(thought=number, plan=step.plan, author=taker.author)])
+        case steps.Try():
+            return Outcome(*plan_try(tree, step))
         case steps.Grow():
             return Outcome(find_thought(tree, step.ref).number, plan_growth(tree, step))
         case steps.Call():

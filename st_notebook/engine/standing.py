@@ -21,7 +21,10 @@ from .text import letter_index
 from .tree import Tree
 
 # What a wording says, as against where it puts its thought.
-_SAID = ("text", "evidence", "claim", "name", "asked", "breaches", "confidence", "done_reason")
+_SAID = (
+    *("text", "evidence", "claim", "test", "name"),
+    *("asked", "breaches", "confidence", "done_reason"),
+)
 
 
 @dataclass(frozen=True, slots=True)

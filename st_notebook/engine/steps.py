@@ -93,6 +93,18 @@ class Hand(ev.Record):
     plan: ev.Plan
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Try(ev.Record):
+    """What came of running a model's test. It reaches only the very code that was run."""
+
+    type: Literal["try"] = "try"
+    ref: str | None = None  # by default, the first untried test with that code, in this run:
+    topic: str = ""
+    saw: str  # `runs.code.code_digest`
+    result: ev.TestResult
+    output: str = ""
+
+
 Spot = tuple[int, int]
 """An option of a search: its thought, counted from the search's first as 0, and its place there."""
 
@@ -144,4 +156,4 @@ class Undo(ev.Record):
     type: Literal["undo"] = "undo"
 
 
-Step = Write | Pick | Confirm | Add | Score | Hand | Grow | Call | Append | Undo
+Step = Write | Pick | Confirm | Add | Score | Hand | Try | Grow | Call | Append | Undo

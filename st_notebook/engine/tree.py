@@ -48,7 +48,7 @@ class Tree:
         self.handed: dict[Thought, None] = {}  # those that a model works on
         self.last_decided: Thought | None = None
         self.unheard: list[ev.Noted | Choice] = []
-        self.steered = False  # a person has picked since the newest thought
+        self.steered = False  # a person has picked, or a test has run, since the newest thought
         self.usage = Usage()
         self._staleness = Staleness()
 
@@ -276,6 +276,7 @@ class Tree:
         thought.wording = event
         self._link(thought)
         self._relist(thought, event.exact)
+        self.steered |= event.test is not None
         if moved:
             self._attach(thought, parents)
             self._change_line(thought, event.line)

@@ -25,7 +25,7 @@ from .tree import Tree
 
 MAX_NUMBER = 999_999_999
 _CHECKED_APART = ("author", "line", "name", "parents", "proposals")
-_HOLDS_TEXT = "str|tuple|Plan|Claim|Sight"  # in a field's type
+_HOLDS_TEXT = "str|tuple|Plan|Claim|Sight|TestResult"  # in a field's type
 _PNG = re.compile("iVBORw0KGg[A-Za-z0-9+/]*+={0,2}")
 _NAME = re.compile(r"[^\W\d_][^\s.\"']*")
 
@@ -75,6 +75,8 @@ def _scores(tree: Tree, event: ev.Scored) -> None:
 
 
 def _backing(tree: Tree, event: ev.Wording) -> None:
+    if event.test and not event.parents:
+        raise ThinkError("A test follows what it tests.")
     if len(event.evidence) > MAX_EVIDENCE:
         raise ThinkError(f"A thought holds up to {MAX_EVIDENCE} items of evidence.", "limit")
     if refs := event.supports + event.refutes:

@@ -22,6 +22,7 @@ ON_A_CONCLUSION = {  # the rules that only a conclusion can break, each with its
     "disputed": "Settle which side is right, and revise the other.",
     "not-taken": "Conclude again, or go back to that pick.",
     "old-pick": "Edit its words, or confirm it.",
+    "old-results": "Ask the model again, with %think retry, or revise it.",
 }
 
 
