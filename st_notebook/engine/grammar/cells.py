@@ -14,7 +14,13 @@ from .flags import Flag, Parsed, parse
 from .lists import split_last_list
 
 PLANS: tuple[str, ...] = get_args(ev.PlanName)
+TESTING = ("test", "investigate")  # the plans that write code
 SAW = Flag("saw", "one", "DIGEST", "The scores and verdicts that a pick saw; written for you")
+FOR_A_MODEL = (
+    Flag("with", "many", "VAR...", "Show the model these variables, and give its tests copies"),
+    Flag("code", "nothing", "", "Also send it the code cells above, with keys blanked"),
+    Flag("run", "nothing", "", "Approve its tests beforehand. They run confined, on Linux"),
+)
 CELL_FLAGS = (
     Flag("explore", "optional", "[N]", "Offer the body's last list as proposals; aim for N (3)"),
     Flag("delegate", "nothing", "", "Ask for a pick from the list, or from the last open one"),
@@ -36,7 +42,7 @@ CELL_FLAGS = (
     Flag("refutes", "many", "REF...", "This thought speaks against it"),
     Flag("auto", "optional", "[PLAN]", f"Hand over to the model: {', '.join(PLANS)}"),
     Flag("rounds", "one", "N", "How many times the model proposes before it concludes (2)"),
-    Flag("with", "many", "VAR...", "Show the model these variables"),
+    *FOR_A_MODEL,
 )
 _NAMES = {f"--{flag.name}" for flag in CELL_FLAGS}
 _ACTIONS: tuple[ev.Action, ...] = ("explore", "delegate", "done")
@@ -140,14 +146,26 @@ def _action(flags: Parsed) -> ev.Action | None:
 
 def _auto(flags: Parsed) -> ev.Plan | None:
     if "auto" not in flags:
-        if stray := next((name for name in ("rounds", "with") if name in flags), None):
+        if stray := next(
+            (name for name in ("rounds", "with", "code", "run") if name in flags), None
+        ):
             raise ThinkError(f"--{stray} is for a model's run. Add --auto.")
         return None
     if "done" in flags:
         raise ThinkError("A thought that is --done leaves nothing for --auto. Keep one.")
-    variables = _variables(flags, "with")
-    name = cast(Any, flags.choice("auto", PLANS) or "layered")
-    return ev.Plan(name, flags.number("rounds") or 2, variables=variables)
+    return plan_in(flags, cast(Any, flags.choice("auto", PLANS) or "layered"))
+
+
+def plan_in(flags: Parsed, name: ev.PlanName) -> ev.Plan:
+    if "run" in flags and name not in TESTING:
+        raise ThinkError(f"--run approves tests, and {name} writes none. Use --auto investigate.")
+    return ev.Plan(
+        name,
+        flags.number("rounds") or 2,
+        variables=_variables(flags, "with"),
+        runs_tests="run" in flags,
+        sees_code="code" in flags,
+    )
 
 
 def _confidence(word: str | None) -> float | None:

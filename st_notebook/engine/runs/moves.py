@@ -18,10 +18,14 @@ from ..tool.arguments import read_call
 from ..tool.judge import Judge, next_stated
 from ..tool.replies import caller_ref
 from ..tree import Tree
+from .code import as_a_test, code_in
 from .plans import KINDS, Act, Planner, Task
+from .results import concluded, digest_of_results, has_run
+from .trying import OLD_RESULTS
 
 Arguments = dict[str, Any]
-_MODES = {"proposals": "delegate", "merge": "merge", "conclusion": "done", "tally": "done"}
+_MODES = {"proposals": "delegate", "leads": "explore", "merge": "merge"}
+_MODES |= dict.fromkeys(("conclusion", "tally"), "done")
 _LINES = {"vote": "answer", "challenge": "objection", "test": "test", "thought": "deeper"}
 
 
@@ -34,6 +38,7 @@ class Answer(ev.Record):
     targets: tuple[int, ...] = ()  # what it picks, or branches from: positions in `targets_of`
     marks: tuple[ev.Mark, ...] = ()  # a scoring function's, in the same order
     confidence: float | None = None
+    results: str = ""  # a digest of those that it concludes from
 
 
 def targets_of(tree: Tree, task: Task) -> list[Node]:
@@ -58,6 +63,7 @@ def gist_of(planner: Planner, task: Task) -> str:
             parts.append(node.text)
     others = [planner.tree.node(ref).thought for ref in task.others]
     parts += [thought.text for thought in others if thought is not root]
+    parts += ["ways"] if planner.are_ways else []
     if task.kind == "choice":
         parts += [str(plan.keep), plan.chooser, *(p.text for t in others for p in t.proposals)]
     return digest(*parts)
@@ -71,11 +77,53 @@ def events_for(
         arguments = _giving_up(tree, planner, answer.text)
     elif task.kind == "choice":
         return _choice(targets_of(tree, task), answer)
+    elif task.kind == "findings":
+        return _findings(planner, task, answer, cell)
     elif task.kind == "offer":
         return [_offer(root, answer)]
     else:
         arguments = _call_for(tree, planner, task, answer)
-    return [Judge(tree, read_call(arguments)).plan(answer.author, strict, root.number, cell)]
+    wrote = Judge(tree, read_call(arguments)).plan(answer.author, strict, root.number, cell)
+    if answer.mode == "blocked":
+        return [wrote]
+    return [_as_a_test(wrote) if task.kind in ("test", "repair") else wrote]
+
+
+def _as_a_test(wrote: ev.Wrote) -> ev.Wrote:
+    status: Any = "untried" if code_in(wrote.text) else "unwritten"
+    return replace(wrote, text=as_a_test(wrote.text), test=ev.TestResult(status))
+
+
+def _findings(planner: Planner, task: Task, answer: Answer, cell: str | None) -> list[ev.Event]:
+    """Its words are held against the results as they are today."""
+    tests = planner.tests
+    text, unheld = concluded(answer.text, planner.root.text, tests, planner.are_ways)
+    wrote = ev.Wrote(
+        number=planner.tree.last_number + 1,
+        text=text,
+        author=answer.author,
+        via="model",
+        parents=(task.at, *(test.ref for test in tests)),
+        line=planner.tree.node(task.at).thought.branch,
+        placement="merge",
+        action="done",
+        done_reason="complete",
+        confidence=answer.confidence,
+        run=planner.root.number,
+        cell=cell,
+    )
+    doubts: dict[ev.Caveat, str] = {}
+    if answer.results != digest_of_results(tests):
+        doubts["old-results"] = OLD_RESULTS
+    if not any(map(has_run, tests)):
+        doubts["unbacked"] = "No test gave a result."
+    elif unheld:
+        doubts["unbacked"] = f"No test's result holds {summary(' or '.join(unheld), 80)}."
+    flags = (
+        ev.Flagged(thought=wrote.number, caveat=caveat, message=message, author="")
+        for caveat, message in doubts.items()
+    )
+    return [wrote, *flags]
 
 
 def errand_event(
@@ -87,7 +135,7 @@ def errand_event(
     spot = Placer(tree).on_line(node.thought.branch)
     if act != "deepen" or spot.parents != [node]:
         spot = Spot([node], _new_line(tree, _LINES[KINDS[act]]), "branch")
-    return ev.Wrote(
+    wrote = ev.Wrote(
         number=tree.last_number + 1,
         text=answer.text,
         author=answer.author,
@@ -97,6 +145,7 @@ def errand_event(
         placement=spot.placement,
         cell=cell,
     )
+    return _as_a_test(wrote) if act == "test" else wrote
 
 
 def _offer(question: Thought, answer: Answer) -> ev.Offered:
@@ -129,6 +178,8 @@ def _call_for(tree: Tree, planner: Planner, task: Task, answer: Answer) -> Argum
     mode = answer.mode or _MODES.get(task.kind, "continue")
     if mode == "merge" or task.kind == "tally":
         place: Arguments = _merging(planner)
+    elif task.kind == "repair":
+        place = {"isRevision": True, "revisesThought": caller_ref(tree, tree.node(task.at))}
     elif mode in ("revise", "branch"):
         targets = targets_of(tree, task)
         about = targets[min([*answer.targets, len(targets) - 1])]

@@ -3,12 +3,15 @@
 Nothing else is state, so stopping, resuming, replaying and a changed pick are all the same case.
 """
 
+import re
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from ..events import Plan
+from ..events import Plan, TestResult
 from ..nodes import Node, Proposal, Thought, path_up
 from ..tree import Tree
+from .code import code_in
+from .results import has_run
 from .tally import MOST_VOTES, Tally
 
 Kind = Literal[
@@ -23,7 +26,21 @@ Kind = Literal[
     "tally",
     "challenge",
     "test",
+    "leads",  # hypotheses, or ways to an answer
+    "try",  # which is no request: it runs a test
+    "repair",
+    "findings",  # a conclusion from results
+    "review",  # of a notebook's code, which is about no thought
 ]
+_FOR_A_CAUSE = re.compile(
+    r"\b(why|whether|(check|determine) if|what (explains|causes|caused|drives|drove))\b", re.I
+)
+_FOR_A_VALUE = re.compile(
+    r"\b(how (many|much|long|old|far|often)|calculate|compute|count|determine|estimate|find|"
+    r"what (is|are|was|were|share|fraction|percent\w*))\b",
+    re.I,
+)
+MOST_TRIES = 3  # of a test: its first code, and two repairs
 Act = Literal["more", "deepen", "challenge", "test"]
 KINDS: dict[Act, Kind] = {
     "more": "offer",
@@ -39,6 +56,7 @@ class Errand(NamedTuple):
     act: Act
     ref: str
     hint: str = ""
+    plan: Plan | None = None  # for a test: its variables, and whether it is approved
 
 
 class Task(NamedTuple):
@@ -51,7 +69,9 @@ class Task(NamedTuple):
 
 
 class Planner:
-    """`tasks` can be done at once. With none, the run is over, unless it `awaits` a person."""
+    """`tasks` can be done at once. With none, the run is over, unless it `awaits` a person's
+    pick, or has `untried` tests that await their approval.
+    """
 
     def __init__(self, tree: Tree, root: Thought, plan: Plan) -> None:
         self.tree, self.root, self.plan = tree, root, plan
@@ -60,6 +80,7 @@ class Planner:
         self._made = [thought for thought in later if thought.wording.run == root.number][::-1]
         self.own = [thought for thought in self._made if self._is_own(thought)]
         self.strategy = root.wording.strategy or "parallel"
+        self.untried: list[Thought] = []
         self.awaits: list[Thought] = []
         self.tasks: list[Task]
         if tree.finished and self.own[-1:] == [tree.newest] and not tree.steered:
@@ -70,7 +91,11 @@ class Planner:
             self.tasks = self._free()
         elif plan.name == "vote":
             self.tasks = self._vote()
-        elif plan.name in ("challenge", "test"):
+        elif plan.name == "investigate":
+            self.strategy, self.tasks = "converge", self._investigation()
+        elif plan.name == "test":
+            self.tasks = self._testing([root])
+        elif plan.name == "challenge":
             self.tasks = [] if self.own else [Task(plan.name, root.ref, fork=True)]
         elif any(proposal.added == "model" for proposal in root.proposals):
             self.tasks = self._choosing([root])
@@ -168,6 +193,59 @@ class Planner:
         merge = next((thought for thought in closing if thought.mode == "merge"), None)
         back = self.strategy == "sequential" and level[0].number != newest
         return [Task("conclusion", (merge or level[0]).ref, tips, back)]
+
+    def tries_at(self, node: Node) -> list[Thought]:
+        """The run's test of a node, and its repairs. An errand's test is its own root."""
+        found = [self.root] if node is self.root and self.root.test else []
+        while after := self._after(found[-1] if found else node):
+            if not after.test:
+                break
+            found.append(after)
+        return found
+
+    def _testing(self, nodes: list[Node]) -> list[Task]:
+        """All are written before any is tried, so their numbers never depend on a result."""
+        tries = {node: self.tries_at(node) for node in nodes}
+        if missing := [node for node in nodes if not tries[node]]:
+            return [Task("test", node.ref, fork=True) for node in missing]
+        standing = [its for its in tries.values() if its[-1].state != "revised"]
+        self.untried = [its[-1] for its in standing if its[-1].test == TestResult()]
+        if self.untried and self.plan.runs_tests:
+            return [Task("try", self.untried[0].ref)]
+        mendable = (its[-1] for its in standing if len(its) < MOST_TRIES and code_in(its[-1].text))
+        return [Task("repair", t.ref) for t in mendable if not (has_run(t) or t in self.untried)]
+
+    @property
+    def leads(self) -> Thought | None:
+        """The thought whose options an investigation tests."""
+        return next((t for t in (self.root.question, *self.own) if t.proposals), None)
+
+    @property
+    def are_ways(self) -> bool:
+        """Whether its leads are ways to one answer, and not rival hypotheses.
+
+        Small models can't tell which a question calls for, so its words do, or its `--strategy`.
+        """
+        text, strategy = self.root.text, self.root.wording.strategy
+        if self.plan.name != "investigate" or strategy or self.root.question.proposals:
+            return self.plan.name == "investigate" and strategy == "converge"
+        return not _FOR_A_CAUSE.search(text) and bool(
+            _FOR_A_VALUE.search(text) or not self.plan.variables
+        )
+
+    @property
+    def tests(self) -> list[Thought]:
+        """The last for each option of an investigation."""
+        options = self.leads.proposals if self.leads else []
+        return [test for option in options for test in self.tries_at(option)[-1:]]
+
+    def _investigation(self) -> list[Task]:
+        if (leads := self.leads) is None:
+            return [Task("leads", self.root.ref)]
+        if self.own and self.own[-1].mode == "done":
+            return []
+        tasks = self._testing([*leads.proposals])
+        return tasks if tasks or self.untried else [Task("findings", leads.ref)]
 
     def _vote(self) -> list[Task]:
         if self.own and self.own[-1].mode == "done":

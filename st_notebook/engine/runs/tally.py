@@ -27,7 +27,7 @@ _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent", "°": "de
 _UNIT = re.compile(r"[\s*_\\$}]*(?:text\{\s*)?([%°]|[^\W\d_]+)")
 _NO_UNIT = re.compile(
     "an?|and|are|a[st]|after|because|by|each|every|for|from|i[fns]|left|more|o[fnr]|over|per|"
-    "since|so|the|to|total|was|were|when|which|with"
+    "altogether|combined|now|overall|remain(s|ing)?|since|so|the|to|total|was|were|when|which|with"
 )
 _ADJOINS = re.compile(r":|\s*[^\W\d_]+,? (?:and )?")  # as in 3:20, or 3 hours and 20 minutes
 
@@ -37,7 +37,7 @@ class Gist(NamedTuple):
     unit: str = ""
 
 
-def numbers_in(text: str) -> list[Fraction]:
+def _numbers(text: str) -> list[Fraction]:
     return [_value(match) for match in _NUMBER.finditer(_FRACTION.sub(r"\1/\2", text))]
 
 
@@ -53,7 +53,7 @@ def gist_of_answer(answer: str, question: str) -> Gist:
     text = last if _NUMBER.search(last := text.rpartition("=")[2]) else text
     if not (numbers := [*_NUMBER.finditer(text)]):
         return Gist(" ".join(words_of(answer)))
-    given = set(numbers_in(question))
+    given = set(_numbers(question))
     result = ([number for number in numbers if _value(number) not in given] or numbers)[-1]
     unit = _unit_of(result)
     for before in (number for number in numbers if number.end() < result.start()):
