@@ -9,5 +9,7 @@ Three kinds of process take part. The caller decides which roads it wants. A *su
     gathering.py, api.py        from ended roads to a result, and `what_if`
     supervisor.py, scheduler.py, processes.py
     worker.py, forking.py       a worker's side. `notebook/road.py` is its program
+    trying.py, sealed.py        a model's test: the caller's side, and its worker's program
+    verifying.py                tries a fork that a review proposes
     confining/                  what keeps a road from the user's files, and from the network
 """

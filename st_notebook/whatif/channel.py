@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 Message = dict[str, Any]
+_LONGEST = 2**29  # bytes
 
 
 class Channel:
@@ -47,7 +48,7 @@ class Channel:
 
     def __iter__(self) -> Iterator[Message]:
         with suppress(OSError, ValueError):  # it ended in the middle of a line
-            yield from map(json.loads, self._reader)
+            yield from map(json.loads, iter(lambda: self._reader.readline(_LONGEST), b""))
 
     def receive(self) -> tuple[Message | None, list[int]]:
         """With any descriptor. It is for where the other end sends one message, and then waits."""

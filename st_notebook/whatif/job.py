@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.roads.result import MOST_ROADS, Kind
+from ..engine.steps import Try
 from ..engine.text import checked
 from ..page.saved import Saved
 from ..page.steps import Begin
 
 TIMEOUT = 600
+VARIABLES = "variables"  # a test's, pickled in the supervisor's folder
 _MOST_WORKERS = 1024
 
 
@@ -77,6 +79,8 @@ class Job:
     notebook: str = ""
     memory: str = ""  # `remembered`
     python: Sequence[str] = ()  # the command, if the notebook's kernel is not this Python
+    tells_numbers: bool = False  # at each road's end, for a review
+    is_a_test: bool = False  # then its one cell is a model's, and runs sealed in an empty folder
 
     @classmethod
     def of(cls, data: dict[str, Any]) -> "Job":
@@ -85,9 +89,9 @@ class Job:
 
 
 def remembered(outputs: Iterable[Saved]) -> str:
-    """What Run All would find in the store and the file: clicks, answers, and what picks saw."""
+    """What Run All would find in the store and the file: clicks, answers, sights and results."""
     kept = (
-        replace(saved, steps=tuple(p for p in saved.steps if isinstance(p.step, Begin)))
+        replace(saved, steps=tuple(p for p in saved.steps if isinstance(p.step, Begin | Try)))
         for saved in outputs
     )
     return b64encode(pickle.dumps([*kept])).decode()  # which spares each worker pydantic's import

@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -13,10 +12,10 @@ from typing import IO
 import psutil
 
 from .channel import Channel
+from .job import Job
 from .worker import HAS_SOCKETS
 
 MARK = "ST_NOTEBOOK_WHATIF_FOLDER"  # in the environment of all that one what-if starts
-_PROGRAM = ("-P", "-m", "st_notebook.notebook.road")
 _DEFAULTS = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",  # as in a kernel
     "PYTHONHASHSEED": "0",  # so that a set has one order on all roads
@@ -33,9 +32,10 @@ _LIMITS = (  # of a container's memory: its limit, its use, and the part that it
 
 
 def start_worker(
-    python: Sequence[str], folder: str, errors: IO[bytes]
+    job: Job, own_folder: Path, errors: IO[bytes]
 ) -> tuple["subprocess.Popen[bytes]", Channel]:
-    command = [*(python or [sys.executable]), *_PROGRAM]
+    program = "whatif.sealed" if job.is_a_test else "notebook.road"
+    command = [*(job.python or [sys.executable]), "-P", "-m", f"st_notebook.{program}"]
     environment = _DEFAULTS | os.environ | {"ST_NOTEBOOK_STORE": ":memory:"}
     ours, theirs = socket.socketpair() if HAS_SOCKETS else (None, None)
     end = theirs.fileno() if theirs else subprocess.PIPE
@@ -44,7 +44,7 @@ def start_worker(
         stdin=end,
         stdout=end,
         stderr=errors,
-        cwd=folder,
+        cwd=job.folder or own_folder,
         env=environment,
         start_new_session=True,
     )
@@ -94,6 +94,16 @@ def memory_of(process: int) -> int:
     with suppress(psutil.Error):
         return int(psutil.Process(process).memory_info().rss)
     return 0
+
+
+def size_of(folder: Path) -> int:
+    """What it takes on the disk, where even an empty file takes some room."""
+    size = 0
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            with suppress(OSError):
+                size += os.lstat(os.path.join(parent, name)).st_size + 2**14
+    return size
 
 
 def free_memory() -> int:

@@ -21,14 +21,14 @@ class Supervised:
     """Close it, whatever happens. With no `environment`, the workers have this process's."""
 
     def __init__(self, job: Job, environment: Mapping[str, str] | None = None) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="st-whatif-")).resolve()
-        command = [sys.executable, "-P", "-m", "st_notebook.whatif.supervisor", str(self._folder)]
+        self.folder = Path(tempfile.mkdtemp(prefix="st-whatif-")).resolve()
+        command = [sys.executable, "-P", "-m", "st_notebook.whatif.supervisor", str(self.folder)]
         self._process = process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**(environment or os.environ), processes.MARK: str(self._folder)},
+            env={**(environment or os.environ), processes.MARK: str(self.folder)},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -54,5 +54,5 @@ class Supervised:
             self._process.wait(30)
         if self._process.returncode != 0:  # so it has not cleared up
             self._process.kill()
-            processes.kill_marked(str(self._folder))
-        shutil.rmtree(self._folder, ignore_errors=True)
+            processes.kill_marked(str(self.folder))
+        shutil.rmtree(self.folder, ignore_errors=True)

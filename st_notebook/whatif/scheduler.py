@@ -34,6 +34,7 @@ from .worker import CELL_BITS
 
 _MOST_HELD = 48  # on one road
 _HANG_SECONDS = 2
+_ROOM_FOR_A_TEST = 2**28  # bytes
 Event = Callable[[], object]
 
 
@@ -143,7 +144,7 @@ class Scheduler:
         number, folder = next(self._numbers), self.folder
         (own := folder / f"road-{number}").mkdir()
         with open(folder / f"errors-{number}", "wb") as errors:
-            process, channel = processes.start_worker(self.job.python, self.job.folder, errors)
+            process, channel = processes.start_worker(self.job, own, errors)
         layer = Layer(str(folder)) if self._confinement == "system" else None
         runner = Runner(number, channel, work.wants, layer, process.pid, is_kept=work.is_kept)
         runner.may_fork, process.returncode = work.may_fork, 0  # we reap it ourselves
@@ -225,6 +226,8 @@ class Scheduler:
 
     def _hear(self, channel: Channel, message: Message) -> None:
         runner = next((each for each in self.runners.values() if each.channel is channel), None)
+        if self.job.is_a_test and message["type"] != "gone":  # its code could say anything
+            message = {"type": "end", "result": message.get("result")}
         match message["type"] if runner else "over":
             case "over" if message["type"] == "gone":
                 channel.close()
@@ -326,6 +329,9 @@ class Scheduler:
         for runner in going:
             if runner.seconds + now - (runner.since or now) > self.job.asked.timeout:
                 self._kill(runner, timed_out=True)
+            elif self.job.is_a_test:
+                if processes.size_of(self.folder / f"road-{runner.number}") > _ROOM_FOR_A_TEST:
+                    self._kill(runner, out_of_room=True)
             elif runner.lacks_threads:
                 mark = processes.waiting_since(runner.process or 0)
                 if mark is None or mark != runner.stuck[0]:

@@ -20,4 +20,5 @@ A fork of a road gets a copy of its layer. It doesn't own the files in it, and c
     calls.py        what each system call comes to
     layer.py        one road's changes
     elsewhere.py    the copy, and the audit hook
+    sealing.py      the far stricter terms on which a model's test runs
 """

@@ -21,23 +21,23 @@ from urllib.parse import unquote
 
 _MOST_FILES, _MOST_BYTES = 2000, 2**28
 _LEVELS = 3  # of folders above the notebook's, for paths such as ../data
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Each event's arguments that are paths which it changes.
-_CHANGES = {
+CHANGES = {
     **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.chown"), (0,)),
     **dict.fromkeys(("os.utime", "os.truncate", "os.chflags", "shutil.rmtree"), (0,)),
     **dict.fromkeys(("os.rename", "os.link"), (0, 1)),
     **dict.fromkeys(("os.symlink", "_winapi.CopyFile2"), (1,)),
 }
-_PROCESSES = (
+PROCESSES = (
     *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork"),
     *("os.forkpty", "os.startfile", "_winapi.CreateProcess"),
 )
-_NETWORK = ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo")
+NETWORK = ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo")
 # An import tries such things for its caches, and these to learn about the machine.
 _DO_WITHOUT = (
     *("importlib._bootstrap", "platform", "uuid", "ctypes.util", "matplotlib.font_manager"),
-    "joblib.externals.loky.backend.context",
+    *("joblib.externals.loky.backend.context", "linecache"),
 )
 Refuse = Callable[[str, bool], object]  # given the message, and whether it is about the network
 
@@ -117,19 +117,19 @@ class _Guard:
         self._own = threading.local()  # whether the event comes from this class's own work
 
     def hear(self, event: str, given: tuple[Any, ...]) -> None:
-        if event in _PROCESSES:
+        if event in PROCESSES:
             self._stop("It would start a process, which this system can't confine")
-        elif event in _NETWORK or event.startswith("socket.gethostby"):
+        elif event in NETWORK or event.startswith("socket.gethostby"):
             if not (self._network or given[-1] is None or _is_called_by("socketpair")):
                 self._stop("It would use the network", is_network=True)
         elif event == "open":
-            self._check(given[0], bool(given[2] & _WRITING))
+            self._check(given[0], bool(given[2] & WRITING))
         elif event == "sqlite3.connect":
             name, _, options = os.fsdecode(given[0]).removeprefix("file:").partition("?")
             if name not in ("", ":memory:") and "mode=memory" not in options:
                 self._check(unquote(name) if options else name, "mode=ro" not in options)
         else:
-            for at in _CHANGES.get(event, ()):
+            for at in CHANGES.get(event, ()):
                 is_within_rmtree = event != "shutil.rmtree" and _is_called_by("rmtree")
                 if not (is_within_rmtree or (event == "os.mkdir" and os.path.isdir(given[0]))):
                     self._check(given[at], is_a_write=True)
@@ -152,9 +152,14 @@ class _Guard:
             self._stop(f"It would write to {path}, outside its own folder")
 
     def _stop(self, message: str, is_network: bool = False) -> None:
-        if not any(frame.f_globals.get("__name__") in _DO_WITHOUT for frame, _ in walk_stack(None)):
+        if not can_do_without():
             self._refuse(message, is_network)
         raise PermissionError(f"{message}.")
+
+
+def can_do_without() -> bool:
+    """Whether the caller is a library that will carry on if it is refused."""
+    return any(frame.f_globals.get("__name__") in _DO_WITHOUT for frame, _ in walk_stack(None))
 
 
 def _is_called_by(function: str) -> bool:

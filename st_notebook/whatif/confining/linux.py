@@ -19,6 +19,7 @@ EMPTY_PATH = 0x1000
 _PRCTL, _SECCOMP, _ARCH = (167, 277, 0xC00000B7) if IS_ARM else (157, 317, 0xC000003E)
 _NEW_RULESET, _ADD_RULE, _RESTRICT = 444, 445, 446  # Landlock's calls
 _WRITE_FILE, _MAKE_OR_REMOVE, _REFER, _TRUNCATE = 0x2, 0x1FF0, 0x2000, 0x4000
+_READ_FILE, _READ_FOLDER = 0x4, 0x8
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06  # BPF
 _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _WITH_LISTENER, _NOT_INTERRUPTED = 8, 32
@@ -60,16 +61,28 @@ def _release() -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
 
 
+def _is_known() -> bool:
+    is_64_bit = platform.machine() in ("x86_64", "aarch64") and sys.maxsize > 2**32
+    return sys.platform == "linux" and is_64_bit
+
+
+def has_landlock() -> int:
+    """Its version, or 0."""
+    try:
+        return system_call(_NEW_RULESET, None, 0, 1) if _is_known() else 0
+    except OSError:
+        return 0
+
+
 def can_confine() -> bool:
     """Tried in a child, since a container or a security module may forbid any part of it."""
-    is_known = platform.machine() in ("x86_64", "aarch64") and sys.maxsize > 2**32
-    if sys.platform != "linux" or not is_known or _release() < (5, 14):
+    if not _is_known() or _release() < (5, 14):
         return False
     ours, theirs = socket.socketpair()
     if not (child := os.fork()):
         try:
             ours.close()
-            _filter([])
+            add_filter([], is_heard=True)
             theirs.send(b"y")
             theirs.recv(1)
         finally:
@@ -93,22 +106,27 @@ def confine(rules: Sequence[Rule], supervisor: socket.socket, writable: Sequence
     sender.daemon = True
     sender.start()
     forbid_writes(writable)
-    made.put(listener := _filter(rules))
+    made.put(listener := add_filter(rules, is_heard=True))
     sender.join()
     os.close(listener)
 
 
-def forbid_writes(writable: Sequence[str]) -> None:
-    """With Landlock, where the kernel has it. It also keeps signals from other programs."""
-    try:
-        version = system_call(_NEW_RULESET, None, 0, 1)
-    except OSError:
+def forbid_writes(writable: Sequence[str], readable: Sequence[str] | None = None) -> None:
+    """With Landlock, where the kernel has it. It also keeps signals from other programs.
+
+    With `readable`, nothing else can be read either.
+    """
+    if not (version := has_landlock()):
         return
     to_a_file = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     everything = to_a_file | _MAKE_OR_REMOVE | (_REFER if version >= 2 else 0)
+    everything |= 0 if readable is None else _READ_FILE | _READ_FOLDER
     handled = struct.pack("QQQ", everything, 0, 2 if version >= 6 else 0)
     ruleset = system_call(_NEW_RULESET, handled, len(handled), 0)
-    for path, rights in (("/dev", to_a_file), *((path, everything) for path in writable)):
+    rules = [("/dev" if readable is None else os.devnull, to_a_file)]
+    rules += [(path, everything) for path in writable]
+    rules += [(path, _READ_FILE | _READ_FOLDER * os.path.isdir(path)) for path in readable or ()]
+    for path, rights in rules:
         folder = os.open(path, os.O_PATH)
         system_call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, folder), 0)
         os.close(folder)
@@ -117,10 +135,11 @@ def forbid_writes(writable: Sequence[str]) -> None:
     os.close(ruleset)
 
 
-def _filter(rules: Sequence[Rule]) -> int:
+def add_filter(rules: Sequence[Rule], is_heard: bool = False) -> int:
     """Each step is an operation, how many to skip if it is true or false, and a value."""
     no_such_call = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
     steps = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, _ARCH), no_such_call, (_LOAD, 0, 0, 0)]
+    steps += [(_IF_ANY_BIT, 0, 1, 0x40000000), no_such_call]  # x32 has other numbers
     for number, error, unless, only_with in rules:
         then = [(_RETURN, 0, 0, _ASK if error is None else _FAIL | error)]
         if unless:
@@ -133,6 +152,7 @@ def _filter(rules: Sequence[Rule]) -> int:
             steps += [(_IF_EQUAL, 0, len(then), number), *then]
     steps.append((_RETURN, 0, 0, _ALLOW))
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
     set_option(38, 1)
     flags = _WITH_LISTENER | (_NOT_INTERRUPTED if _release() >= (5, 19) else 0)
-    return system_call(_SECCOMP, 1, flags, struct.pack("HP", len(steps), ctypes.addressof(code)))
+    return system_call(_SECCOMP, 1, flags if is_heard else 0, program)
