@@ -11,7 +11,7 @@ from .exchange import CutOffError, Exchange, Messages, Requests
 from .spec import ParsedReply, Prompt, UnusableError
 
 ATTEMPTS = 3
-_ONE_OF_MANY = ("vote", "test")  # where a reply that ran on spoils only itself
+_ONE_OF_MANY = ("vote", "test", "repair")  # where a reply that ran on spoils only itself
 T = TypeVar("T")
 
 
@@ -49,6 +49,7 @@ def ask(backend: Backend, prompt: Prompt, requests: Requests, log: list[Exchange
         try:
             requests.send(exchange, backend.answer)
             reply: ParsedReply = style.read(exchange.text, spec)
+            prompt.check(reply)
         except CutOffError as error:
             is_over_budget = exchange.cap and sum(exchange.tokens) >= exchange.cap
             if is_over_budget or spec.kind not in _ONE_OF_MANY:

@@ -28,6 +28,7 @@ TRIES = 3
 # Seconds before the second and third, unless the provider says. A rate is usually by the minute.
 _PAUSES, _PAUSES_FOR_A_RATE = (0.5, 1), (10, 50)
 _SAFE_CAP = 4096  # any model takes this. Some refuse a cap that is over what they could write
+_MOST_REASONING = 400_000  # characters
 _LOOKED_OVER = 400  # characters, between looks for a loop
 _AT_A_LIMIT, _BROKEN = re.compile("length|max|limit"), re.compile("error|abort|cancel")
 # The requests that have had no word yet, each with its server and its timeout.
@@ -178,6 +179,8 @@ class Chat(Backend):
         """To raise closes the connection, which stops any server, whatever it made of the cap."""
         if len(exchange.text) > MAX_TEXT:
             raise CutOffError(f"{self.name} wrote more than {MAX_TEXT:,} characters.")
+        if len(exchange.reasoning) > _MOST_REASONING:
+            raise CutOffError(f"{self.name} reasoned for more than {_MOST_REASONING:,} characters.")
         if is_looping(exchange.text or exchange.reasoning):
             raise CutOffError(f"{self.name} kept repeating itself, so it was stopped.")
         if exchange.cap and exchange.tokens[1] > exchange.cap:

@@ -7,7 +7,16 @@ from contextlib import suppress
 from typing import Any
 
 from .exchange import Schema
-from .spec import MODES, ParsedReply, RequestSpec, UnusableError, listed
+from .spec import (
+    MODES,
+    REVIEW,
+    ParsedReply,
+    RequestSpec,
+    UnusableError,
+    listed,
+    wording_of_a_test,
+    wording_of_leads,
+)
 
 SYSTEM = "You reason in small, concrete steps. Answer with one JSON object and nothing else."
 _REASONING = re.compile(r"\A(?:(?!\s*[{`]).*?</think>)+", re.S)
@@ -22,11 +31,13 @@ _THOUGHTS = {
     "thought": "Work out where this option leads, for better and worse.",
     "merge": "Compare the branches, and say what they show together.",
     "challenge": "Give the strongest objection to this.",
-    "test": "Write Python that would test this, in a fenced block.",
+    "review": REVIEW,
 }
 
 
 def wording(spec: RequestSpec) -> str:
+    if spec.kind == "leads":
+        return wording_of_leads(spec) + ' Answer as {"thought": "...", "proposals": ["...", ...]}.'
     if spec.wants_options:
         new = "new " if spec.known else ""
         return (
@@ -46,6 +57,8 @@ def wording(spec: RequestSpec) -> str:
             + '\nFinish as soon as the answer suffices. Answer as {"mode": "...", "thought": '
             + f'"the step", "about": "one of {", ".join(spec.about)}", "confidence": 0 to 1}}.'
         )
+    if spec.kind in ("test", "repair"):
+        return wording_of_a_test(spec) + ' Answer as {"thought": "..."}.'
     if spec.kind in _THOUGHTS:
         return _THOUGHTS[spec.kind] + ' Answer as {"thought": "..."}.'
     return 'Give the final answer. Answer as {"thought": "...", "confidence": 0 to 1}.'

@@ -9,10 +9,11 @@ from ..engine.errors import ThinkError
 from ..engine.marks import Candidate, candidates_of, marks_of, results_of
 from ..engine.runs.moves import Answer, targets_of
 from ..engine.runs.plans import Planner, Task
+from ..engine.runs.results import digest_of_results
 from ..engine.runs.tally import Tally
 from ..engine.steps import Score
 from ..engine.text import summary
-from .asking import ask
+from .asking import NoAnswerError, ask
 from .backend import Backend
 from .exchange import Exchange, Requests
 from .prompts import Prompter
@@ -46,8 +47,19 @@ def job_for(
         return partial(Answer, author=who.name, text="the only option", targets=(0,))
     prompt = prompter.prompt(task, keep)
 
+    results = digest_of_results(planner.tests) if task.kind == "findings" else ""
+    heading = "Ways to the answer" if planner.are_ways else "Hypotheses to test"
+    is_one_of_several = planner.plan.name == "investigate" and task.kind in ("test", "repair")
+
     def job() -> Answer:
-        reply = ask(who, prompt, requests, history)
+        try:
+            reply = ask(who, prompt, requests, history)
+        except NoAnswerError as error:
+            if not is_one_of_several:
+                raise
+            return Answer(author=who.name, text=str(error))  # a thought with no code
+        if task.kind == "leads":
+            reply = replace(reply, text=heading)
         return Answer(
             author=who.name,
             text=reply.text,
@@ -55,6 +67,7 @@ def job_for(
             proposals=reply.proposals,
             targets=tuple(map(refs.index, dict.fromkeys(reply.refs)))[:keep],
             confidence=reply.confidence,
+            results=results,
         )
 
     return job

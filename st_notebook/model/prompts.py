@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..engine.context import visible_from
 from ..engine.events import Window
 from ..engine.findings import DEFAULT_COUNT
-from ..engine.nodes import Node, Proposal
+from ..engine.nodes import Node, Proposal, Thought
+from ..engine.runs.code import code_in, fault_in, words_before_code
 from ..engine.runs.plans import Planner, Task
+from ..engine.runs.results import has_run, name_of, output_of, subject_of
 from ..engine.text import cut, summary
 from .situation import option_text, situation
-from .spec import MODES, Prompt, RequestSpec, listed
+from .spec import MODES, ParsedReply, Prompt, RequestSpec, UnusableError, listed
 
 _LONGEST_STREAK = 3  # plain steps in a row, after which a free run is asked to conclude
-_ABOUT = {"challenge": "Challenge this", "test": "Test this"}
+_OUTPUT_ROOM = 600  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,8 @@ class Prompter:
     def prompt(self, task: Task, keep: int) -> Prompt:
         tree, root = self.planner.tree, self.planner.root
         node = tree.node(task.at)
+        if task.kind in ("test", "repair", "findings"):
+            return self._of_results() if task.kind == "findings" else self._of_a_test(task, node)
         others = [tree.node(ref).thought for ref in task.others]
         spec = self._spec(task, node, keep)
         # A vote is independent, so it must not see the others even through the widest window.
@@ -35,9 +40,9 @@ class Prompter:
         parts = [seen]
         if task.kind == "vote":
             parts.append(listed("Options", [option_text(p) for p in root.question.proposals]))
-        if task.kind in _ABOUT:
+        if task.kind == "challenge":
             text = option_text(node) if isinstance(node, Proposal) else node.text
-            parts.append(f"{_ABOUT[task.kind]}: {cut(text, 8000)}")
+            parts.append(f"Challenge this: {cut(text, 8000)}")
         elif isinstance(node, Proposal):
             parts.append(f"Go deeper into: {cut(node.text, 8000)}")
         parts.append(listed("Options already listed", [cut(text, 200) for text in spec.known]))
@@ -45,9 +50,45 @@ class Prompter:
         about = summary(node.label, 40) if isinstance(node, Proposal) else ""
         return Prompt("\n\n".join(filter(None, parts)), spec, about, notes)
 
+    def _of_a_test(self, task: Task, node: Node) -> Prompt:
+        """Tests are independent, so none is shown another. A repair is shown what it mends."""
+        planner, failed = self.planner, node.thought if task.kind == "repair" else None
+        subject = subject_of(failed) if failed else node
+        start = planner.root if planner.plan.name == "investigate" else subject.thought
+        seen, notes = situation(planner.tree, start, start, (), self.window, self.variables)
+        text = cut(subject.text, 8000)
+        parts = [
+            seen,
+            f"A method to try, if it suits: {text}" if planner.are_ways else f"Test this: {text}",
+        ]
+        parts.append(self.hint and f"Bear in mind: {self.hint}")
+        if failed and failed.test:
+            parts += [f"This failed:\n{failed.text.removeprefix(words_before_code(failed.text))}"]
+            parts.append(f"{failed.test.problem}\nMend it.")
+        given = tuple(filter(str.isidentifier, self.variables))
+        spec = RequestSpec(task.kind, given=given, is_a_way=planner.are_ways)
+        about, check = summary(name_of(subject), 40), partial(_check_a_test, spec)
+        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes, check)
+
+    def _of_results(self) -> Prompt:
+        """It is not shown the data again, so it has only the results to go by."""
+        planner, root = self.planner, self.planner.root
+        seen, notes = situation(planner.tree, root, root, (), self.window, {})
+        results = tuple(map(_result, planner.tests))
+        parts = [seen, listed("Results", [*results])]
+        return Prompt(
+            "\n\n".join(parts),
+            RequestSpec("findings", is_a_way=planner.are_ways),
+            notes=(*notes, *results),
+        )
+
     def _spec(self, task: Task, node: Node, keep: int) -> RequestSpec:
         planner = self.planner
         spec = RequestSpec(task.kind, count=planner.root.wording.count or DEFAULT_COUNT)
+        if task.kind == "leads":
+            return replace(spec, is_a_way=planner.are_ways)
+        if task.kind == "conclusion":
+            return replace(spec, question=cut(planner.root.text, 1000))
         if task.kind == "offer":
             return replace(spec, known=tuple(p.text for p in node.thought.proposals))
         if task.kind == "choice":
@@ -74,3 +115,18 @@ class Prompter:
             about=tuple(other.ref for other in seen if other.branch == thought.branch),
             is_overdue=can_end and (self.is_last_step or streak >= _LONGEST_STREAK),
         )
+
+
+def _result(test: Thought) -> str:
+    subject, output = summary(subject_of(test).text, 120), output_of(test)[-_OUTPUT_ROOM:]
+    if not (test.test and has_run(test)):
+        return f"{subject}\n  Its code failed, so it shows nothing."
+    verdict = {None: "", True: "SUPPORTED. ", False: "REFUTED. "}[test.test.holds]
+    return f"{subject}\n  {verdict}Output: {output}"
+
+
+def _check_a_test(spec: RequestSpec, reply: ParsedReply) -> None:
+    """With no data, there may be nothing to judge by."""
+    needs_a_verdict = bool(spec.given) and not spec.is_a_way
+    if fault := (code := code_in(reply.text)) and fault_in(code, spec.given, needs_a_verdict):
+        raise UnusableError(fault)

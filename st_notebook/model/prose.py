@@ -10,24 +10,31 @@ from ..engine.answers import states_an_answer
 from ..engine.errors import MAX_PROPOSALS
 from ..engine.grammar.cells import question_for
 from ..engine.grammar.lists import split_last_list
+from ..engine.runs.code import code_in, fault_in
 from ..engine.text import letter_index, letters, mended
-from .spec import MODES, ParsedReply, RequestSpec, UnusableError
+from .spec import (
+    MODES,
+    REVIEW,
+    ParsedReply,
+    RequestSpec,
+    UnusableError,
+    wording_of_a_test,
+    wording_of_leads,
+)
 
 SYSTEM = ""
 _TAG = "think|thinking|thought|reasoning"
 _TAGGED = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>|\Z)", re.S | re.I)
 # A chat template may write the opening tag itself, so that only the closing one arrives.
 _CLOSED = re.compile(r"(.*?)^[ \t]*</(think)>", re.S | re.M)
-_LETTERED = re.compile(r"^[ #]*(\**)(?:Option \w{1,2}[.:)]|[A-Z]\))(\**) +", re.M)
-_NUMBERED = re.compile(r"^(\**)(?:(?:Option \w{1,2}|Label|Name) ?[.:)]|\d{1,2}[.)])(\**) +")
+_ITEM = r"(?:Option|Approach|Alternative|Method|Hypothesis) \w{1,2}"
+_LETTERED = re.compile(rf"^[ #]*(\**)(?:{_ITEM}[.:)]|[A-Z]\))(\**) +", re.M)
+_NUMBERED = re.compile(rf"^(\**)(?:(?:{_ITEM}|Label|Name) ?[.:)]|\d{{1,2}}[.)])(\**) +")
 _OPTION = re.compile(
     r"(?i:\boptions?)\W+((?:[A-Z]{1,2}\b(?:\W{1,3}(?:and )?)?)+)|\A\W*([A-Z])\b[^ ]"
 )
 _MODE = re.compile(
     rf"^[^\w\n]*mode\W+({'|'.join(MODES)})[^\w\n]*(?:from |thought )*(\d+)?[^\w\n]*$", re.I | re.M
-)
-_FENCE = re.compile(
-    r"^(`{3,})[ \t]*(?:python3?|py|ipython)?[ \t]*\n(.*?)\n\1`*[ \t]*$", re.S | re.M
 )
 
 _ANSWER = 'End with one line in the form "Answer: ...", which holds the answer alone.'
@@ -38,8 +45,7 @@ _ASKS = {
     f"whatever you take from the notes. {_ANSWER}",
     "vote": f"Work it out step by step. {_ANSWER}",
     "challenge": "Give the single strongest objection to this, and say what would settle it.",
-    "test": "Say in a sentence what result would show this to be wrong. Then write a short test "
-    "of it for a notebook, in one fenced block of Python. Use any data above by its name.",
+    "review": REVIEW,
 }
 _MODES = {
     "explore": '"Mode: explore", if you end with a list of options to choose from yourself',
@@ -51,11 +57,24 @@ _MODES = {
 
 
 def wording(spec: RequestSpec) -> str:
+    if spec.kind == "leads":
+        return f"{wording_of_leads(spec)} Number them, and write nothing else."
+    if spec.kind == "findings":
+        how = "the result that most of them agree on" if spec.is_a_way else "what they show"
+        return (
+            f'Answer the question from these results alone. Start with "Answer:", and give '
+            f"{how}, in a sentence."
+        )
+    if spec.kind == "conclusion" and spec.question:  # or it answers what it was last shown
+        return f"{_ASKS['conclusion']}\n\nThe question: {spec.question}"
+    if spec.kind in ("test", "repair"):
+        return f"{wording_of_a_test(spec)} Write nothing else."
     if spec.kind in ("proposals", "offer"):
         new = "new, " if spec.known else ""
         return (
             f"Before answering, list {spec.count} {new}different options "
-            "or approaches, one short line each, with no calculations. "
+            "or approaches. Each is a rival to the others, and not a step towards them. "
+            "One short line each, with no calculations. "
             "Write nothing after the list."
         )
     if spec.kind == "choice":
@@ -80,14 +99,16 @@ def wording(spec: RequestSpec) -> str:
 def read(content: str, spec: RequestSpec) -> ParsedReply:
     if not (text := mended(content).strip()):
         raise UnusableError("it was empty")
-    if spec.kind in ("proposals", "offer"):
+    if spec.wants_options:
         return _options(text)
     if spec.kind == "choice":
         return _choice(text, spec)
-    if spec.kind in ("conclusion", "vote"):
+    if spec.kind in ("conclusion", "vote", "findings"):
         _check_for_an_answer(text)
-    if spec.kind == "test" and not code_in(text):
-        raise UnusableError("it held no fenced block of Python")
+    if spec.kind in ("test", "repair") and not code_in(text):
+        if fault_in(text, (), needs_a_verdict=False) or "(" not in text:
+            raise UnusableError("it held no fenced block of Python")
+        return ParsedReply(f"````python\n{text}\n````")  # it is nothing but code
     return _step(text, spec) if spec.kind == "step" else ParsedReply(text)
 
 
@@ -149,12 +170,6 @@ def _step(text: str, spec: RequestSpec) -> ParsedReply:
         return ParsedReply(text, "continue")
     about = stated[2] if stated and stated[2] in spec.about else spec.about[-1]
     return ParsedReply(text, mode, refs=(about,))
-
-
-def code_in(text: str) -> str:
-    """The last fenced block of Python."""
-    blocks = _FENCE.findall(text.replace("\r\n", "\n"))
-    return str(blocks[-1][1]) if blocks else ""
 
 
 def apart_from_reasoning(text: str) -> tuple[str, str]:

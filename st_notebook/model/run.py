@@ -6,17 +6,19 @@ after a changed pick, is stopped at once.
 """
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.runs.code import code_in
 from ..engine.runs.moves import Answer, gist_of
 from ..engine.runs.plans import Planner, Task
-from ..engine.steps import Hand
+from ..engine.runs.trying import awaiting
+from ..engine.steps import Hand, Try
 from ..engine.text import plural, summary
 from ..storage.session_log import SessionLog
 from .exchange import CutOffError, Exchange, Requests, in_background
@@ -36,7 +38,11 @@ _DOING = {
     "vote": "answering",
     "challenge": "objecting",
     "test": "writing a test",
+    "leads": "planning",
+    "repair": "mending a test",
+    "findings": "concluding",
 }
+Tester = Callable[[str, Mapping[str, object], Callable[[], bool]], Try]  # as `run_test` is
 _changes = count(1)
 
 
@@ -49,20 +55,27 @@ class _Flight:
     text: str
     requests: Requests
     exchanges: list[Exchange]
-    answer: Future[Answer]
+    answer: Future[Answer | Try]
 
 
 class Run:
     """A model at work, as `Session.auto` returns it.
 
-    `state` is running, waiting (for your pick), done, blocked, stopped or failed. `message` says
-    the same in words, and `tokens` counts what the run has used.
+    `state` is running, waiting (for your pick or approval), done, blocked, stopped or failed.
+    `message` says the same in words, and `tokens` counts what the run has used.
     """
 
-    def __init__(self, work: Work, model: Model, variables: Mapping[str, object]) -> None:
+    def __init__(
+        self,
+        work: Work,
+        model: Model,
+        variables: Mapping[str, object],
+        tester: Tester | None = None,
+    ) -> None:
+        """Only with a `tester` can it run the tests that its plan approves."""
         self.state, self.message, self.tokens = "stopped", "", 0
         self._work, self._log = work, work.log
-        self._model, self._variables = model, variables
+        self._model, self._variables, self._tester = model, variables, tester
         self._steps = self._tokens_before = self._changed = 0
         self._flights: list[_Flight] = []
         self._error: BaseException | None = None
@@ -151,13 +164,20 @@ class Run:
             self.review()
 
     def _has_tasks(self) -> bool:
-        planner = self._work.planner()
+        planner = self._planner()
         return bool(planner and planner.tasks)
+
+    def _planner(self) -> Planner | None:
+        """A file may say that its tests are approved. Nobody here has said so."""
+        planner = self._work.planner()
+        if planner and planner.plan.runs_tests and not self._tester:
+            return Planner(planner.tree, planner.root, replace(planner.plan, runs_tests=False))
+        return planner
 
     def _drop_what_is_not_wanted(self) -> None:
         flying = [flight for flight in self._flights if not flight.answer.done()]
         if flying and not self._work.errand:
-            planner = self._work.planner()
+            planner = self._planner()
             wanted = {gist_of(planner, task) for task in planner.tasks} if planner else set()
             for flight in flying:
                 if flight.gist not in wanted:
@@ -173,12 +193,14 @@ class Run:
     def review(self) -> "Run":
         """Takes its state from the tree as it stands, and asks the model nothing."""
         with self._log.lock:
-            planner = self._work.planner()
+            planner = self._planner()
             if planner and planner.tasks:
                 self._rest("stopped", "This run is unfinished.")
             elif planner and planner.awaits:
                 refs = ", ".join(question.ref for question in planner.awaits)
                 self._rest("waiting", f"Paused for your pick on thought {refs}.")
+            elif planner and planner.untried:
+                self._rest("waiting", awaiting(planner.untried))
             else:
                 authors = [thought.author for thought in planner.own[-1:]] if planner else []
                 self._rest("done", f"{[*authors, self._model.name][0]} is done.")
@@ -203,13 +225,13 @@ class Run:
         with self._log.lock:
             if cancelled.is_set():
                 return []
-            planner, model = self._work.planner(), self._model
+            planner, model = self._planner(), self._model
             if not (planner and planner.tasks):
                 self.review()
                 return []
             self._work.check()
             first = planner.tasks[0]
-            if first.kind != "tally" and (spent := self._spent_budget()):
+            if first.kind not in ("tally", "try") and (spent := self._spent_budget()):
                 if not self._work.errand:
                     giving_up = Answer(author=model.name, text=spent, mode="blocked")
                     self._work.deliver(first, gist_of(planner, first), giving_up)
@@ -218,7 +240,10 @@ class Run:
             who = name_of(who_does(model, planner, first))
             tasks = planner.tasks[: max(model.max_steps - self._steps, 1)]
             self._flights = [self._send(planner, task) for task in tasks]
-            self._show("running", f"{who} is {_DOING.get(first.kind, 'thinking')}…")
+            doing = f"{who} is {_DOING.get(first.kind, 'thinking')}…"
+            self._show(
+                "running", f"Running the test in {first.at}…" if first.kind == "try" else doing
+            )
             return self._flights
 
     def _spent_budget(self) -> str:
@@ -235,9 +260,13 @@ class Run:
         prompter = Prompter(planner, model.context, self._variables, hint, is_last)
         requests = Requests(partial(self._meter, model, planner.root.number), model.max_tokens)
         exchanges: list[Exchange] = []
-        job = job_for(who_does(model, planner, task), prompter, task, requests, exchanges)
         text = planner.tree.node(task.at).text
-        answer = in_background(job)
+        job: Callable[[], Answer | Try]
+        if task.kind == "try" and self._tester:
+            job = partial(self._tester, code_in(text), self._variables, requests.ended.is_set)
+        else:
+            job = job_for(who_does(model, planner, task), prompter, task, requests, exchanges)
+        answer: Future[Answer | Try] = in_background(job)
         answer.add_done_callback(lambda _: requests.ended.set())
         return _Flight(task, gist_of(planner, task), text, requests, exchanges, answer)
 
@@ -258,9 +287,15 @@ class Run:
                 transcript.file(flight.exchanges, flight.text)
                 return error
             answer = flight.answer.result()
-            transcript.file(flight.exchanges, answer.text, *answer.proposals)
             self._flights = [other for other in self._flights if other is not flight]
+            if isinstance(answer, Try):
+                self._work.deliver_a_result(flight.task, answer)
+                return None
+            before = self._log.tree.last_number
             self._work.deliver(flight.task, flight.gist, answer)
+            new = self._log.tree.thoughts.get(before + 1)  # whose text may have been tidied
+            texts = [answer.text, *answer.proposals, *([new.text] if new else [])]
+            transcript.file(flight.exchanges, *dict.fromkeys(texts))
             self._steps += flight.task.kind not in ("choice", "offer")
         return None
 

@@ -67,7 +67,7 @@ def _several(item: Any, count: int) -> Any:
 
 
 def _form(title: str, **fields: Any) -> type[BaseModel]:
-    return create_model(title, __config__=_CONFIG, **{n: (its, ...) for n, its in fields.items()})
+    return create_model(title, __config__=_CONFIG, **fields)
 
 
 @lru_cache(maxsize=64)
@@ -80,6 +80,6 @@ def form_for(spec: RequestSpec) -> type[BaseModel]:
     if spec.kind == "step":
         modes, about = _one_of(spec.modes), _one_of(spec.about)
         return _form("step", mode=modes, thought=Text, about=about, confidence=Confidence)
-    if spec.kind in ("conclusion", "vote"):
+    if spec.kind in ("conclusion", "vote", "findings"):
         return _form("conclusion", thought=Text, confidence=Confidence)
     return _form("thought", thought=Text)

@@ -12,6 +12,7 @@ from ..engine.tree import Tree
 from .spec import listed
 
 _QUESTION_ROOM, _THOUGHT_ROOM, _VARIABLE_ROOM, _PICK_ROOM = 8000, 4000, 2000, 1000
+CODE = "The notebook's code"  # goes among the variables, under what is no variable's name
 _ROWS, _MOST_BACKED = 5, 10
 
 
@@ -24,7 +25,8 @@ def situation(
     variables: Mapping[str, object],
 ) -> tuple[str, tuple[str, ...]]:
     """With its notes. `root` was handed over, and `node` is where the answer will go."""
-    opening = tree.root or root
+    is_its_own = root.plan and root.plan.name == "investigate"  # a test must answer just that
+    opening = root if is_its_own else tree.root or root
     parts = [f"Question: {cut(opening.text, _QUESTION_ROOM)}"]
     if root is not opening:
         parts.append(f"Now: {cut(root.text, _QUESTION_ROOM)}")
@@ -114,7 +116,10 @@ def _findings(thought: Thought) -> list[str]:
 
 
 def described(variables: Mapping[str, object]) -> list[str]:
-    return [f"{name} = {_value(name, value)}" for name, value in variables.items()]
+    return [
+        f"{name}:\n{value}" if name == CODE else f"{name} = {_value(name, value)}"
+        for name, value in variables.items()
+    ]
 
 
 def _value(name: str, value: object) -> str:

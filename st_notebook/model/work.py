@@ -10,7 +10,7 @@ from ..engine.nodes import Node, Proposal, Thought, with_ancestors
 from ..engine.planning import Outcome
 from ..engine.runs import moves
 from ..engine.runs.plans import KINDS, Errand, Planner, Task
-from ..engine.steps import Write
+from ..engine.steps import Try, Write
 from ..page.answers import GIVING_UP, STOPPED
 from ..page.built import Request
 from ..page.records import Answered, Basis
@@ -68,6 +68,9 @@ class Work:
         elif planner and task in planner.tasks and moves.gist_of(planner, task) == gist:
             self.log.commit(lambda _: moves.events_for(planner, task, answer, strict))
 
+    def deliver_a_result(self, task: Task, step: Try) -> None:
+        self.log.take(replace(step, ref=task.at))
+
     def check(self) -> None:
         """Raises if no request may go out."""
 
@@ -75,9 +78,11 @@ class Work:
         """A person has stopped it."""
 
     def is_woken_by(self, events: Sequence[ev.Event]) -> bool:
-        """Whether a person has just picked something that this run goes on from."""
+        """Whether a person has just picked or tried something that this run goes on from."""
         picks = (e for e in events if e.via in ev.PERSON and isinstance(e, ev.Picked | ev.Offered))
-        questions = (self.log.history.tree.thoughts.get(ev.subject(pick) or 0) for pick in picks)
+        tried = (e for e in events if isinstance(e, ev.Edited) and e.test)
+        numbers = (ev.subject(event) or 0 for event in (*picks, *tried))
+        questions = map(self.log.history.tree.thoughts.get, numbers)
         return any(question and self.goes_on_from(question) for question in questions)
 
     def goes_on_from(self, question: Thought) -> bool:
@@ -115,6 +120,15 @@ class PageWork(Work):
         page.remember(Answered(key=key, answer=answer, basis=basis))
         if fault := page.built.session(page.key).faults.get(key):
             raise ThinkError(fault)
+
+    def deliver_a_result(self, task: Task, step: Try) -> None:
+        """It goes where Run All would put it: in the cell that led to the test."""
+        number, session = int(task.at), self._page.built.session(self._page.key)
+        plan = self.root.plan if self.root else None
+        for result, events in session.with_events():
+            if plan and any(isinstance(e, ev.Wrote) and e.number == number for e in events):
+                self._page.add_to(result.cell, replace(step, topic=plan.topic))
+                return
 
     def check(self) -> None:
         above = with_ancestors(self.root) if self.root else ()

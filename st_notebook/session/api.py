@@ -12,10 +12,12 @@ from ..engine.codec import as_event
 from ..engine.context import window_named
 from ..engine.errors import ThinkError, quoted, suggest
 from ..engine.findings import Finding
-from ..engine.grammar.cells import PLANS
+from ..engine.grammar.cells import PLANS, TESTING
 from ..engine.nodes import Node, Thought
 from ..engine.records import nodes_of, record_of
 from ..engine.refs import Ref, as_text, find
+from ..engine.runs.code import code_in
+from ..engine.runs.trying import test_at
 from ..engine.stats import session_figures
 from ..engine.steps import Append, Confirm, Pick, Undo, Write
 from ..engine.text import checked, plural
@@ -202,11 +204,16 @@ class Session:
         rounds: int = 2,
         count: int | None = None,
         variables: Mapping[str, object] | None = None,
+        run: bool = False,
         **options: Unpack[Options],
     ) -> "Run":
-        """Hands a new thought to a model. Returns when the run ends, or needs your pick."""
+        """Hands a new thought to a model. Returns when the run ends, or needs you.
+
+        `run=True` approves its tests beforehand. They run confined, on copies of `variables`.
+        """
         from ..model import Model, Run
         from ..model.work import hand_over, work_on
+        from ..whatif.trying import check_unattended, run_test
 
         if not isinstance(model, Model):
             raise ThinkError(f"Give a Model, such as Model(function=f), not {quoted(model)}.")
@@ -214,16 +221,38 @@ class Session:
             raise ThinkError(f"{quoted(plan)} is not a plan. {suggest(str(plan), PLANS)}")
         if not isinstance(rounds, int) or rounds < 1:
             raise ThinkError(f"rounds is a whole number from 1, not {quoted(rounds)}.")
+        if run is not False:
+            if run is not True or plan not in TESTING:
+                raise ThinkError('run is True or False, and is for plan="investigate" or "test".')
+            check_unattended("run=True")
         shown, log = dict(variables or {}), self._log
-        asked = ev.Plan(cast(Any, plan), rounds, variables=tuple(map(str, shown)))
+        asked = ev.Plan(cast(Any, plan), rounds, variables=tuple(map(str, shown)), runs_tests=run)
         step = self._step(
             text, options, action="delegate" if plan == "propose" else None, count=count
         )
         with log.lock:
             outcome = hand_over(log, replace(step, plan=asked), model, shown)
             root = outcome.thought or log.tree.thought(outcome.number or 0)
-            run = Run(work_on(log, root), model, shown).resume()
-        return run.wait()
+        if run and log.on_page and root.plan:
+            log.on_page.try_again(root.plan.topic, lambda code: run_test(code, shown))
+        with log.lock:
+            root = log.tree.cells.get(root.wording.cell or "", root)
+            started = Run(work_on(log, root), model, shown, run_test if run else None).resume()
+        return started.wait()
+
+    def try_test(self, ref: Ref, variables: Mapping[str, object] | None = None) -> Thought:
+        """Approves this thought's test, and runs it confined, on copies of `variables`.
+
+        A run that waited for it goes on; call its `wait()`.
+        """
+        from ..whatif.trying import run_test
+
+        with self._log.lock:
+            test = test_at(self._log.tree_here(), as_text(ref))
+        self._log.take(replace(run_test(code_in(test.text), variables or {}), ref=test.ref))
+        if self._log.on_page:
+            self._log.sync()
+        return self._log.tree_here().thought(test.number)
 
     # Looking
 

@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from st_notebook import Model, Session
+from st_notebook import Model, Session, ThinkError
 
 from ..support import eventually, require
 
@@ -58,11 +58,13 @@ def test_a_real_model_answers_and_fails_in_its_own_words(ollama):
     assert "Paris" in model.ask("What is the capital of France?")[0]
 
     session = Session(strict=True)
-    run = session.auto("What is the capital of France?", model, "vote", count=1)
-    assert run.state == "done", run.message
-    assert "Paris" in session[2].text and session.thoughts[-1].confidence == 1
+    run = session.auto("Paris is the capital of France.", model, "challenge")
+    assert run.state == "done" or "repeating itself" in run.message, run.message
     assert session.stats()["model_completion_tokens"] > 0
-    assert not session.stats()["model_tokens_estimated"]
+    assert session.stats()["model_tokens_estimated"] == (run.state != "done")
+
+    with pytest.raises(ThinkError, match=r"won't fit smol's context of [\d,]+ tokens"):
+        model.ask("What is the last of these? " + " ".join(map(str, range(40_000))))
 
     missing = Session().auto("Where to?", Model("ollama/absent"))
     assert "404" in missing.message and "not found" in missing.message

@@ -184,7 +184,7 @@ def test_the_temperature_is_sent_only_if_given(shell, chat):
 
 def test_a_budget_of_tokens_is_also_a_cap(chat):
     run, _ = propose(chat, Says("Which", "length"), max_tokens=50)
-    assert run.state == "blocked" and '_tokens": 50' in json.dumps(chat.requests)
+    assert run.state == "blocked" and '"max_tokens": 50' in json.dumps(chat.requests)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:{}", "http://127.0.0.1:{}/", "0.0.0.0:{}", ":{}"])

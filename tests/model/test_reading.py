@@ -24,6 +24,7 @@ STEP = RequestSpec("step", modes=tuple(MODES), about=("1", "2", "3"))
         "Steps:\n1. x\n2. y\n\nOptions:\n\n* **Cache**: a\n* **Split**: b\n\nPick one.",
         "Option 1: **Cache**: a\n\nOption 2: **Split**: b",
         "**Option A: Cache**: a\n\n**Option B:** **Split**: b",
+        "Approach 1: **Cache**: a\nApproach 2: **Split**: b",
         "A) **Cache**: a\nB) **Split**: b",
         "- 1. **Cache**: a\n- **2) Split**: b",
         "1. Option 1: **Cache**: a\n2. Name: **Split**: b",

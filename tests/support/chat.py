@@ -17,6 +17,8 @@ _KINDS = {
     "different options or approaches": "proposals",
     'Start with "Option"': "choice",
     "Now answer the question": "conclusion",
+    "from these results alone": "conclusion",
+    "Number them": "proposals",
     "You may start your reply": "step",
     "Compare the branches": "merge",
     "strongest objection": "challenge",
@@ -47,7 +49,7 @@ def kind_of(request):
 def _in_prose(request):
     prompt, kind = request["prompt"], kind_of(request)
     if kind == "proposals":
-        ways = range(int(re.search(r"list (\d)", prompt)[1]))
+        ways = range(int(re.search(r"(?:[Ll]ist|Name) (\d)", prompt)[1]))
         return "\n- ".join(["Which way?", *(f"Way {next(_serial)}: a way" for _ in ways)])
     if kind == "choice":
         keep = int(next(iter(re.findall(r"Which (\d) options", prompt)), 1))

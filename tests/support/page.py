@@ -128,7 +128,7 @@ class SimulatedPage:
             self._told.add(cell.id)
         for cell, source in queue:
             id, self._request = cell.id, {"metadata": {"st_notebook": view}}
-            if "%think whatif" in source:
+            if re.search(r"%think\s+(whatif|review)|%think\b.*--code", source):
                 down = enumerate(self.cells[: self.index(id) + 1], 1)
                 above = [[at, each.id, each.source, False] for at, each in down]
                 self._request = {"metadata": {"st_notebook": view | {"above": above}}}
@@ -318,12 +318,18 @@ class SimulatedPage:
         }
         key = view_key(controls.log)
         result, edits = controls.run(command, key, arguments, sources if self._comm else None)
+        self.apply(edits)
+        for run in runs_of(controls.log):
+            run.wait()
+        return result
+
+    def apply(self, edits):
         for edit in edits:
             if edit["source"] is None:
                 del self.cells[self.index(edit["cell"])]
-            elif edit["after"]:
-                cell = self._new(edit["source"], edit["cell"])
-                self.cells.insert(self.index(edit["after"]) + 1, cell)
+            elif edit["after"] or edit["before"]:
+                at = self.index(edit["after"] or edit["before"]) + bool(edit["after"])
+                self.cells.insert(at, self._new(edit["source"], edit["cell"]))
             else:
                 cell = self._cell(edit["cell"])
                 assert cell.source == edit["was"]
@@ -331,9 +337,6 @@ class SimulatedPage:
         written = (e["cell"] for e in edits if e["run"] and e["source"] is not None)
         self.run(*sorted(map(self.index, written)))
         self._changed()
-        for run in runs_of(controls.log):
-            run.wait()
-        return result
 
     def click(self, ref, reason=""):
         proposal = self._workbench.log.tree.proposal(ref)
