@@ -9,6 +9,30 @@ from ..engine.errors import ThinkError
 
 _SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$")
 _PLACEHOLDER = re.compile(r"[A-Za-z]{,7}|[\d.]{,7}|.{,3}")  # such as EMPTY, true or 1
+BLANK = "[key]"
+_NAME = (
+    r"(?:\w*(?:secret|passw(?:or)?d|passphrase|credential)\w*"
+    r"|(?:\w*[_-])?(?:pwd|pw|pass|token|auth|authorization|sig|signature)"
+    r"|(?-i:KEY)|\w+[_-]key|\w*(?:api|access|private|account|license|app|client|subscription)[_-]?(?:key|token)\w*)"
+)
+_STRING = r"""(?P<quote>\"\"\"|\'\'\'|["'])(?P<it>(?:\\.|(?!(?P=quote)).){1,4000})(?P=quote)"""
+_LOOKS_SECRET = [  # each has it in the group "it"
+    re.compile(pattern, re.I | re.S)
+    for pattern in (
+        r"(?P<it>-----BEGIN [A-Z ]*PRIVATE KEY-----.{,20000}?-----END [A-Z ]*-----)",
+        rf"""\b{_NAME}["']?\]?(?: *: *str)? *[=:] *[rbfu]{{,2}}{_STRING}""",
+        rf"""\(["']{_NAME}["'], *{_STRING}""",
+        r"""\b(?:password|pwd)=(?P<it>[^\s"'&;{,)]+)(?=[^\n"']*["'])""",
+        rf"""\bauth *= *\(\s*["'][^"']*["'], *{_STRING}""",
+        rf"""(?:[?&;"']|%(?:set_)?env +|export +|--|# *)(?:{_NAME}|key)(?:=|(?<=word) |: )"""
+        r"""(?P<it>[^\s"'&;{]+)""",
+        r"""://[^\s/:@"']*:(?P<it>[^\s/"']+)@""",
+        r"\b(?:Bearer|Basic) +(?P<it>[\w.+/=-]*\d[\w.+/=-]*)",
+        r"\b(?P<it>(?:[sprg]s?k[-_]|gh[pousr]_|github_pat_|glpat-|hf_|xox.-|AIza|eyJ)[\w.-]{16,})",
+        r"(?-i:\b(?P<it>A[KS]IA[A-Z0-9]{16}))",
+        r"(?P<it>\b(?=[a-z]*\d[a-z\d]*[a-z]\d)[a-z\d+]{24,}={,2})",
+    )
+]
 
 
 def read_key(variable: str | None, flag: str) -> str:
@@ -33,8 +57,28 @@ def secrets_in_environment(*known: str) -> tuple[str, ...]:
 def masked(text: str, *keys: str) -> str:
     """`text` without the keys, which a server may quote back, inside JSON or not."""
     for key in filter(None, keys):
-        text = text.replace(key, "[key]").replace(key.replace("/", "\\/"), "[key]")
+        text = text.replace(key, BLANK).replace(key.replace("/", "\\/"), BLANK)
     return text
+
+
+def blanked(code: str) -> str:
+    """Without what looks like a key or a password, by its name or by its shape."""
+
+    def blank(found: re.Match[str]) -> str:
+        start, end = (at - found.start() for at in found.span("it"))
+        return found[0][:start] + BLANK + found[0][end:]
+
+    for pattern in _LOOKS_SECRET:
+        code = pattern.sub(blank, code)
+    return masked(code, *secrets_in_environment())
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Of an environment variable."""
+    is_named = re.search(rf"(?i)KEY|TOKEN|^{_NAME}$", name)
+    return bool(is_named) or (
+        not os.path.exists(value.split(os.pathsep)[0]) and blanked(value) != value
+    )
 
 
 def masked_so_far(text: str, *keys: str) -> str:
