@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..engine.events import Plan
 from ..engine.runs.plans import Act
 from .records import Basis, CellMemory, CellRecord, Click
 
@@ -47,6 +48,13 @@ class AskModel(Action):
     act: Act | Literal["again"]
     hint: str = ""
     basis: Basis = field(default=Basis())
+    plan: Plan | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TryTest(Action):
+    ref: str
+    saw: str  # the digest of the code that was on show
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +73,7 @@ class Edit:
     after: str | None = None  # where a new one goes
     run: bool = True
     memory: CellMemory | None = None  # that it is to have once it runs
+    before: str | None = None  # in place of `after`
 
 
 @dataclass(frozen=True, slots=True)

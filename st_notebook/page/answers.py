@@ -6,11 +6,13 @@ that led to it. So if any of those changes there is no answer, and a request is 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.grammar.cells import TESTING
 from ..engine.identity import digest, folded
-from ..engine.nodes import Node, Proposal, Thought, path_up, with_descendants
+from ..engine.nodes import Node, Proposal, Thought, path_up, with_ancestors, with_descendants
 from ..engine.runs import moves
 from ..engine.runs.plans import Errand, Planner
 from ..engine.steps import Write
@@ -29,7 +31,7 @@ def led_by(node: Node) -> tuple[str, ...]:
     for above in path_up(node.thought):
         if isinstance(above, Proposal):
             found.append(digest(folded(above.label)))
-        elif above.plan:
+        elif above.plan and not above.test:
             found.append(digest(above.plan.topic))
     return tuple(found)
 
@@ -38,8 +40,17 @@ def question_asked(step: Write) -> str:
     return digest("question", folded(step.text))
 
 
-def request_of(node: Node, act: str, hint: str) -> str:
-    return digest(act, folded(node.thought.text), folded(node.text), hint, *led_by(node))
+def request_of(node: Node, act: str, hint: str, plan: ev.Plan | None = None) -> str:
+    given = plan.variables if plan else ()
+    return digest(act, folded(node.thought.text), folded(node.text), hint, *led_by(node), *given)
+
+
+def plan_of_an_errand(node: Node | None, own: ev.Plan | None) -> ev.Plan:
+    """It is given the data of every handover above it, as well as its own."""
+    above = sorted(with_ancestors(node.thought), key=lambda t: t.number) if node else []
+    plans = [plan for plan in (*(thought.plan for thought in above), own) if plan]
+    variables = dict.fromkeys(name for plan in plans for name in plan.variables)
+    return replace(own or ev.Plan("test"), variables=tuple(variables))
 
 
 def change_in(was: Answered, now: Basis) -> str:
@@ -114,7 +125,7 @@ class AnswerLayer:
 
     def _lay_for(self, planner: Planner) -> bool:
         built, root = self._built, planner.root
-        for task in planner.tasks[:1]:
+        for task in (task for task in planner.tasks[:1] if task.kind != "try"):
             gist = moves.gist_of(planner, task)
             for asked in (gist, GIVING_UP + gist):
                 if (found := self._answer(key := built.key_for(asked))) is None:
@@ -124,14 +135,19 @@ class AnswerLayer:
                     cell = f"{root.wording.cell}:{digest(found.key)[:8]}"
                     try:
                         events = moves.events_for(planner, task, found.answer, built.strict, cell)
-                        self._lay(events, asked, found, built.bases.get(root.number, Basis()))
+                        basis = built.bases.get(root.number, Basis())
+                        self._lay(events, asked, found, basis, planner.plan.name in TESTING)
                     except (ThinkError, LookupError) as error:
                         built.faults[found.key] = str(error)
                     else:
                         return True
         return False
 
-    def _lay(self, events: Sequence[ev.Event], asked: str, found: Answered, basis: Basis) -> None:
+    def _lay(
+        self, events: Sequence[ev.Event], asked: str, found: Answered, basis: Basis, is_tested: bool
+    ) -> None:
+        """A test runs on today's data, so a change in that shows in its result."""
+        basis = replace(basis, data=None) if is_tested else basis
         self._commit(events)
         self._built.asked[asked] += 1
         self._used.append(found.key)
@@ -144,7 +160,7 @@ class AnswerLayer:
         """What is still wanted of the model, if this has no answer."""
         built = self._built
         if step.act != "again":
-            errand = Errand(step.act, node.ref, step.hint)
+            errand = Errand(step.act, node.ref, step.hint, step.plan)
         elif origin := self._set_aside(node.thought, basis):
             errand, node = (
                 origin._replace(hint=step.hint or origin.hint),
@@ -157,9 +173,14 @@ class AnswerLayer:
         if found and found.answer.mode != STOPPED:
             cell = f"{cell}:{digest(found.key)[:8]}"
             event = moves.errand_event(built.tree, node, errand.act, found.answer, cell)
-            self._lay([event], step.topic, found, basis)
+            self._lay([event], step.topic, found, basis, errand.act == "test")
             if isinstance(event, ev.Wrote):
-                self._origins[event.number] = errand
+                unapproved = errand.plan and replace(errand.plan, runs_tests=False)
+                self._origins[event.number] = errand._replace(plan=unapproved)
+            if isinstance(event, ev.Wrote) and event.test:  # so that a run can try it, and mend it
+                plan = replace(plan_of_an_errand(node, errand.plan), topic=step.topic)
+                self._commit([ev.Handed(thought=event.number, plan=plan, author="", via="model")])
+                built.bases[event.number] = basis
             return None
         if not step.topic:
             return Request(errand, "", basis, is_stopped=False)

@@ -4,13 +4,25 @@ Each is a line that could have been typed. With the companion, that line is writ
 which then runs like any other. Without it, the same act goes into the journal.
 """
 
+from dataclasses import replace
+
 from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal
 from ..engine.refs import spelling
+from ..engine.runs.trying import check_approval, test_at
 from ..engine.sight import lost_verdicts
 from . import picking, typed, undo
-from .actions import Action, AskModel, ConfirmThought, Edits, KeepOption, PickOptions, UndoLast
+from .actions import (
+    Action,
+    AskModel,
+    ConfirmThought,
+    Edits,
+    KeepOption,
+    PickOptions,
+    TryTest,
+    UndoLast,
+)
 from .built import Built
 from .places import PageAtClick
 from .records import Click
@@ -29,6 +41,8 @@ def edits_for(action: Action, built: Built) -> Edits:
             return _confirm(page, action)
         case AskModel():
             return _ask(page, action)
+        case TryTest():
+            return _try(page, action)
         case UndoLast():
             return undo.undo(page, action)
     raise TypeError(action)
@@ -40,12 +54,28 @@ def _ask(page: PageAtClick, action: AskModel) -> Edits:
     anchor = page.session.last_step
     if action.act == "more":
         anchor = page.under(node.thought, node.thought.proposals)
+    verb = "retry" if action.act == "again" else typed.ERRANDS[action.act]
+    line = typed.text_line(verb, spelling(node), action.hint)
     if page.can_write_after(anchor):
-        verb = "retry" if action.act == "again" else typed.ERRANDS[action.act]
-        return Edits((page.insert(anchor, typed.text_line(verb, spelling(node), action.hint)),))
+        if action.plan and action.plan.variables:
+            line += f" --with {' '.join(action.plan.variables)}"
+        return Edits((page.insert(anchor, line),))
+    if action.act == "again" and node.thought.test:  # it must come after the results, in a cell
+        raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
     options = (node.label,) if isinstance(node, Proposal) else ()
     click = Click(key="", act=action.act, options=options, text=action.hint, basis=action.basis)
-    return Edits(clicks=page.for_the_journal(node.thought, anchor, click))
+    return Edits(
+        clicks=page.for_the_journal(node.thought, anchor, replace(click, plan=action.plan))
+    )
+
+
+def _try(page: PageAtClick, action: TryTest) -> Edits:
+    """Run All is to run it again, and only a cell can make that happen."""
+    check_approval(test := test_at(page.tree, action.ref), action.saw)
+    line, anchor = f"%think try {test.ref} --saw {action.saw}", page.session.last_step
+    if not page.can_write_after(anchor):
+        raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
+    return Edits((page.insert(anchor, line),))
 
 
 def _confirm(page: PageAtClick, action: ConfirmThought) -> Edits:

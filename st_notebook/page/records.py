@@ -162,6 +162,7 @@ class Click(ev.Record):
     after: tuple[str, ...] = ()
     topic: str = ""  # what a model's answer to it is kept under
     basis: Basis = field(default=Basis())
+    plan: ev.Plan | None = None  # a test's flags
     undone: bool = False
 
 

@@ -17,7 +17,7 @@ from .records import CellMemory, Entry, PickRead, PlacedStep, RefTarget, Version
 from .steps import PageStep
 
 MIME = "application/vnd.st-notebook.steps+json"
-VERSION = 4
+VERSION = 5
 MOST_BYTES = 8 * 2**20  # Jupyter passes on no message over 10 MB
 _FOR_ALL_ELSE = 2**18
 

@@ -117,7 +117,7 @@ class SessionBuilder:
                 built.asked[step.gist] += 1
             case More():
                 node = target_of(built.tree, step)
-                if step.asked not in ("", request_of(node, step.act, step.hint)):
+                if step.asked not in ("", request_of(node, step.act, step.hint, step.plan)):
                     step = replace(step, topic="")
                 number = node.thought.number
                 request = self._answers.ask(node, step, placed.basis, placed.key)
@@ -213,7 +213,9 @@ class SessionBuilder:
             step = steps.Pick(refs=refs, reason=click.text, seen=click.seen)
         elif click.act != "undo":
             node = options_of(click, question)[0] if click.options else question
-            more = More(ref=node.ref, hint=click.text, act=click.act, topic=click.topic)
+            more = More(
+                ref=node.ref, hint=click.text, act=click.act, topic=click.topic, plan=click.plan
+            )
             self._answers.ask(node, more, click.basis, question.wording.cell)
             return
         self._commit(plan(built.history, step, taker).events, by="click")

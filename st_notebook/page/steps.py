@@ -40,6 +40,7 @@ class More(ev.Record):
     act: Act | Literal["again"] = "more"
     topic: str = ""  # what its answer is kept under
     asked: str = ""  # `answers.request_of` when it ran, which the answer is good for
+    plan: ev.Plan | None = None  # a test's flags
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

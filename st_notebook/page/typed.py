@@ -21,12 +21,12 @@ _LINE = re.compile(r"\s*%think[ \t]+(\w+)(.*)")
 _FLAGS_WITH_REFS = ("--pick", "--from", "--revise", "--supports", "--refutes")
 _PROSE = ("--reason", "--holds", "--")
 ERRANDS: dict[Act, str] = {act: "retry" if act == "more" else act for act in KINDS}  # their verbs
-_TAKE_A_REF = ("pick", "add", "score", "require", "confirm", *ERRANDS.values())
+_TAKE_A_REF = ("pick", "add", "score", "require", "confirm", "try", *ERRANDS.values())
 BEGINNING = ("new", "open", "load")
-NEED_A_KERNEL = ("open", "load", "score", *ERRANDS.values())  # to know what they add
+NEED_A_KERNEL = ("open", "load", "score", "try", *ERRANDS.values())  # to know what they add
 ADD_NOTHING = (
     *("require", "check", "stats", "context", "list", "forget", "export", "compare", "help"),
-    *("model", "stop", "resume", "watch", "say", "connect", "disconnect", "whatif"),
+    *("model", "stop", "resume", "watch", "say", "connect", "disconnect", "whatif", "review"),
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
 _READ = re.compile(r"""\b(?:all_|is_)?picked\(\s*(?:\w+=)?["']([^\s."']+)""")
@@ -208,6 +208,12 @@ def line_of(source: str, step: steps.Pick | steps.Confirm | steps.Write) -> str 
     return found[0] if len(found) == 1 else None
 
 
+def line_trying(source: str, ref: str) -> str | None:
+    """The `try` line for this reference, if there is just one."""
+    found = [line for line, verb, _ in verb_lines(source) if verb == "try" and holds(line, ref)]
+    return found[0] if len(found) == 1 else None
+
+
 # Writing
 
 
@@ -286,7 +292,7 @@ def _references(line: str, verb: str) -> Iterator[tuple[str, int, int]]:
         if word.startswith("--reason"):
             return
         comma = line[end - 1] == ","
-        if not (word.startswith("--") or before == "--saw"):
+        if not (word.startswith("--") or before in ("--saw", "--timeout")):
             yield word[: len(word) - comma], start, end - comma
             if verb != "pick":
                 return

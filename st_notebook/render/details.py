@@ -3,7 +3,10 @@
 from ..engine.doubts import doubts_of
 from ..engine.findings import findings_of
 from ..engine.nodes import Node, Proposal, Thought
+from ..engine.runs.code import code_in
+from ..engine.runs.results import status_of, subject_of
 from ..engine.text import plural, printable
+from .code import highlighted
 from .excerpt import excerpt, excerpt_html
 from .exhibits import claim_html, evidence_html
 from .grid import columns_of, grid
@@ -57,9 +60,20 @@ def _ran_under(thought: Thought) -> str:
 
 
 def backing(thought: Thought) -> str:
-    """Its claim, and its evidence."""
+    """Its claim, its evidence, and what came of its test."""
     claim = claim_html(thought.claim) if thought.claim else ""
-    return claim + "".join(map(evidence_html, thought.wording.evidence))
+    return claim + "".join(map(evidence_html, thought.wording.evidence)) + _tested(thought)
+
+
+def _tested(thought: Thought) -> str:
+    if not (result := thought.test):
+        return ""
+    claim = f"<p>{excerpt_html(subject_of(thought).text, 240)}</p>"
+    if result.holds is None:
+        status = status_of(thought).capitalize()
+        return status and _section(status, f"<p>{plain(result.problem)}</p>", "stn-warn")
+    title, kind = ("This supports", "stn-good") if result.holds else ("This refutes", "stn-bad")
+    return _section(f"{title} {subject_of(thought).ref}", claim, kind)
 
 
 def verdicts(node: Node) -> str:
@@ -70,7 +84,11 @@ def verdicts(node: Node) -> str:
         if (judge, supports) not in node.standing_judges:
             why = "its claim fails" if judge.state == "failed" else "it was revised"
             title, kind = f"No longer {title.lower()}: {why}", "stn-warn"
-        sections.append(_section(title, f"<p>{excerpt_html(judge.text, 240)}</p>", kind))
+        said = f"<p>{excerpt_html(judge.text, 240)}</p>"
+        if judge.test:
+            said = f"<pre>{highlighted(code_in(judge.text))}</pre>"
+            said += "".join(map(evidence_html, judge.wording.evidence))
+        sections.append(_section(title, said, kind))
     return "".join(sections)
 
 
@@ -102,7 +120,7 @@ def _about_thought(thought: Thought) -> list[str]:
     has_numbers = columns_of(thought) or any(p.verdict for p in thought.proposals)
     parts = [grid(thought) if has_numbers else "", pick(thought)]
     for finding in findings_of(thought):
-        if finding.code not in ("claim-fails", "outdated"):  # which have been said
+        if finding.code not in ("claim-fails", "outdated", "unbacked"):  # which have been said
             title = f"{finding.kind.title()}: {plain(finding.code)}"
             parts.append(_section(title, f"<p>{plain(finding.message)}</p>", "stn-warn"))
     if echo := thought.echo:

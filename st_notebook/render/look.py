@@ -6,6 +6,9 @@ from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figure, figures, percent
+from ..engine.runs.code import code_in
+from ..engine.runs.results import name_of, outcome_of, status_of, subject_of
+from ..engine.runs.trying import is_untried
 from ..engine.text import plural, summary
 from .view import Fold, Item, View
 
@@ -58,6 +61,8 @@ def tone(item: Item, view: View) -> str:
     if isinstance(item, Proposal):
         if item.state == "picked":
             return "doubted" if _is_outdated(item, view) else "chosen"
+        if item.state == "open" and item.thought.is_tested:
+            return "branch"
         return item.state if item.thought.is_open and not view.finished else "passed"
     if (view.doubts.get(item) or "other-pick" in item.caveats) and item.state != "revised":
         return "doubted"
@@ -65,6 +70,8 @@ def tone(item: Item, view: View) -> str:
         return "stale"
     if item in view.doubts:
         return "done"
+    if status_of(item):
+        return "open" if is_untried(item) else "doubted"
     if item.revises:
         return "revision"
     return "chosen" if item in view.chosen else "plain" if item.branch == MAIN else "branch"
@@ -99,8 +106,7 @@ def tags(
         words.append("ran under another pick")
     elif node.claim and node.claim.holds:
         words.append("claim holds")
-    if node.verdict:
-        words.append(node.verdict)
+    words += filter(None, [status_of(node), node.verdict])
     for verb, side in (("supports", True), ("refutes", False)):
         if refs := [other.ref for other, supports in node.judged if supports is side]:
             words.append(f"{verb} {', '.join(refs)}")
@@ -135,9 +141,12 @@ def _option_tags(option: Proposal, view: View | None) -> list[str]:
 def lead(item: Item, view: View) -> str:
     """Its text, for a place that shows only the start. A model's stated answer comes first."""
     text = item.text
+    if isinstance(item, Thought) and item.test and code_in(text) and not view.is_unabridged:
+        return f"A test of {name_of(subject_of(item))}" if is_untried(item) else outcome_of(item)
     is_worked = isinstance(item, Thought) and item.wording.via == "model" and not view.is_unabridged
     if is_worked and states_an_answer(text) and not text.startswith("Answer"):
-        return f"Answer: {final_answer(text)} — {text}"
+        is_from_tests = isinstance(item, Thought) and any(p.thought.test for p in item.parents[1:])
+        return f"Answer: {final_answer(text)}" + ("" if is_from_tests else f" — {text}")
     return text
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine.grammar.maths import MATHS, with_maths
 from ..engine.text import printable
+from .code import highlighted
 from .maths import typeset
 
 if TYPE_CHECKING:
@@ -43,6 +44,10 @@ def _formula(_: object, tokens: list["Token"], at: int, *__: Any) -> str:
     return typeset(tokens[at].content.strip(), display=tokens[at].markup == "$$")
 
 
+def _highlight(code: str, language: str, _: str) -> str:
+    return highlighted(code) if language.lower() in ("python", "python3", "py") else ""
+
+
 @cache
 def parser(html: bool = False, tables: bool = True) -> "MarkdownIt":
     """Without `html`, tags stay text and images stay links, so showing text makes no request.
@@ -51,7 +56,7 @@ def parser(html: bool = False, tables: bool = True) -> "MarkdownIt":
     """
     from markdown_it import MarkdownIt
 
-    made = MarkdownIt("js-default", {"breaks": True, "html": html})
+    made = MarkdownIt("js-default", {"breaks": True, "html": html, "highlight": _highlight})
     if not tables:
         made.disable("table")
     if not html:
