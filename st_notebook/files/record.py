@@ -162,6 +162,8 @@ def _step(thought: Thought, notes: list[str], address: Address) -> list[str]:
         elif item.columns:
             rows = [[_literal(cell) for cell in row] for row in (item.columns, *shown_rows(item))]
             parts.append(_table(rows, numeric(item)))
+    if thought.test and thought.test.problem:
+        parts.append(_code(thought.test.problem))
     return parts
 
 

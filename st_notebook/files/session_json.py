@@ -14,7 +14,7 @@ from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
 
 FORMAT = "st-notebook-session"
-MIGRATIONS: list[Migration] = [dict, dict, dict]  # each only adds; a `Sight` reads its old form
+MIGRATIONS: list[Migration] = [dict] * 4  # each only adds; a `Sight` reads its old form
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -46,7 +46,7 @@ class SessionFile(Record):
     """A thought tree, as the log of the events that built it."""
 
     format: Literal["st-notebook-session"]
-    version: Literal[4]
+    version: Literal[5]
     id: str
     title: str
     events: tuple[Event, ...]

@@ -18,7 +18,7 @@ from .database import Unavailable
 from .store import Store
 
 FORMAT = "st-notebook-answers"
-MIGRATIONS: list[Migration] = [answers_v1.to_journal, dict, dict]  # `files/older/` reads the rest
+MIGRATIONS: list[Migration] = [answers_v1.to_journal, *[dict] * 3]  # `files/older/` does the rest
 VERSION = len(MIGRATIONS) + 1
 Body = dict[str, Any]
 

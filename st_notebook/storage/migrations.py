@@ -40,6 +40,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
     ),
     ("DROP TABLE IF EXISTS migrations",),
     (),  # events and journal entries have kinds that an older release can't read
+    (),  # likewise: a model's tests
 ]
 
 

@@ -74,6 +74,12 @@ class OnPage(Protocol):
 
     def remember(self, answered: Answered) -> None: ...
 
+    def add_to(self, cell: str, step: steps.Try) -> None:
+        """Takes one more step for a cell, which may have ended."""
+
+    def try_again(self, topic: str, run: Callable[[str], steps.Try]) -> None:
+        """Runs an approved run's tests, which the running cell has just laid out from memory."""
+
     def fresh_what_ifs(self) -> list[str]: ...
 
 

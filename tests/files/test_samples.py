@@ -31,7 +31,7 @@ def check(session):
     assert session.thoughts[-1].mode == "done"
 
 
-@pytest.mark.parametrize("name", ["session-v2.json", "session-v3.json", "session-v4.json"])
+@pytest.mark.parametrize("name", [f"session-v{n}.json" for n in (2, 3, 4, 5)])
 def test_session_json(name):
     session = load(SAMPLES / name)
     check(session)
@@ -48,6 +48,21 @@ def test_steps_in_a_saved_notebook(page, name):
     book = page(*("".join(cell["source"]) for cell in cells[1:]), host="vscode")
     check(current())
     assert book.python("print(requests)") == "[]\n"
+
+
+@pytest.mark.parametrize("name", ["tests-v5.ipynb", "tests-v5.json"])
+def test_a_models_tests(name):
+    session = load(SAMPLES / name)
+    assert [t.test.status for t in session.thoughts if t.test] == ["error", "ran", "ran"]
+    assert [option.verdict for option in session[2].proposals] == ["refuted", "supported"]
+    assert [f.code for f in session.check()] == ["unbacked"]
+
+
+def test_a_review_and_a_run_come_from_their_saved_notebook_with_no_model(page):
+    text = Path(shutil.copy(SAMPLES / "tests-v5.ipynb", "notebook.ipynb")).read_text("utf-8")
+    cells = ["".join(cell["source"]) for cell in json.loads(text)["cells"]]
+    book = page("", cells[2], cells[3].replace(" --run", ""), cells[4])
+    assert "Which builds count?" in book.shown(-1) and current()[3].test.status == "untried"
 
 
 @pytest.mark.filterwarnings("ignore:.*another pick")
@@ -72,7 +87,7 @@ def test_what_a_pick_saw_before_release_0_2(name):
 
 @pytest.mark.parametrize(
     "kept_in",
-    [*(f"store-v{n}.sql" for n in (2, 3, 4, 5)), *(f"answers-v{n}.json" for n in (2, 3, 4))],
+    [*(f"store-v{n}.sql" for n in range(2, 7)), *(f"answers-v{n}.json" for n in range(2, 6))],
 )
 def test_a_journal(page, store, kept_in):
     first = "%think new Latency"

@@ -32,7 +32,7 @@ def test_version_1_opens_whole():
 def test_exports_keep_to_the_published_schema():
     schema = json.loads((ROOT / "docs" / "session.schema.json").read_text())
     validator = jsonschema.Draft202012Validator(schema)
-    sample = json.loads((SAMPLES / "session-v4.json").read_bytes())
+    sample = json.loads((SAMPLES / "session-v5.json").read_bytes())
     validator.validate(sample)
     for seed in range(10):
         random_session(seed).export("s.json", force=True, history=seed % 2)
@@ -66,7 +66,7 @@ def test_a_file_loads_the_same_however_it_was_saved(encoding, newline):
         ('[{"thought": "One."},]', "not valid JSON"),
         (json.dumps(json.loads(SAMPLE))[:900], "cut off"),
         (SAMPLE.replace('"events": [', '"events": ' + "[" * 100_000), "too deeply"),
-        (changed(lambda d: d.update(version=5)), "version 5, newer"),
+        (changed(lambda d: d.update(version=6)), "version 6, newer"),
         (changed(lambda d: d.update(events=d["events"][1:3])), "no thought 1"),
         (changed(lambda d: d["events"][1].update(parents=["9"])), "Event 2 .* no thought 9"),
         (changed(lambda d: d["events"][1].update(number=1)), "can't follow"),

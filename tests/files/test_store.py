@@ -107,7 +107,7 @@ def _read_only(path):
     [
         (_corrupt, "not a database"),
         (_read_only, "readonly"),
-        (_changed_by("PRAGMA user_version = 6"), "newer st-notebook"),
+        (_changed_by("PRAGMA user_version = 7"), "newer st-notebook"),
         (_changed_by("PRAGMA application_id = 7"), "another program's"),
     ],
 )

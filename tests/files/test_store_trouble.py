@@ -211,7 +211,7 @@ def test_an_older_store_becomes_the_latest_version_and_leaves_no_copy(store, ver
         events = db.execute("SELECT * FROM events").fetchall()
     assert command("list").returncode == 0
     with closing(sqlite3.connect(store)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (5,)
+        assert db.execute("PRAGMA user_version").fetchone() == (6,)
         assert db.execute("SELECT * FROM events").fetchall() == events
     with closing(Store(new := store.parent.with_name("new.sqlite3"))) as made:
         made.sessions()
