@@ -14,7 +14,7 @@ import tempfile
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
@@ -33,7 +33,8 @@ from ..engine.identity import digest
 from ..engine.nodes import Proposal, Thought
 from ..engine.refs import find_proposal
 from ..engine.roads.result import Labels, Question
-from ..engine.steps import Pick
+from ..engine.runs.code import code_digest
+from ..engine.steps import Pick, Try
 from ..engine.text import summary
 from ..files import session_json
 from ..model.exchange import Requests
@@ -49,6 +50,7 @@ from ..whatif.rounds import as_number
 from ..whatif.worker import Worker
 from . import forks, magics, picks  # noqa: F401 - so that no road has to import them
 from .inside import Inside
+from .numbers import Numbers
 from .page_session import PageSession
 from .state import kernel_state
 
@@ -65,13 +67,21 @@ class _Compiler(CachingCompiler):
 
 
 class _Hook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
     def compute_format_data(self, result: Any) -> tuple[Message, Message]:
+        if _Publisher.is_heard:
+            print(repr(result))
         return {}, {}
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, *given: Any, **named: Any) -> None:
-        pass
+    is_heard = False  # so that what it is given goes to standard output
+
+    def publish(self, data: Any = None, *given: Any, **named: Any) -> None:
+        if self.is_heard and isinstance(data, dict) and data.keys() == {"text/plain"}:
+            print(data["text/plain"])
 
 
 class _Shell(InteractiveShell):
@@ -140,12 +150,18 @@ class Road:
         sys.path.insert(next(packages, 0), "")  # where a kernel has it
         self._application.init_extensions()
         self._application.init_code()
+        numbers = Numbers()
+        if self._job.tells_numbers:
+            sys.stdout = numbers
+            _Publisher.is_heard = True
         for at, cell in enumerate(self._job.cells):
+            numbers.cell = cell.number
             self._worker.begin_cell(at, self._new_claims())
             if (error := self._run_cell(cell)) and not cell.may_fail:
                 self._end(**_described(error, cell))
         self._worker.begin_cell(len(self._job.cells), self._new_claims())
-        self._end(**self._shown())
+        names = self._shell.user_ns, self._shell.user_ns_hidden
+        self._end(**self._shown(), numbers=self._job.tells_numbers and numbers.of(*names))
 
     def _run_cell(self, cell: Cell) -> BaseException | None:
         """A kernel runs every cell in an event loop. Ours starts late, since it can't be forked."""
@@ -199,6 +215,13 @@ class Road:
         several |= typed.reads_several(self._text, key.partition(" ")[0])
         several |= pick is not None and len(pick) != 1
         return Question(key, summary(question.text, 160), options, pick, several)
+
+    def result_of(self, code: str) -> Try | None:
+        """A model's test is no claim, so other roads keep its saved result. `check --run` won't."""
+        steps = (placed.step for saved in self.saved for placed in saved.steps)
+        same = (s for s in steps if isinstance(s, Try) and s.saw == code_digest(code))
+        found = None if self._job.asked.only_own else next(same, None)
+        return found and replace(found, ref=None)
 
     def rule_out(self, reason: str) -> NoReturn:
         self._end(ruled_out=reason or "No reason was given")

@@ -19,7 +19,7 @@ from ..page import references
 from ..page.answers import question_asked, request_of
 from ..page.built import BuiltSession
 from ..page.records import Basis, PlacedStep, Topic, is_lasting
-from ..page.steps import More, target_of
+from ..page.steps import Ask, More, target_of
 from ..storage.journal import Journal
 from .inside import Inside
 from .live import LivePage
@@ -85,7 +85,7 @@ class TopicFinder:
             if is_stale or next(again, None) or not thought.question.proposals:
                 step, spelt = replace(step, act="again"), replace(spelt, act="again")
         node = target_of(here.tree, spelt)
-        asked = request_of(node, step.act, step.hint)
+        asked = request_of(node, step.act, step.hint, step.plan)
         topic = self._find(asked, None, placed.basis, here.topics)
         if not topic and (old := older.topic_of_an_errand(step, node, self._journal.answers)):
             claimed = (t for its in self._journal.topics.values() for t in its.values())
@@ -94,6 +94,13 @@ class TopicFinder:
         topic = self._own(topic or self._new(asked, placed.basis, here.topics), None)
         step = replace(step, topic=topic.topic, asked=asked)
         return replace(placed, step=step, topic=topic.key), topic
+
+    def for_a_review(
+        self, placed: PlacedStep, step: Ask, here: BuiltSession
+    ) -> tuple[PlacedStep, Topic]:
+        topic = self._find(step.gist, None, placed.basis, here.topics)
+        topic = self._own(topic or self._new(step.gist, placed.basis, here.topics), None)
+        return replace(placed, step=Ask(gist=topic.topic), topic=topic.key), topic
 
     def _all(self, asked: str) -> list[Topic]:
         return [*reversed(self._journal.topics.get(asked, {}).values())]

@@ -1,7 +1,7 @@
 """The what-ifs on a live page: what each runs, how it shows, and when it goes stale."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -71,36 +71,42 @@ class WhatIfs:
 
     # Running
 
-    def run(self, asked: Asked, names: Mapping[str, Any]) -> Result:
-        editor, page, shell = self._editor, self._editor.page, get_ipython()
+    def cells_above(self) -> tuple[list[Cell], int, list[str]]:
+        """Those above the running one, with its own number, and any note on how they were found."""
+        editor, page = self._editor, self._editor.page
         with page.lock:
             run, view = page.touch(), editor.running and editor.running.view
             if view and run.cell.is_listed and "above" in view and editor.companion:
                 rewritten = editor.companion.as_rewritten
                 above = [Cell(n, id, rewritten(id, s, view), ok) for n, id, s, ok in view["above"]]
                 page.order.texts.update((cell.id or "", cell.source) for cell in above[:-1])
-                number, above, notes = above[-1].number, above[:-1], []
-            else:
-                mark = self._marks_as_run[run.id] = editor.as_run.mark()
-                number, above = (
-                    editor.running.number if editor.running else 0,
-                    editor.as_run.at(mark),
-                )
-                failed = ", ".join(str(cell.number) for cell in editor.as_run.at(mark, failed=True))
-                notes = [_AS_RUN + (failed and f" It left out those that raised: {failed}.")]
-            own = Cell(number, None, typed.above_a_what_if(run.cell.source))
-            job = Job(
-                cells=[cell for cell in (*above, own) if cell.source.strip()],
-                folder=getattr(shell, "starting_dir", "") or os.getcwd(),
-                asked=asked,
-                notebook=page.storage.notebook,
-                memory=remembered(map(page.saved_of, page.built.cells)),
-            )
+                return above[:-1], above[-1].number, []
+            mark = self._marks_as_run[run.id] = editor.as_run.mark()
+            failed = ", ".join(str(cell.number) for cell in editor.as_run.at(mark, failed=True))
+            note = _AS_RUN + (failed and f" It left out those that raised: {failed}.")
+            return editor.as_run.at(mark), editor.running.number if editor.running else 0, [note]
+
+    def job_for(self, cells: Iterable[Cell], asked: Asked) -> Job:
+        page = self._editor.page
+        return Job(
+            cells=[cell for cell in cells if cell.source.strip()],
+            folder=getattr(get_ipython(), "starting_dir", "") or os.getcwd(),
+            asked=asked,
+            notebook=page.storage.notebook,
+            memory=remembered(map(page.saved_of, page.built.cells)),
+        )
+
+    def run(self, asked: Asked, names: Mapping[str, Any]) -> Result:
+        page = self._editor.page
+        with page.lock:
+            above, number, notes = self.cells_above()
+            own = Cell(number, None, typed.above_a_what_if(page.touch().cell.source))
+            job = self.job_for([*above, own], asked)
             numbers = roads.numbers_in(page.here()) | self._variables(asked, names)
         progress = _Progress()
         try:
             done = rounds.run(
-                job, lambda: Supervised(job, _environment()), numbers, progress, notes
+                job, lambda: Supervised(job, starting_environment()), numbers, progress, notes
             )
         except BaseException as error:
             progress.clear()
@@ -157,11 +163,16 @@ class WhatIfs:
 
     # Staleness
 
+    def as_run_above(self, cell: str) -> list[Cell]:
+        """With no companion, those that this cell took, as they have since run."""
+        mark = self._marks_as_run.get(cell)
+        return self._editor.as_run.at(mark) if mark else []
+
     def _code_above(self, cell: str) -> list[str] | None:
         """None while the companion has yet to say how a cell reads."""
         order = self._editor.page.order
         if cell in self._marks_as_run:
-            return [each.source for each in self._editor.as_run.at(self._marks_as_run[cell])]
+            return [each.source for each in self.as_run_above(cell)]
         above = [*order.listed][: order.listed.get(cell, 0)]
         return [order.texts[id] for id in above] if all(id in order.texts for id in above) else None
 
@@ -197,7 +208,7 @@ class WhatIfs:
             self._marks, self._told = marks, companion.who
 
 
-def _environment() -> Mapping[str, str]:
+def starting_environment() -> Mapping[str, str]:
     """As the kernel was started. Cells may have changed it since, under the page's own picks."""
     is_a_kernel = type(get_ipython()).__name__ != "InteractiveShell"
     return psutil.Process().environ() if is_a_kernel else os.environ

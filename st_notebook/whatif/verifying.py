@@ -1,0 +1,111 @@
+"""Tries a review's fork: its first option must give the numbers of the code as it stands."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import compress
+
+from ..engine.errors import ThinkError
+from ..engine.text import plural
+from ..model.exchange import StoppedError
+from ..model.keys import is_secret
+from ..page.forking import Fork, OptionTrial, Trial, gives_numbers
+from .channel import Message
+from .gathering import Gathering
+from .job import Cell, Job
+from .running import Supervised
+from .wants import Want
+
+State = Mapping[str, str]  # `notebook/numbers.py` makes it
+_MOVES_SHOWN = 3
+_SCALAR = re.compile(r"-?[\d.]+(e[-+]\d+)?|True|False|nan")
+
+
+class Verifier:
+    """For one state of the notebook. `job` has its cells."""
+
+    def __init__(
+        self, job: Job, environment: Mapping[str, str], is_stopped: Callable[[], bool]
+    ) -> None:
+        self._all, self._is_stopped = job.cells, is_stopped
+        self._needed = gives_numbers([cell.source for cell in job.cells])
+        self._job = replace(job, cells=[*compress(job.cells, self._needed)], tells_numbers=True)
+        self._environment = {n: v for n, v in environment.items() if not is_secret(n, v)}
+        self._today: State | None = None
+
+    def trial(self, name: str, fork: Fork) -> Trial:
+        """`fork.cell` counts among the job's cells."""
+        today = self._today = self._today or self._as_it_stands()
+        cells, old, at = [*self._job.cells], self._all[fork.cell], sum(self._needed[: fork.cell])
+        new = (Cell(old.number, f"{name}-{n}", its) for n, its in enumerate(fork.new_cells))
+        cells[at : at + 1] = [*new, old._replace(source=fork.source)]
+        job = replace(self._job, cells=cells)
+        ends = self._ends(job, [Want({name: (label,)}, "stay") for label in fork.labels])
+        by_label = {end["picks"][name][0]: end for end in reversed(ends) if name in end["picks"]}
+        if not (first := by_label.get(fork.labels[0])):
+            return Trial("That line never runs, so it decides nothing.")
+        if error := _error(job, first):
+            return Trial(f"With its first option, the notebook fails. {error}")
+        differing = _differing(today, first["numbers"])
+        unsteady = _differing(today, self._as_it_stands()) if differing else []
+        if differing := [key for key in differing if key not in unsteady]:
+            moves = _moves(today, first["numbers"], differing)
+            return Trial(f"Its first option doesn't give today's numbers: {moves}.")
+        steady = {key: value for key, value in today.items() if key not in unsteady}
+        if not steady:
+            return Trial("No number is the same in two plain runs, so nothing can be compared.")
+        said = f"Gives today's numbers ({plural(len(steady), 'value')} compared)"
+        said += f", but for {', '.join(unsteady[:4])}, which vary by run" if unsteady else ""
+        others = (_other(job, label, by_label.get(label), steady) for label in fork.labels[1:])
+        options = (OptionTrial(fork.labels[0], True, f"{said}."), *others)
+        works = any(option.has_run for option in options[1:])
+        return Trial("" if works else "No other option runs.", options)
+
+    def _as_it_stands(self) -> State:
+        (end, *_) = self._ends(self._job, [Want({}, "stay")])
+        if error := _error(self._job, end):
+            raise ThinkError(f"As it stands, with no keys or network, the notebook fails. {error}")
+        return dict(end["numbers"])
+
+    def _ends(self, job: Job, wants: Sequence[Want]) -> list[Message]:
+        ends = []
+        with closing(Supervised(job, self._environment)) as supervised:
+            try:
+                for message in supervised.run(wants):
+                    ends += [message] if message["type"] == "road" else []
+                    if self._is_stopped():
+                        raise StoppedError("Stopped.")
+            except InterruptedError:
+                raise ThinkError("Its own process was killed.", "io") from None
+        return ends
+
+
+def _other(job: Job, label: str, end: Message | None, today: State) -> OptionTrial:
+    if end is None or (error := _error(job, end)):
+        return OptionTrial(label, False, error if end else "It was not reached.")
+    moves = _moves(today, end["numbers"], _differing(today, end["numbers"]))
+    return OptionTrial(
+        label, True, f"Runs: {moves}." if moves else "Runs, with no change in those."
+    )
+
+
+def _error(job: Job, end: Message) -> str:
+    error = Gathering(job).error_in(end)
+    return f"{error}{': ' + end['message'] if end.get('message') else ''}" if error else ""
+
+
+def _differing(was: State, now: State) -> list[str]:
+    return [key for key, value in was.items() if now.get(key) != value]
+
+
+def _moves(was: State, now: State, keys: Sequence[str]) -> str:
+    """The latest numbers first, since results come last."""
+    numbers = [key for key in reversed(keys) if _SCALAR.fullmatch(was[key]) and key in now]
+    said = [f"{key} {_short(was[key])} → {_short(now[key])}" for key in numbers[:_MOVES_SHOWN]]
+    others = [key for key in reversed(keys) if key not in numbers][:_MOVES_SHOWN]
+    return "; ".join(said) or (f"it changes {', '.join(others)}" if others else "")
+
+
+def _short(value: str) -> str:
+    return f"{float(value):.4g}" if "." in value and _SCALAR.fullmatch(value) else value[:20]
