@@ -1,12 +1,10 @@
 """Runs a `%%think` cell."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from IPython.core.getipython import get_ipython
-
-from ..engine.errors import ThinkError, quoted, suggest
+from ..engine.errors import ThinkError
 from ..engine.events import Plan
 from ..engine.findings import findings_of
 from ..engine.grammar.cells import read_cell
@@ -16,8 +14,6 @@ from ..engine.planning import Outcome
 from ..engine.steps import Write
 from ..engine.text import named, summary
 from ..model import Run
-from ..model.prose import code_in
-from ..model.run import work_of
 from ..model.work import hand_over
 from ..page.clicks import has_the_text, offered
 from ..page.references import label_then, option_in
@@ -25,28 +21,19 @@ from ..page.renaming import renamed
 from ..page.saved import memory_of
 from ..session.claims import claim_from
 from ..session.evidence import snapshots
+from ..whatif.trying import check_unattended
+from .given import Names, variable, variables_of
 from .host import in_notebook
 from .inside import Inside
 from .page_session import PageSession
+from .sent import code_to_send, show_what_is_sent
 from .state import KernelState
 
-Names = Mapping[str, Any]
 _FINDINGS_SHOWN = ("strategy", "rethinking", "undecided")
 
 
 class ShownError(ThinkError):
     """The cell's figure already says this, and will stop saying it once the run goes on."""
-
-
-def variable(names: Names, name: str) -> Any:
-    if not name.isidentifier():
-        raise ThinkError(f"{quoted(name)} is not a name. Assign it to a variable, and give that.")
-    if name not in names:
-        own = [known for known in names if not known.startswith("_")]
-        advice = suggest(name, own)
-        near = advice if advice.startswith("Did") else "Run the cell that sets it first."
-        raise ThinkError(f"There is no variable {quoted(name)}. {near}")
-    return names[name]
 
 
 def run_cell(state: KernelState, names: Names, line: str, body: str) -> None:
@@ -128,19 +115,40 @@ def _filled(text: str, names: Names) -> str:
 
 def _hand_over(state: KernelState, names: Names, step: Write, asked: Plan) -> None:
     log, model = state.log, state.runs.model
-    is_shown = model or all(name in names for name in asked.variables)
-    variables = {name: variable(names, name) for name in asked.variables} if is_shown else None
+    is_shown = model or asked.runs_tests or all(name in names for name in asked.variables)
+    variables = prepare(state, names, asked) if is_shown else None
+    thought, notes = _write(state, lambda: hand_over(log, step, model, variables))
+    if thought and thought.plan and asked.runs_tests:
+        state.runs.approve(thought.plan)
+        try_again(state, thought.plan)
     with log.lock:
-        thought, notes = _write(state, lambda: hand_over(log, step, model, variables))
+        thought = thought and log.tree.cells.get(thought.wording.cell or "", thought)
         run = state.runs.hand_over(log, thought) if thought and model else None
     if model is None:
         notes.append("The model's answers are remembered; no model is connected.")
     attend(state, [run] if run else [], notes)
 
 
-def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -> None:
-    """Draws live until the runs rest. A failure or an interrupt stops Run All, in one line."""
-    interrupted = False
+def prepare(state: KernelState, names: Names, plan: Plan) -> dict[str, Any]:
+    """Checks a cell's flags for a model before anything is asked, and gives what it is shown."""
+    variables_of(plan, names)
+    if plan.runs_tests and not Inside.road:
+        check_unattended("--run")
+    if plan.sees_code and not Inside.road:
+        state.runs.code = code_to_send(state.what_ifs.cells_above()[0])
+        show_what_is_sent(state.runs.code)
+    return state.runs.shown_by(plan)
+
+
+def try_again(state: KernelState, plan: Plan | None) -> None:
+    try:
+        state.runs.try_again(state.log, plan)
+    except KeyboardInterrupt:
+        raise ThinkError("Interrupted, so that test has no result.") from None
+
+
+def wait_for(state: KernelState, runs: Sequence[Run]) -> bool:
+    """True if it was interrupted."""
     try:
         if any(run.state == "running" for run in runs):
             state.blocking = True
@@ -148,11 +156,22 @@ def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -
         for run in runs:
             run.wait()
     except KeyboardInterrupt:
-        interrupted = True
         for run in runs:
             run.stop()
+        return True
     finally:
         state.blocking = False
+    return False
+
+
+def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -> None:
+    """Draws live until the runs rest. A failure or an interrupt stops Run All, in one line.
+
+    A cell that a click wrote doesn't wait, or the next click would have to.
+    """
+    if (cell := state.page.run) and cell.is_for_a_click:
+        runs = [run for run in runs if run.state != "running"]
+    interrupted = wait_for(state, runs)
     halted = [run for run in runs if run.state == "failed" or interrupted]
     # A figure says for itself that a run is paused, and for only as long as it is.
     quiet = ("done", "waiting") if in_notebook() else ("done",)
@@ -162,25 +181,12 @@ def attend(state: KernelState, runs: Sequence[Run], notes: Sequence[str] = ()) -
         if run not in halted and run.state not in quiet
     ]
     if not halted:
-        show(state, None, [*notes, *lines, *_write_tests(state, runs)])
+        show(state, None, [*notes, *lines])
         return
     problem = f"{halted[0].message} The tree is kept, and %think resume goes on."
     can_be_mended = in_notebook() and not state.editor.is_nested
     show(state, None, [*notes, *lines], problem if can_be_mended else "")
     raise (ShownError if can_be_mended else ThinkError)(problem)
-
-
-def _write_tests(state: KernelState, runs: Sequence[Run]) -> list[str]:
-    """A test that has just come goes into a new cell. Only the person ever runs it."""
-    thought, shell = state.log.tree.newest, get_ipython()
-    for run in (run for run in runs if run.state == "done" and run.tokens):
-        errand, root = work_of(run).errand, work_of(run).root
-        kind = errand.act if errand else root and root.plan and root.plan.name
-        if kind == "test" and thought and shell and (code := code_in(thought.text)):
-            who = summary(thought.author, 60)
-            shell.set_next_input(f"# {who} wrote this test. Read it before you run it.\n{code}")
-            return ["The test is in the next cell. It has not been run."]
-    return []
 
 
 def show(

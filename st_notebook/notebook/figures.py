@@ -7,6 +7,8 @@ from ..engine import events as ev
 from ..engine.doubts import Doubt, doubts_of
 from ..engine.log import Past
 from ..engine.nodes import Proposal, Thought
+from ..engine.runs.results import subject_of
+from ..engine.runs.trying import is_untried
 from ..engine.steps import Confirm, Score
 from ..engine.text import printable
 from ..engine.tree import Tree
@@ -17,6 +19,8 @@ from ..render.look import DARK, tags
 from ..render.outline import to_text
 from ..render.picture import picture
 from ..render.prose import plain
+from ..render.tests import STYLE as TEST_STYLE
+from ..render.tests import test_html, tests_text
 from ..render.view import Item, View, closed_up, is_plain, view_around, view_of
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -46,10 +50,12 @@ class Figure:
     is_styled: bool = True
     has_failed: bool = False  # that claim
     status: str = ""  # of a model's run
+    tests: Sequence[Thought] = ()  # that the cell wrote or tried
 
     @property
     def words(self) -> str:
-        return "\n".join(filter(None, [self.status, *self.doubts, self.text, self.backing]))
+        parts = [self.status, *self.doubts, self.text, self.backing, tests_text(self.tests)]
+        return "\n".join(filter(None, parts))
 
     def bundle(self, notes: Sequence[str] = (), hint: str = "") -> dict[str, str]:
         said = "".join(
@@ -69,6 +75,8 @@ class Figure:
             colour = f";{_ALARM}" if self.has_failed else ""
             body += f'<div style="font-size:12px{colour}">{plain(self.backing)}</div>'
         style = f"<style>{style}</style>" if self.is_styled else ""
+        if self.tests:
+            said = f"<style>{TEST_STYLE}</style>{''.join(map(test_html, self.tests))}{said}"
         tip = hint and f'<div class="stn-line">{_quiet(hint)}</div>'
         classes = "stn-out tex2jax_ignore mathjax_ignore"
         return {
@@ -116,13 +124,24 @@ class Figures:
         steps = [each for each in result.steps if each.session == session.key and not each.error]
         events = session.history.events[steps[0].own.start : steps[-1].end] if steps else []
         if not (events := [event for event in events if not isinstance(event, ev.Flagged)]):
-            return None
+            is_asked = steps and steps[-1].request
+            return Figure("The model has yet to answer this.") if is_asked else None
         if self._past is None or self._past.log is not session.history:
             self._past = Past(session.history)
         tree = self._past.at(steps[-1].end).tree
-        figure = _figure_of(events, tree, result)
+        written = dict.fromkeys(e.number for e in events if isinstance(e, ev.Wording) and e.test)
+        tests = [t for t in map(tree.thoughts.get, written) if t and t.test]
+        now = session.tree.thoughts  # a cell further down may have tried one, and shows it
+        shown = [t for t in tests if not is_untried(t) or is_untried(now.get(t.number, t))]
+        if tests and all(ev.subject(event) in written for event in events):
+            figure = Figure(
+                f"Thought {tests[-1].ref} is a test of {subject_of(tests[-1]).ref}.", tests=shown
+            )
+        else:
+            standing = [test for test in shown if test.state != "revised"]
+            figure = replace(_figure_of(events, tree, result), tests=standing)
         about = session.tree.thoughts.get(ev.subject(events[-1]) or 0)
-        self.following.discard(result.cell.id)
+        (self.following.add if tests else self.following.discard)(result.cell.id)
         if about and isinstance(events[-1], ev.Wording) and about.mode == "done":
             # A confirmation, a refutation or a new pick may come further down.
             doubts = [f"In doubt. {printable(doubt.text)}" for doubt in doubts_of(about)[:5]]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn, Protocol
 
 from ..engine.nodes import Proposal, Thought
+from ..engine.steps import Try
 from ..page.saved import Saved
 
 
@@ -15,6 +16,8 @@ class Road(Protocol):
 
     @property
     def keeps_evidence(self) -> bool: ...
+
+    def result_of(self, code: str) -> Try | None: ...
 
     def read(self, session: Any, name: str, question: Thought, several: bool) -> list[Proposal]: ...
 

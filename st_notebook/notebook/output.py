@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
+from ..engine.runs.trying import is_untried
 from ..engine.text import printable
 from ..model.run import runs_of
 from ..render.outline import to_text
 from ..render.tables import RenderedTable
+from ..render.tests import tests_text
 from ..render.view import view_of
 from ..session.api import session_of
 from ..storage.session_log import SessionLog
@@ -83,7 +85,10 @@ class CellOutput:
             thought = log.tree.thoughts.get(focus or 0)
             if not in_notebook():
                 outline = to_text(view_of(log.tree, thought, budget=14, reach=5))
-                print(*map(printable, lines), outline, sep="\n")
+                tests = (t for t in log.tree.thoughts.values() if log.tree.handed and is_untried(t))
+                print(
+                    *map(printable, lines), outline, *filter(None, [tests_text([*tests])]), sep="\n"
+                )
                 return
             result = editor.page.built.cell(run.id) if run and log.on_page else None
             figure = editor.outputs.figures.of(editor.page.built, result) if result else None

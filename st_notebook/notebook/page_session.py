@@ -4,7 +4,7 @@ It moves only by events, so the workbench's slider and the store see what happen
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -17,6 +17,9 @@ from ..engine.log import Log
 from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.refs import find_question
+from ..engine.runs.code import code_in
+from ..engine.runs.plans import Planner
+from ..engine.runs.trying import test_at
 from ..engine.tool.arguments import ToolCall
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
@@ -28,7 +31,7 @@ from ..page.built import Built, BuiltSession, StepResult
 from ..page.clicks import marks_of
 from ..page.edits import edits_for
 from ..page.records import Basis, Click, Entry, PlacedStep
-from ..page.steps import Begin, More, PageStep, mark_of, picks_in, refs_of
+from ..page.steps import Ask, Begin, More, PageStep, mark_of, picks_in, refs_of
 from ..storage.backends import FileBackend
 from ..storage.earlier import standing
 from ..storage.session_log import SessionLog, new_header
@@ -237,7 +240,7 @@ class PageSession(SessionLog):
                 tree, next(iter(refs_of(references.follow(tree, placed)[0])), None)
             )
 
-    def ask(self, step: steps.Write | More, basis: Basis) -> Outcome:
+    def ask(self, step: steps.Write | More | Ask, basis: Basis) -> Outcome:
         with self.lock:
             placed, notes = self._placed(PlacedStep(step=step, basis=basis))
             is_known = bool(self.page.storage.notebook) or isinstance(
@@ -247,6 +250,8 @@ class PageSession(SessionLog):
             finder = TopicFinder(self.page, self.journal, is_known, self._topics_given)
             if isinstance(step, More):
                 placed, topic = finder.for_an_errand(placed, step, here)
+            elif isinstance(step, Ask):
+                placed, topic = finder.for_a_review(placed, step, here)
             else:
                 placed, topic = finder.for_a_run(placed, cast(steps.Write, placed.step), here)
             outcome = self._outcome(placed, notes)
@@ -256,6 +261,37 @@ class PageSession(SessionLog):
                 self.take(imported)
             self.sync()
             return outcome
+
+    def test_for(self, ref: str) -> Thought:
+        with self.lock:
+            placed, _ = self._placed(PlacedStep(step=More(ref=ref)))
+            tree = self.page.here().session(self.key).tree
+            return test_at(tree, refs_of(references.follow(tree, placed)[0])[0])
+
+    def try_again(self, topic: str, run: Callable[[str], steps.Try]) -> None:
+        while code := self._code_to_try(topic):
+            self.take(replace(run(code), topic=topic))
+        with self.lock:
+            self.page.touch().drop_earlier_tries()
+            self.sync()
+
+    def _code_to_try(self, topic: str) -> str:
+        with self.lock:
+            tree = self.page.here().session(self.key).tree
+            own = (
+                Planner(tree, t, t.plan) for t in tree.handed if t.plan and t.plan.topic == topic
+            )
+            due = (task.at for planner in own for task in planner.tasks if task.kind == "try")
+            return next((code_in(tree.node(ref).text) for ref in due), "")
+
+    def add_to(self, cell: str, step: steps.Try) -> None:
+        page = self.page
+        if page.run and page.run.id == cell:
+            self.take(step)
+        elif result := page.built.cell(cell):
+            placed = PlacedStep(step=step, into=None if result.session == self.key else self.key)
+            page.order.put(replace(result.cell, steps=(*result.cell.steps, placed)))
+        self.sync()
 
     def _placed(self, placed: PlacedStep) -> tuple[PlacedStep, list[str]]:
         page, run, step = self.page, self.page.touch(), placed.step

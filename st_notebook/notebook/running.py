@@ -136,6 +136,21 @@ class CellRun:
         self._lines[len(self.steps)] = line, typed.with_saw(line, saw)
         return replace(placed, step=replace(step, seen=ev.Sight(digest=saw)))
 
+    def approved(self, ref: str, now: str) -> str:
+        """The digest of the code that a `try` with no `--saw` stands for: what it first ran."""
+        kept = [sight.digest for key, sight in self.cell.memory.saw if key == "try"]
+        saw = next(iter(kept[sum(key == "try" for key, _ in self._saw.values()) :]), now)
+        if self.cell.is_listed and (line := typed.line_trying(self.cell.source, ref)):
+            self._lines[len(self.steps)] = line, typed.with_saw(line, saw)
+        else:
+            self._saw[len(self.steps)] = "try", ev.Sight(digest=saw)
+        return saw
+
+    def drop_earlier_tries(self) -> None:
+        """Any that are left over gave last time's results."""
+        if self.before and any(isinstance(old.step, steps.Try) for old in self.earlier[:1]):
+            self.before = replace(self.before, steps=self.before.steps[: len(self.steps)])
+
     def with_picks_read(self, placed: PlacedStep, here: BuiltSession) -> PlacedStep:
         """A conclusion, or its confirmation, keeps the picks that its words were written under."""
         kept = {read.name: read for read in self.cell.memory.written_under}

@@ -5,18 +5,22 @@ that Run All makes no request, a cell that merely repeats itself after a restart
 that had been left unfinished.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from weakref import WeakSet
 
 from ..engine.errors import ThinkError
-from ..engine.nodes import Node, Thought, with_ancestors
+from ..engine.events import Plan
+from ..engine.nodes import Node, Thought
 from ..engine.runs.plans import Errand
 from ..model import Model, Run
 from ..model.run import runs_of, shown_run, wake, work_of
+from ..model.situation import CODE
 from ..model.work import basis_of, work_on
+from ..page.answers import plan_of_an_errand
 from ..page.records import Basis
 from ..storage.session_log import SessionLog
+from .given import try_code, variables_of
 from .page_session import PageSession
 from .topics import NO_MODEL
 
@@ -24,7 +28,9 @@ from .topics import NO_MODEL
 class Runs:
     def __init__(self, names: Callable[[], Mapping[str, Any]]) -> None:
         self.model: Model | None = None
+        self.code = ""  # the notebook's, as the latest `--code` took it
         self._names = names
+        self._approved: set[str] = set()  # the topics whose cells said `--run`, in this kernel
         self._started: WeakSet[Run] = WeakSet()
 
     def require_model(self) -> Model:
@@ -36,18 +42,30 @@ class Runs:
     def going(log: SessionLog) -> list[Run]:
         return [run for run in runs_of(log) if run.state == "running"]
 
-    def _variables(self, thoughts: Iterable[Thought]) -> dict[str, Any]:
-        names = self._names()
-        plans = (t.plan for t in sorted(thoughts, key=lambda thought: thought.number) if t.plan)
-        return {name: names[name] for plan in plans for name in plan.variables if name in names}
+    def shown_by(self, plan: Plan | None) -> dict[str, Any]:
+        names, code = self._names(), {CODE: self.code} if plan and plan.sees_code else {}
+        return {
+            name: names[name] for name in (plan.variables if plan else ()) if name in names
+        } | code
 
-    def basis_for(self, node: Node | None) -> Basis:
-        """Of an errand, which is shown the data of every handover above it."""
-        return basis_of(self.model, self._variables(with_ancestors(node.thought) if node else ()))
+    def basis_for(self, node: Node | None, plan: Plan | None = None) -> Basis:
+        """Of an errand."""
+        return basis_of(self.model, self.shown_by(plan_of_an_errand(node, plan)))
 
     def _new(self, log: SessionLog, node: Node, errand: Errand | None = None) -> Run:
-        variables = self._variables(with_ancestors(node.thought) if errand else [node.thought])
-        return Run(work_on(log, node, errand), self.require_model(), variables)
+        plan = plan_of_an_errand(node, errand.plan) if errand else node.thought.plan
+        tester = try_code if plan and plan.topic in self._approved else None
+        return Run(work_on(log, node, errand), self.require_model(), self.shown_by(plan), tester)
+
+    def approve(self, plan: Plan) -> None:
+        self._approved.add(plan.topic)
+
+    def try_again(self, log: PageSession, plan: Plan | None) -> None:
+        """Call it without the lock, since a test takes a while."""
+        if plan and plan.runs_tests and plan.topic in self._approved:
+            log.try_again(
+                plan.topic, lambda code: try_code(code, variables_of(plan, self._names()))
+            )
 
     def _start(self, run: Run) -> Run:
         self._started.add(run)
@@ -66,7 +84,7 @@ class Runs:
         return self._start(self._new(log, root)) if root and planner and planner.tasks else None
 
     def go_on_from(self, log: PageSession, question: Thought) -> None:
-        """After a person's pick."""
+        """After a person's pick, or a test's result."""
         cell = log.page.run if log.page.started else None
         for root in list(log.tree.handed):
             if not work_on(log, root).goes_on_from(question):

@@ -26,9 +26,11 @@ from ..workbench.frames import Data
 from . import forks
 from .dock import Dock
 from .editor import Editor, Page
+from .given import tables_in
 from .host import in_notebook, is_within_a_cell, running_cell
 from .output import CellOutput
 from .page_session import PageSession
+from .reviews import Reviews
 from .runs import Runs
 from .watch import Watcher
 from .what_ifs import WhatIfs
@@ -45,7 +47,8 @@ class KernelState:
         self.store = Store(default_path())
         self.editor = Editor(self.store, self._new_session, self._after_a_move)
         self.what_ifs = WhatIfs(self.editor)
-        self.editor.on_change = self.what_ifs.keep_up
+        self.reviews = Reviews(self.editor, self.what_ifs)
+        self.editor.on_change = self._keep_up
         self.is_loaded = False  # the extension
         self.names: Mapping[str, Any] = {}
         self.runs = Runs(lambda: self.names)
@@ -120,6 +123,7 @@ class KernelState:
     def _panel(self) -> Data:
         return {
             "model": self.runs.model and summary(self.runs.model.name, 40),
+            "tables": tables_in(self.names) if self.runs.model else [],
             "blocking": self.blocking,
             "problems": self.editor.unmarked_problems()[:_PROBLEMS_SHOWN],
         }
@@ -134,6 +138,10 @@ class KernelState:
             self.remote.forward(log, new)
         if not events and self.page.started is None and not self.runs.going(log):
             self.editor.flush()  # a run in the background has come to rest
+
+    def _keep_up(self) -> None:
+        self.what_ifs.keep_up()
+        self.reviews.keep_up()
 
     def _after_a_move(self) -> None:
         for output in list(self._outputs.values()):
@@ -197,6 +205,7 @@ class KernelState:
                 run.stop()
             if log.writer:  # a request that ends late must not write to a row that has moved on
                 log.writer.close()
+        self.reviews.close()
         self._dock.close()
         self.editor.close()
         self.store.close()

@@ -51,20 +51,6 @@ def test_the_next_thought_does_not_follow_an_objection(page, connect, aside):
     assert current().thoughts[-1].branch == "main"
 
 
-@pytest.mark.parametrize("asking", ["%think test way.cache", "%%think --auto test\nIs it quick?"])
-def test_a_test_is_written_into_a_cell_once_and_never_run(shell, connect, asking):
-    written = []
-    shell.ipython.set_next_input = written.append
-    try:
-        assert "has not been run" in shell.run_all([connect, ASK, asking])
-        shell.restart()
-        shell.run_all([connect, ASK, asking])
-    finally:
-        del shell.ipython.set_next_input
-    assert written == ["# m wrote this test. Read it before you run it.\nopen('was-run', 'w')"]
-    assert not Path("was-run").exists()
-
-
 def test_more_options_sees_the_data_and_gives_the_bar_back(page, chat, connect):
     book = page(connect, "minutes = [38, 41]", "%%think --auto --with minutes\nHow?")
     for message in ("First.", "Second."):

@@ -6,11 +6,12 @@ from ...engine.grammar.flags import Parsed, parse
 from ...engine.text import checked
 from ...page import typed
 from ...render.tables import simple_table
-from ..cells import Names, show
+from ..cells import show
+from ..given import Names
 from ..inside import Inside
 from ..output import tabulate
 from ..state import KernelState
-from . import agents, deciding, models, sessions, what_if
+from . import agents, deciding, models, review, sessions, what_if
 from .verb import Request, Verb
 
 
@@ -33,6 +34,7 @@ VERBS = {
         *deciding.VERBS,
         *what_if.VERBS,
         *models.VERBS,
+        *review.VERBS,
         *agents.VERBS,
         Verb("help", "[VERB]", "Show this, or one verb's flags", _help),
     )

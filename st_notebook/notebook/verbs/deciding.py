@@ -14,7 +14,8 @@ from ...page.steps import Require
 from ...render.tables import scores_table
 from ...session import scoring
 from ...storage.session_log import SessionLog
-from ..cells import attend, show, variable
+from ..cells import attend, show
+from ..given import variable
 from ..output import say, tabulate
 from ..state import KernelState
 from ..watch import proposal_in

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...engine.errors import ThinkError, quoted
 from ...engine.grammar.flags import Flag, Parsed, prose, words
-from ..cells import Names
+from ..given import Names
 from ..state import KernelState
 
 
