@@ -9,6 +9,7 @@ export interface Edit {
   source: string | null;
   was: string | null;
   after: string | null;
+  before: string | null;
   run: boolean;
 }
 

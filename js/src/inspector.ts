@@ -3,6 +3,7 @@
 import { button, h, icon } from "./dom";
 import type { Detail, Kernel } from "./model";
 import { Readers } from "./readers";
+import { TestButtons } from "./tests";
 
 export class Inspector {
   private text = h("div", { class: "stn-detail", tabindex: "0", "aria-live": "polite" });
@@ -17,6 +18,7 @@ export class Inspector {
     this.kernel.decide("errand", { act: this.detail?.again, ref: this.detail?.ref, hint: "" }),
   );
   private readers: Readers;
+  private testing: TestButtons;
   private picker: HTMLElement;
   private detail: Detail | null = null;
   readonly el: HTMLElement;
@@ -29,6 +31,7 @@ export class Inspector {
     const pickAndClose = async () => (await pick(this.detail?.ref ?? "")) && close();
     this.picker = button("Pick this", pickAndClose, "stn-primary");
     this.readers = new Readers(kernel);
+    this.testing = new TestButtons(kernel);
     this.el = h(
       "section",
       { class: "stn-inspector", "aria-label": "Inspector" },
@@ -39,6 +42,7 @@ export class Inspector {
         "div",
         { class: "stn-actions" },
         this.picker,
+        this.testing.el,
         this.confirm,
         this.again,
         this.leader,
@@ -62,6 +66,7 @@ export class Inspector {
       ({ options, picks }) =>
         options.some(({ ref }) => ref === detail.ref) && picks[0] !== detail.ref,
     );
+    this.testing.draw(detail.test);
     this.confirm.hidden = !detail.stale;
     this.again.hidden = !(detail.again && this.kernel.panel.model);
     this.readers.draw(detail.readers);

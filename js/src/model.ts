@@ -78,12 +78,28 @@ export interface Question {
   earlier: { question: string; labels: string; reason: string; refs: string[] } | null;
 }
 
+/** A model's test. A click says which code it `saw`. */
+export interface Test {
+  ref: string;
+  saw: string;
+  isTried: boolean;
+}
+
+export interface Untried extends Test {
+  claim: string; // HTML, as is the next
+  code: string;
+  mends: string; // what was wrong with the one before
+  variables: string[];
+  others: number;
+}
+
 export interface Detail {
   ref: string;
   html: string;
   cell: string;
   stale: boolean;
   again: "again" | "more" | null; // the act that asks the model for it again
+  test: Test | null;
   readers: Reader[];
   folded: boolean | null;
 }
@@ -115,6 +131,8 @@ export interface Panel {
   caption: string;
   away: boolean;
   run: { state: string; message: string; spent: string } | null;
+  untried: Untried | null;
+  tables?: string[];
   undone?: { message: string; offer: string | null };
   problems?: string[];
   model?: string | null;
@@ -137,6 +155,7 @@ export class Habits {
   scale: number | null = null; // of the cards
   screens = 1; // that the map may fill
   touched = 0; // when a person last moved or typed here
+  isFollowing = false; // their last act was a click here
   drafts = new Map<string, string>();
 }
 
@@ -200,6 +219,7 @@ export class Kernel {
     const next = this.deciding.then(async () => {
       const companion = this.companion;
       this.el.ariaBusy = "true";
+      if (this.panel.blocking) companion?.interrupt(); // or the click would wait for the model
       try {
         const reply = await this.send(command, args, companion?.cells(), session);
         if (reply?.edits?.length) await companion?.apply(reply.edits);

@@ -9,6 +9,7 @@ import { Footer } from "./footer";
 import { Habits, Kernel, type Model } from "./model";
 import { ErrandBar, RunBar } from "./partner";
 import { Stage } from "./stage";
+import { TestBar } from "./tests";
 import { Toolbar } from "./toolbar";
 import { WritingBar } from "./writing";
 
@@ -28,9 +29,10 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   const stage = new Stage(kernel, habits, el, () => update(), ended.signal);
   const top = new Toolbar(kernel, stage);
   const foot = new Footer(kernel, (still) => stage.holdStill(still));
-  const run = new RunBar(kernel);
+  const run = new RunBar(kernel, habits);
   const bars = [
     run,
+    new TestBar(kernel),
     new AgentBar(kernel, habits),
     new RunAgainBar(kernel),
     new UndoBar(kernel),
@@ -53,6 +55,17 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
   root.addEventListener("focusin", ({ target }) => {
     (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
   });
+  root.addEventListener("click", () => {
+    habits.isFollowing = true;
+  });
+  for (const type of ["wheel", "touchmove", "keydown", "pointerdown"])
+    window.addEventListener(
+      type,
+      () => {
+        habits.isFollowing = false;
+      },
+      { capture: true, passive: true, signal: ended.signal },
+    );
   root.addEventListener(
     "keydown",
     (event) => {
@@ -75,6 +88,7 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     const focused = root.querySelector<HTMLElement>(":focus");
     // The stage gets what room the bars leave, and the toolbar tells what the stage shows.
     for (const part of [foot, ...bars, stage, top]) part.update();
+    run.stayInView();
     if (focused) keepFocus(focused, stage.view);
   };
   const end = () => {

@@ -44,22 +44,25 @@ export class WritingBar {
 
   private async write(way: string): Promise<void> {
     const { kernel } = this;
-    const { companion } = kernel;
     await this.stage.settled; // a selection may still be on its way
-    const ref = kernel.panel.writing?.ref;
-    const cell = await kernel.consult<{ line: string; after: string }>("write", { ref, way });
-    if (!cell) return;
-    if (companion) {
-      await companion.compose(cell.line, cell.after);
-      if (way === "ask")
-        kernel.tell("Write the question, then each option on a line that starts with “- ”.");
-      return;
-    }
-    try {
-      await navigator.clipboard.writeText(`${cell.line}\n`);
-      kernel.tell(`Copied ${cell.line}. Paste it into a new cell, and write under it.`);
-    } catch {
-      kernel.tell(`This page may not use the clipboard. Start a cell with: ${cell.line}`, true);
-    }
+    await startCell(kernel, "write", { ref: kernel.panel.writing?.ref, way });
+    if (way === "ask" && kernel.companion)
+      kernel.tell("Write the question, then each option on a line that starts with “- ”.");
+  }
+}
+
+/** Puts what the kernel gives into a new cell, or else on the clipboard. It is not run. */
+export async function startCell(kernel: Kernel, command: string, args: object): Promise<void> {
+  const { companion } = kernel;
+  const cell = await kernel.consult<{ line: string; after: string }>(command, args);
+  if (!cell) return;
+  if (companion) return companion.compose(cell.line, cell.after);
+  const isCode = cell.line.includes("\n");
+  try {
+    await navigator.clipboard.writeText(`${cell.line}\n`);
+    if (isCode) kernel.tell("Copied the code. Paste it into a new cell.");
+    else kernel.tell(`Copied ${cell.line}. Paste it into a new cell, and write under it.`);
+  } catch {
+    kernel.tell(`This page may not use the clipboard. Start a cell with: ${cell.line}`, true);
   }
 }

@@ -1,19 +1,23 @@
 """What each click in the workbench does."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..engine import events as ev
 from ..engine.errors import ThinkError
+from ..engine.grammar.flags import literal
 from ..engine.nodes import Node, Thought
 from ..engine.refs import find_question
+from ..engine.runs.code import code_in
 from ..engine.runs.plans import Act, Errand
-from ..engine.text import checked
+from ..engine.runs.trying import test_at
+from ..engine.text import checked, summary
 from ..files.exports import rendered
 from ..mcp.inbox import Agent
 from ..model.run import runs_of, shown_run
-from ..page.actions import AskModel, Edit, KeepOption, Sources
+from ..page.actions import AskModel, Edit, KeepOption, Sources, TryTest
 from ..page.drafts import new_cell
 from ..page.records import Basis
 from ..page.steps import More, target_of
@@ -23,7 +27,7 @@ from .frames import Data, option_text, view_key
 from .search import matches
 from .viewpoint import Viewpoint
 
-_EDIT = ("cell", "source", "was", "after", "run")  # what the companion is told of one
+_EDIT = ("cell", "source", "was", "after", "before", "run")  # what the companion is told of one
 _MOST_MATCHES = 200
 
 
@@ -38,7 +42,7 @@ class Host:
     panel: Callable[[], Data] = dict
     send: Callable[[SessionLog, Errand], object] | None = None
     resume: Callable[[SessionLog], object] | None = None
-    basis: Callable[[Node], Basis] | None = None  # of a request about that node
+    basis: Callable[[Node, ev.Plan | None], Basis] | None = None  # of a request about that node
     again: Callable[[SessionLog, Thought], object] | None = None
     switch: Callable[..., object] | None = None
     clicked: Callable[[], object] | None = None  # a person has used the session on show
@@ -146,22 +150,51 @@ class Controls:
         elif run := shown_run(self.log):
             run.resume()
 
-    def do_errand(self, act: Act | Literal["again"], ref: str, hint: str) -> None:
-        """A cell that is written for it sends its own request."""
+    def do_errand(self, act: Act | Literal["again"], ref: str, hint: str, table: str = "") -> None:
+        """A cell that is written for it sends its own request. A test may be given a `table`."""
         log, host, page = self.log, self._host, self.log.on_page
         if not (page and host.send and host.basis and host.again):
             return
         node, hint = target_of(log.tree, More(ref=ref, act=act)), checked(hint, "The hint").strip()
         before = [*page.built.session(page.key).requests]
-        if act != "again" and (errand := Errand(act, node.ref, hint)) in before:
+        plan = ev.Plan("test", variables=(table,)) if table.isidentifier() else None
+        if act != "again" and (errand := Errand(act, node.ref, hint, plan)) in before:
             host.send(log, errand)
         elif not self._decider.act(
-            AskModel(ref=ref, act=act, hint=hint, basis=host.basis(node))
+            AskModel(ref=ref, act=act, hint=hint, basis=host.basis(node, plan), plan=plan)
         ).cells:
             for errand in [e for e in page.built.session(page.key).requests if e not in before]:
                 host.send(log, errand)
             if act == "again":
                 host.again(log, node.thought)
+
+    def do_try(self, ref: str, saw: str) -> None:
+        self._decider.act(TryTest(ref=ref, saw=saw))
+
+    def do_insert(self, ref: str) -> Data:
+        """A test's code, for a cell that nobody but the person will run."""
+        test, page = test_at(self.log.tree, ref), self.log.on_page
+        note = (
+            f"# {summary(test.author, 60)} wrote this. Run All runs it, unconfined, like any cell."
+        )
+        after = page.built.session(page.key).last_step.cell if page else ""
+        return {"line": f"{note}\n{code_in(test.text)}", "after": after}
+
+    @property
+    def _last_cell(self) -> str:
+        return ["", *(self._decider.sources or ())][-1]
+
+    def do_investigate(self, table: str) -> Data:
+        given = f" --with {table}" if table.isidentifier() else ""
+        last = self._last_cell
+        return {"line": f"%%think --auto investigate{given}", "after": last}
+
+    def do_review(self, hint: str) -> None:
+        """It goes last, since it reads what is above it."""
+        line = f"%think review {hint and literal(checked(hint, 'The hint'), prose=True)}".rstrip()
+        if not (last := self._last_cell):
+            raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
+        self._decider.cells = [Edit(os.urandom(4).hex(), line, after=last)]
 
     # Looking
 

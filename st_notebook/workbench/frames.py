@@ -20,7 +20,7 @@ from ..render.look import OUTDATED, corner
 from ..render.view import centre_of
 from ..storage.session_log import SessionLog
 from .outcomes import outcomes_of
-from .partner import requests_html, run_of
+from .partner import requests_html, run_of, test_of, untried_of
 from .viewpoint import Viewpoint
 
 Data = dict[str, Any]
@@ -48,6 +48,7 @@ def panel_of(log: SessionLog, looking: Viewpoint) -> Data:
         "caption": looking.caption,
         "away": not present or looking.focus is not None,
         "run": run_of(log),
+        "untried": untried_of(tree, node) if present and log.on_page else None,
     }
 
 
@@ -186,6 +187,7 @@ def _detail(log: SessionLog, node: Node, looking: Viewpoint) -> Data:
         "cell": cell_of(node),
         "stale": node is thought and (is_stale or "old-pick" in thought.caveats),
         "again": _again(thought) if node is thought else None,
+        "test": test_of(thought) if node is thought and log.on_page else None,
         "readers": readers_of(log, thought.question),
         "folded": thought.number in looking.closed if foldable else None,
     }

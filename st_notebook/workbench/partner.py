@@ -1,19 +1,27 @@
 """What the workbench shows of a model: its run, its words as they come, and its requests."""
 
+from itertools import islice
 from typing import Any
 
-from ..engine.nodes import Node
+from ..engine.nodes import Node, Thought
+from ..engine.runs.code import code_in
+from ..engine.runs.results import subject_of
+from ..engine.runs.trying import digest_of_test, is_untried, plan_behind
 from ..engine.text import plural
+from ..engine.tree import Tree
 from ..model.exchange import Exchange
 from ..model.keys import masked, masked_so_far
 from ..model.prose import apart_from_reasoning
 from ..model.run import drafts_of, shown_run
 from ..model.transcript import is_by_a_model, transcript_of
+from ..render.code import highlighted
 from ..render.details import markdown
+from ..render.excerpt import excerpt_html
 from ..render.prose import plain
 from ..storage.session_log import SessionLog
 
 _DRAFT, _REASONING, _LONGEST = 3000, 400, 60_000  # characters shown
+_RECENT = 30  # thoughts, among which a test still calls for attention
 
 
 def run_of(log: SessionLog) -> dict[str, Any] | None:
@@ -22,6 +30,31 @@ def run_of(log: SessionLog) -> dict[str, Any] | None:
     usage, cost = log.history.tree.usage, transcript_of(log).cost
     spent = _spent(usage.prompt + usage.completion, usage.estimated, cost) if usage.requests else ""
     return {"state": run.state, "message": run.message, "spent": spent}
+
+
+def test_of(thought: Thought) -> dict[str, Any] | None:
+    """For its buttons. A click says which code was on show."""
+    if not (thought.test and code_in(thought.text)):
+        return None
+    return {"ref": thought.ref, "saw": digest_of_test(thought), "isTried": not is_untried(thought)}
+
+
+def untried_of(tree: Tree, selected: Node | None) -> dict[str, Any] | None:
+    """The next test to read, of the latest run that has any. The inspector shows a selected one."""
+    recent = islice(reversed(tree.thoughts.values()), _RECENT) if tree.handed else ()
+    untried = [*filter(is_untried, recent)]
+    if not untried or selected in untried:
+        return None
+    own = [t for t in untried if t.wording.run and t.wording.run == untried[0].wording.run]
+    test = (own or untried[:1])[-1]
+    plan = plan_behind(tree, test)
+    return (test_of(test) or {}) | {
+        "claim": excerpt_html(subject_of(test).text, 200),
+        "code": highlighted(code_in(test.text)),
+        "mends": test.revises.test.problem if test.revises and test.revises.test else "",
+        "variables": plan.variables if plan else (),
+        "others": len(untried) - 1,
+    }
 
 
 def _spent(tokens: int, is_estimated: bool, cost: float | None) -> str:

@@ -1,9 +1,11 @@
 """A scripted model in the workbench: its words, Stop, and what can be asked about a node."""
 
+import re
 import threading
 
 from playwright.sync_api import expect
 
+from ..support import eventually
 from ..support.chat import Fails, Says
 from ..support.stories import LOAD, parents
 
@@ -70,10 +72,67 @@ def test_each_action_on_a_node_survives_run_all_with_no_request(notebook, chat):
         book.settle()
     records = book.records()
     assert [parents(records)[ref] for ref in "234"] == [["1a"], ["2"], ["1b"]]
-    test = next(at for at, source in enumerate(book.sources) if "wrote this test" in source)
-    assert book.sources[test - 1] == "%think test way.split"
-    assert not (book.folder / "was-run").exists()
+    assert book.sources[-1] == "%think test way.split"
     book.restart()
     book.run_all()
     assert (book.records(), len(chat.requests), book.trouble()) == (records, 3, {})
-    assert sum("wrote this test" in source for source in book.sources) == 1
+    assert not (book.folder / "was-run").exists()
+    book.button("Insert cell").click()
+    expect(book.page.get_by_text("scripted wrote this")).to_be_visible()
+    assert not (book.folder / "was-run").exists()
+
+
+def test_the_run_stays_in_view_and_a_click_does_not_wait_for_it(notebook, chat):
+    release = threading.Event()
+    long = Says("Which?\n" + "".join(f"- {name}: {'a long way round, ' * 9}\n" for name in "ABC"))
+    halting = Says(["Half a ", "sentence", lambda: release.wait(60)])
+    chat.script = [long, long, halting, halting]
+    cells = [LOAD, f"%think model scripted --url {chat.url}", AUTO]
+    book = notebook(cells, viewport={"width": 1366, "height": 660})
+    book.run_all()
+    book.option("2a").click()
+    book.option("3a").click()
+    for part in (book.bench.get_by_text("Half a sentence"), book.button("Stop")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    book.option("3b").click()
+    eventually(lambda: len(chat.requests) == 4)
+    assert "Go deeper into: B" in chat.prompts[3]
+    release.set()
+
+
+def test_a_test_is_read_tried_and_refutes(notebook, chat):
+    chat.script = [Says("```python\nprint(df.x.mean())\nholds = df.x.mean() > 5\n```")]
+    data = "import pandas as pd\ndf = pd.DataFrame({'x': [1, 2]})"
+    book = notebook(
+        [LOAD, f"%think model scripted --url {chat.url}", data, "%%think\nX is over 5."]
+    )
+    book.run_all()
+    book.button("Suggest a test").click()
+    book.button("df", exact=True).click()
+    expect(book.bench.get_by_label("A test to read")).to_contain_text("holds = df.x.mean() > 5")
+    book.button("Try it").click()
+    expect(book.page.locator(".stn-test")).to_have_text([re.compile("^Refuted: X is over 5")])
+    book.restart()
+    book.run_all()
+    expect(book.node("2")).to_contain_text("Refuted: 1.5")
+    assert (len(chat.requests), book.trouble()) == (1, {})
+
+
+def test_a_review_of_a_plain_notebook_is_tried_and_accepted(notebook, chat):
+    chat.script = [Says("Question: Which ages count?\nNow: a < 80\nInstead: a < 90 # Under 90")]
+    plain = ["ages = [20, 30, 85]\noldest = max(a for a in ages if a < 80)"]
+    book = notebook([*plain, LOAD, f"%think model scripted --url {chat.url}\n%think"])
+    book.run_all()
+    book.button("Review the code").click()
+    review = book.page.get_by_role("region", name="Review")
+    review.get_by_role("button", name="Try it").click()
+    expect(review).to_contain_text("oldest 30 → 85")
+    review.get_by_role("button", name="Accept").click()
+    expect(review).to_contain_text("Accepted.")
+    book.settle()
+    assert book.sources[0] == LOAD and "a < ages_count" in book.sources[3]
+    book.add("%think whatif --show oldest")
+    expect(book.page.get_by_role("region", name="What if")).to_contain_text("from 30 to 85")
+    book.restart()
+    book.run_all()
+    assert (len(chat.requests), book.trouble()) == (1, {})

@@ -111,14 +111,16 @@ export class Link {
     if (!this.batch) return;
     this.told.add(cell.id);
     const { order, ...rest } = this.batch;
-    const isWhatIf = /%think\s+whatif/.test(cell.sharedModel.getSource());
-    const more = isWhatIf ? { order, above: this.downTo(cell) } : this.needsOrder ? { order } : {};
+    const needsCode = /%think\s+(whatif|review)|%think\b.*--code/.test(
+      cell.sharedModel.getSource(),
+    );
+    const more = needsCode ? { order, above: this.downTo(cell) } : this.needsOrder ? { order } : {};
     cell.setMetadata(TARGET, { ...rest, ...more });
     this.needsOrder &&= !/^\s*%%?think/m.test(cell.sharedModel.getSource());
     queueMicrotask(() => cell.deleteMetadata(TARGET));
   }
 
-  /** What a what-if runs. By the comm it might come too late, behind the cells of a Run All. */
+  /** What a what-if runs, or a model reads. By the comm it might come too late, behind the cells of a Run All. */
   private downTo(last: ICellModel): Json[] {
     const cells = [...this.context.model.cells];
     return cells.slice(0, cells.indexOf(last) + 1).flatMap((cell, at) => {

@@ -27,16 +27,17 @@ export class Writer implements Companion {
   async apply(edits: Edit[]): Promise<void> {
     const { content: notebook, context } = this.panel;
     const shared = context.model.sharedModel;
-    for (const { cell, was, after } of edits) {
-      const found = shared.cells[this.indexOf(after ?? cell)];
+    for (const { cell, was, after, before } of edits) {
+      const found = shared.cells[this.indexOf(after ?? before ?? cell)];
       if (!found || (was !== null && found.getSource() !== was)) {
         throw new Error("The cell for this has just changed, so nothing was written. Try again.");
       }
     }
     const clickedIn = notebook.activeCell?.model.id ?? "";
     this.asOneUndo(() => {
-      for (const { cell: id, source, after } of edits) {
+      for (const { cell: id, source, after, before } of edits) {
         if (source === null) shared.deleteCell(this.indexOf(id));
+        else if (before) this.insert(this.indexOf(before), source, id);
         else if (after === null) shared.cells[this.indexOf(id)]?.setSource(source);
         else this.insert(this.indexOf(after) + 1, source, id);
       }
