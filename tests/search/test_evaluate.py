@@ -23,7 +23,7 @@ from st_notebook import Model, Session, ThinkError, evaluate, search
 from st_notebook.searching.evaluation.table import wilson
 
 from ..support import ROOT, eventually
-from ..support.chat import Fails, scripted
+from ..support.chat import Fails, Says, scripted
 from ..support.puzzles import PUZZLES, STRATEGIES, solve, solve_and_tell
 
 SOLVERS = {name: partial(solve, name, budget=16) for name in STRATEGIES}
@@ -198,12 +198,21 @@ def test_a_solvers_name_stays_text_in_the_table_and_the_plot():
 def test_the_reasoning_benchmark_marks_and_resumes(chat, capsys):
     rows = [{"question": "How many?", "answer": f"So.\n#### {n}"} for n in (42, 7)]
     Path("problems.jsonl").write_text("\n".join(map(json.dumps, rows)) + "\n")
+    plans = ["plain", "layered", "vote", "free"]
     for is_again in (False, True):
-        reasoning.main(["problems.jsonl", "m", "--url", chat.url])
+        reasoning.main(["problems.jsonl", "m", "--url", chat.url, "--plans", *plans])
         lines = capsys.readouterr().out.splitlines()
-        assert [line.split()[1] for line in lines[1:5]] == ["1", "0", "1", "1"]
+        assert [line.split()[1] for line in lines[1:5]] == ["1", "1", "1", "1"]
         assert ("came from the folder" in lines[-1]) == is_again
         assert len(chat.requests) == 2 * (1 + 5 + 3 + 1)
+
+
+def test_the_reasoning_benchmark_marks_code_by_what_it_prints(chat):
+    problem = {"question": "Mean?", "table": "t.csv", "answers": {"mean": 1.51}}
+    Path("t.csv").write_text("x\n1\n2\n")
+    chat.script = [Says("```python\nprint('Mean:', df.x.mean())\n```")]
+    assert reasoning.is_right(problem, reasoning.plainly(Model("m", url=chat.url), problem))
+    assert not reasoning.is_right(problem, "One way gave 1.5.\n\nAnswer: 1.53")
 
 
 def test_the_table_says_what_came_from_the_folder():
