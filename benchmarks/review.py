@@ -98,12 +98,10 @@ def marks_for(analysis: str, findings: tuple[Finding, ...]) -> tuple[int, int, i
     listed = {spelt(line[2:]) for line in analysis.split("\n") if line.startswith("* ")}
     with tempfile.TemporaryDirectory() as folder:
         cells = [Cell(number, f"cell-{number}", its) for number, its in enumerate(sources, 1)]
-        verifier = Verifier(
-            Job(cells=cells, folder=folder, asked=Asked()), os.environ, lambda: False
-        )
+        verifier = Verifier(Job(cells=cells, folder=folder, asked=Asked()), os.environ)
         for finding in findings:
             if fork := fork_of(finding, sources):
-                trial = verifier.trial(finding.name, fork)
+                trial = verifier.trial(finding.name, fork, lambda: False)
                 verified += not trial.problem
                 print(f"  {finding.question} {finding.others}\n    {trial}")
     return len(listed), len(listed & {each.statement for each in findings}), len(findings), verified

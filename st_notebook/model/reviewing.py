@@ -40,8 +40,9 @@ def review(
     findings: dict[str, Finding] = {}  # by statement
     words, notes = set(re.findall(r"\w+", "\n".join(cells))), list[str]()
     parts = [*_parts([blanked(cell).strip() for cell in cells])]
+    asked = [(s.text, _source(s, cells)) for s in statements_in(cells) if _is_worth_it(s, cells)]
     for number, part in enumerate(parts, 1):
-        own = (each.text for each in statements_in(cells) if _is_in(each, cells, part))
+        own = (text for text, source in asked if source in part)
         lines = [f"Line {at}: {text}" for at, text in enumerate(own, 1)]
         if not lines:
             continue
@@ -79,12 +80,16 @@ def _check(reply: ParsedReply, cells: Sequence[str]) -> None:
         raise UnusableError('no "Now:" line was copied from the code, with an "Instead:" under it')
 
 
-def _is_in(statement: Statement, cells: Sequence[str], part: str) -> bool:
-    """And worth asking about. One that holds a secret never is, or a finding would repeat it."""
-    node, text = statement.node, statement.text
-    source = "\n".join(cells[statement.cell].split("\n")[node.lineno - 1 : node.end_lineno]).strip()
+def _source(statement: Statement, cells: Sequence[str]) -> str:
+    lines, node = cells[statement.cell].split("\n"), statement.node
+    return "\n".join(lines[node.lineno - 1 : node.end_lineno]).strip()
+
+
+def _is_worth_it(statement: Statement, cells: Sequence[str]) -> bool:
+    """One that holds a secret is never asked about, or a finding would repeat it."""
+    text, source = statement.text, _source(statement, cells)
     is_idle = "picked(" in text or _NO_CHOICE.match(text) or BLANK in text
-    return source in part and not is_idle and blanked(source) + blanked(text) == source + text
+    return not is_idle and blanked(source) + blanked(text) == source + text
 
 
 def findings_in(text: str, cells: Sequence[str]) -> Iterator[Finding]:
@@ -111,7 +116,7 @@ def findings_in(text: str, cells: Sequence[str]) -> Iterator[Finding]:
         elif field != "instead":
             prose = value
     for question, found, quotation, insteads in blocks:
-        if not (found and _is_in(found, cells, cells[found.cell])):
+        if not (found and _is_worth_it(found, cells)):
             continue
         others: dict[str, str] = {}
         for instead in filterfalse(_NONE.fullmatch, insteads):

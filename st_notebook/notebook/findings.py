@@ -68,27 +68,30 @@ class Findings:
     # Acts
 
     def try_all(self) -> None:
+        """They share one plain run. A later trial makes its own, as the data may have changed."""
+        cells, verifier = self._as_it_stands()
         for name in self._findings:
-            if self._fork(name, self._cells()):
-                self._try(name, threading.Event())
+            self._try(name, cells, verifier, threading.Event())
 
     def start_trying(self, name: str) -> None:
         with self._page.lock:
             if self._fork(name, self._cells()) and name not in self._trying:
                 stop = self._trying[name] = threading.Event()
-                in_background(lambda: self._try(name, stop))
+                in_background(lambda: self._try(name, *self._as_it_stands(), stop))
                 self._paint()
 
     def stop(self, name: str) -> None:
         self._trying.get(name, threading.Event()).set()
 
-    def _try(self, name: str, stop: threading.Event) -> None:
+    def _as_it_stands(self) -> tuple[list[Cell], Verifier]:
         with self._page.lock:
             job = self._what_ifs.job_for(cells := self._cells(), Asked())
+        return cells, Verifier(job, starting_environment())
+
+    def _try(self, name: str, cells: Sequence[Cell], by: Verifier, stop: threading.Event) -> None:
         try:
             if fork := self._fork(name, cells):
-                trial = Verifier(job, starting_environment(), stop.is_set).trial(name, fork)
-                self._trials[name] = _digest(cells), trial
+                self._trials[name] = _digest(cells), by.trial(name, fork, stop.is_set)
         except StoppedError:
             pass
         except ThinkError as error:

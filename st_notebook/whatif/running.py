@@ -5,12 +5,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from ..engine.errors import ThinkError
+from ..model.exchange import StoppedError
 from . import processes
 from .channel import Channel, Message
 from .job import Job
@@ -47,6 +48,18 @@ class Supervised:
             if message["type"] == "idle":
                 return
         raise InterruptedError
+
+    def ends(self, wants: Sequence[Want], is_stopped: Callable[[], bool]) -> list[Message]:
+        """How each road ended, for a caller that shows no progress."""
+        ends = []
+        try:
+            for message in self.run(wants):
+                ends += [message] if message["type"] == "road" else []
+                if is_stopped():
+                    raise StoppedError("Stopped.")
+        except InterruptedError:
+            raise ThinkError("The process that ran it was killed.", "io") from None
+        return ends
 
     def close(self) -> None:
         self._channel.close()

@@ -13,7 +13,6 @@ from ..engine.events import TestResult
 from ..engine.runs.code import code_digest
 from ..engine.steps import Try
 from ..engine.text import mended, printable, summary
-from ..model.exchange import StoppedError
 from ..model.keys import masked, secrets_in_environment
 from .channel import Message
 from .confining.sealing import is_enforced
@@ -47,18 +46,13 @@ def run_test(
     asked = Asked(timeout=timeout, unconfined=True)  # by the supervisor. The worker seals itself
     job = Job(cells=[Cell(0, None, code)], folder="", asked=asked, is_a_test=True)
     environment = {name: value for name, value in os.environ.items() if _NEEDED.fullmatch(name)}
-    end: Message = {}
     with closing(Supervised(job, environment)) as supervised:
         _copy({n: v for n, v in variables.items() if n.isidentifier()}, supervised.folder)
         deadline = time.monotonic() + timeout + 30
-        try:
-            for message in supervised.run([Want({}, "stay")]):
-                end = message if message["type"] == "road" else end
-                if is_stopped() or time.monotonic() > deadline:
-                    raise StoppedError("Stopped.")
-        except InterruptedError:
-            raise ThinkError("The test's own process was killed.", "io") from None
-    result, output = _result(end, timeout)
+        ends = supervised.ends(
+            [Want({}, "stay")], lambda: is_stopped() or time.monotonic() > deadline
+        )
+    result, output = _result(ends[-1] if ends else {}, timeout)
     return Try(saw=code_digest(code), result=result, output=output)
 
 

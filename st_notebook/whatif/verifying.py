@@ -8,7 +8,6 @@ from itertools import compress
 
 from ..engine.errors import ThinkError
 from ..engine.text import plural
-from ..model.exchange import StoppedError
 from ..model.keys import is_secret
 from ..page.forking import Fork, OptionTrial, Trial, gives_numbers
 from .channel import Message
@@ -18,37 +17,37 @@ from .running import Supervised
 from .wants import Want
 
 State = Mapping[str, str]  # `notebook/numbers.py` makes it
+IsStopped = Callable[[], bool]
 _MOVES_SHOWN = 3
 _SCALAR = re.compile(r"-?[\d.]+(e[-+]\d+)?|True|False|nan")
 
 
 class Verifier:
-    """For one state of the notebook. `job` has its cells."""
+    """For one state of the notebook and its files, since it keeps today's numbers."""
 
-    def __init__(
-        self, job: Job, environment: Mapping[str, str], is_stopped: Callable[[], bool]
-    ) -> None:
-        self._all, self._is_stopped = job.cells, is_stopped
+    def __init__(self, job: Job, environment: Mapping[str, str]) -> None:
+        self._all = job.cells
         self._needed = gives_numbers([cell.source for cell in job.cells])
         self._job = replace(job, cells=[*compress(job.cells, self._needed)], tells_numbers=True)
         self._environment = {n: v for n, v in environment.items() if not is_secret(n, v)}
         self._today: State | None = None
 
-    def trial(self, name: str, fork: Fork) -> Trial:
+    def trial(self, name: str, fork: Fork, is_stopped: IsStopped) -> Trial:
         """`fork.cell` counts among the job's cells."""
-        today = self._today = self._today or self._as_it_stands()
+        today = self._today = self._today or self._as_it_stands(is_stopped)
         cells, old, at = [*self._job.cells], self._all[fork.cell], sum(self._needed[: fork.cell])
         new = (Cell(old.number, f"{name}-{n}", its) for n, its in enumerate(fork.new_cells))
         cells[at : at + 1] = [*new, old._replace(source=fork.source)]
         job = replace(self._job, cells=cells)
-        ends = self._ends(job, [Want({name: (label,)}, "stay") for label in fork.labels])
+        wants = [Want({name: (label,)}, "stay") for label in fork.labels]
+        ends = self._ends(job, wants, is_stopped)
         by_label = {end["picks"][name][0]: end for end in reversed(ends) if name in end["picks"]}
         if not (first := by_label.get(fork.labels[0])):
             return Trial("That line never runs, so it decides nothing.")
         if error := _error(job, first):
             return Trial(f"With its first option, the notebook fails. {error}")
         differing = _differing(today, first["numbers"])
-        unsteady = _differing(today, self._as_it_stands()) if differing else []
+        unsteady = _differing(today, self._as_it_stands(is_stopped)) if differing else []
         if differing := [key for key in differing if key not in unsteady]:
             moves = _moves(today, first["numbers"], differing)
             return Trial(f"Its first option doesn't give today's numbers: {moves}.")
@@ -62,23 +61,15 @@ class Verifier:
         works = any(option.has_run for option in options[1:])
         return Trial("" if works else "No other option runs.", options)
 
-    def _as_it_stands(self) -> State:
-        (end, *_) = self._ends(self._job, [Want({}, "stay")])
+    def _as_it_stands(self, is_stopped: IsStopped) -> State:
+        (end, *_) = self._ends(self._job, [Want({}, "stay")], is_stopped)
         if error := _error(self._job, end):
             raise ThinkError(f"As it stands, with no keys or network, the notebook fails. {error}")
         return dict(end["numbers"])
 
-    def _ends(self, job: Job, wants: Sequence[Want]) -> list[Message]:
-        ends = []
+    def _ends(self, job: Job, wants: Sequence[Want], is_stopped: IsStopped) -> list[Message]:
         with closing(Supervised(job, self._environment)) as supervised:
-            try:
-                for message in supervised.run(wants):
-                    ends += [message] if message["type"] == "road" else []
-                    if self._is_stopped():
-                        raise StoppedError("Stopped.")
-            except InterruptedError:
-                raise ThinkError("Its own process was killed.", "io") from None
-        return ends
+            return supervised.ends(wants, is_stopped)
 
 
 def _other(job: Job, label: str, end: Message | None, today: State) -> OptionTrial:

@@ -58,6 +58,12 @@ class Parsed:
             raise ThinkError(f"--{name} takes a whole number from 1, not {quoted(word)}.")
         return int(word)
 
+    def decimal(self, name: str) -> float | None:
+        try:
+            return float(word) if (word := self.get(name)) else None
+        except ValueError:
+            raise ThinkError(f"--{name} takes a number, not {quoted(word)}.") from None
+
     def choice(self, name: str, choices: Sequence[str]) -> str | None:
         word = self.get(name)
         if word is not None and word.lower() not in choices:

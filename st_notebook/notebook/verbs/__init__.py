@@ -11,7 +11,7 @@ from ..given import Names
 from ..inside import Inside
 from ..output import tabulate
 from ..state import KernelState
-from . import agents, deciding, models, review, sessions, what_if
+from . import agents, deciding, errands, models, review, sessions, what_if
 from .verb import Request, Verb
 
 
@@ -34,6 +34,7 @@ VERBS = {
         *deciding.VERBS,
         *what_if.VERBS,
         *models.VERBS,
+        *errands.VERBS,
         *review.VERBS,
         *agents.VERBS,
         Verb("help", "[VERB]", "Show this, or one verb's flags", _help),
