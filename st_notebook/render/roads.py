@@ -133,9 +133,10 @@ def rows_of(analysis: Analysis, roads: Sequence[Road]) -> list[list[str]]:
     more = result.show[1:_MOST_COLUMNS]
     names = [summary(name, 30) for name in (*filter(None, [analysis.measure]), *more)]
     rows = [["Road", *(_claim_name(key) if key else "" for key in columns), *names]]
-    for road in roads:
-        values = [analysis.value(road), *map(road.values.get, more)][: len(names)]
-        numbers = ("" if value is None else number(value) for value in values)
+    table = [[analysis.value(road), *map(road.values.get, more)][: len(names)] for road in roads]
+    digits = [*map(words.digits_for, zip(*table, strict=True))]
+    for road, values in zip(roads, table, strict=True):
+        numbers = ("" if v is None else number(v, n) for v, n in zip(values, digits, strict=True))
         rows.append(
             [road_words(analysis, road), *(outcome(road, key) for key in columns), *numbers]
         )

@@ -132,3 +132,8 @@ def test_a_damaged_result_costs_only_itself():
     assert "A saved what-if can&#x27;t be read" in Path("record.html").read_text()
     with pytest.raises(ThinkError, match="damaged"):
         unpacked(b64encode(b"no").decode())
+
+
+def test_numbers_that_differ_never_read_the_same():
+    text = as_text(result_of(lambda a: 198.52 + 0.4 * a, sizes=(2,)))
+    assert "On your road it is 198.5." in text and text.count("198.9") == 2 and "199" not in text

@@ -1,8 +1,8 @@
 """A what-if in sentences. Every view says it in these."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from math import floor, log10
+from collections.abc import Iterable, Iterator, Sequence
+from math import floor, isclose, log10
 from typing import NamedTuple
 
 from ..text import named, plural, summary
@@ -42,6 +42,14 @@ def rounded(value: float | None, digits: int = 3) -> str:
 def told_apart(first: float | None, second: float | None) -> tuple[str, str]:
     texts = ((number(first, digits), number(second, digits)) for digits in range(3, 18))
     return next((t for t in texts if t[0] != t[1] or first == second), (repr(first), repr(second)))
+
+
+def digits_for(values: Iterable[float | None]) -> int:
+    """Enough that the least and the greatest don't look the same."""
+    known = [value for value in values if value is not None] or [0]
+    low, high = min(known), max(known)
+    is_noise = isclose(low, high, rel_tol=1e-9)
+    return next((n for n in range(3, 13) if is_noise or rounded(low, n) != rounded(high, n)), 3)
 
 
 def outcome(road: Road, claim: str | None) -> str:
@@ -139,9 +147,10 @@ def range_of(analysis: Analysis) -> str:
     middle = (
         ""
         if analysis.is_by_change
-        else f", with a median of {rounded(analysis.middle(analysis.roads))}"
+        else f", with a median of {rounded(analysis.middle(analysis.roads), digits_for(values))}"
     )
-    own = f" On your road it is {number(analysis.value(analysis.own))}." if analysis.own else ""
+    yours = analysis.own and number(analysis.value(analysis.own), digits_for(values))
+    own = f" On your road it is {yours}." if yours else ""
     return f"{name} runs from {low} to {high}{middle}.{own}"
 
 
