@@ -240,6 +240,7 @@ def test_a_lead_with_no_usable_test_does_not_end_the_run(chat):
     ("code", "said"),
     [
         ("df = pd.DataFrame({'a': [1]})\nholds = df.a.sum() > 0", "already loaded"),
+        ("from pandas import DataFrame as df\nholds = df.a.sum() > 0", "already loaded"),
         ("holds = 1 > n", "did not use df"),
         ("print(df)\nholds = True", "holds = "),
         ("print(df)", "holds = "),

@@ -45,10 +45,8 @@ def fault_in(code: str, given: Collection[str], needs_a_verdict: bool) -> str:
         tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return f"its code was not valid Python ({getattr(error, 'msg', error)})"
-    for name in given:
-        for statement in _assignments(tree, name):
-            if not _reads(statement.value, [name]) and not _reads_above(tree, statement, name):
-                return f"{name} is already loaded, so use it, and never make or read another"
+    for name in (name for name in given if _is_replaced(tree, name)):
+        return f"{name} is already loaded, so use it, and never make or read another"
     if given and not _reads(tree, given):
         return f"its code did not use {' or '.join(given)}"
     values = [statement.value for statement in _assignments(tree, "holds")]
@@ -56,6 +54,14 @@ def fault_in(code: str, given: Collection[str], needs_a_verdict: bool) -> str:
     if is_fixed and (values or needs_a_verdict):
         return "its code must end with `holds = ...`, a condition on what it has computed"
     return ""
+
+
+def _is_replaced(tree: ast.Module, name: str) -> bool:
+    imported = (node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias))
+    return name in imported or any(
+        not (_reads(statement.value, [name]) or _reads_above(tree, statement, name))
+        for statement in _assignments(tree, name)
+    )
 
 
 def _assignments(tree: ast.AST, name: str) -> Iterator[ast.Assign]:
