@@ -1,6 +1,5 @@
 """A scripted stand-in for a model. It knows one question's answers, and doesn't reason."""
 
-import re
 from typing import Any
 
 _APPROACHES = {
@@ -34,32 +33,26 @@ _FOR_YOUR_OWN = [
 ]
 
 
-def scripted(messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[str, Any]:
-    """Answers each of the runner's forms, which the schema's title names."""
-    prompt = messages[-1]["content"]
-    about = _after("Go deeper into", prompt)
-    label, _, meaning = about.partition(": ")
-    if schema["title"] == "proposals" and about:
-        options = _OPTIONS.get(label, _FOR_YOUR_OWN)
-        return {"thought": f"{label}, but how?", "proposals": list(options)}
-    if schema["title"] == "proposals":
-        approaches = [f"{name}: {what}" for name, what in _APPROACHES.items()]
-        return {"thought": "Where can the waste be stopped?", "proposals": approaches}
-    if schema["title"] == "conclusion":
-        trial = meaning or label or "the best of these"
-        return {"thought": f"Try this, and weigh the bins: {trial}.", "confidence": 0.7}
-    if schema["title"] == "thought" and _after("Challenge this", prompt):
-        return {
-            "thought": "Nobody has counted which loaves are left over. It may be just one kind."
-        }
-    if schema["title"] == "thought" and not _after("Test this", prompt):
-        return {"thought": "That could be tried in one shop." if about else "These go together."}
+def scripted(messages: object, schema: object, request: Any) -> dict[str, Any]:
+    """It goes by the request's kind, and never reads the prompt."""
+    label, _, meaning = request.option.partition(": ")
+    match request.kind:
+        case "proposals" | "offer" if label:
+            options = _OPTIONS.get(label, _FOR_YOUR_OWN)
+            return {"thought": f"{label}, but how?", "proposals": list(options)}
+        case "proposals" | "offer":
+            approaches = [f"{name}: {what}" for name, what in _APPROACHES.items()]
+            return {"thought": "Where can the waste be stopped?", "proposals": approaches}
+        case "conclusion":
+            trial = meaning or label or "the best of these"
+            return {"thought": f"Try this, and weigh the bins: {trial}.", "confidence": 0.7}
+        case "challenge":
+            return {"thought": "Nobody has counted which loaves are left. It may be just one kind."}
+        case "thought":
+            return {"thought": "That could be tried in one shop."}
+        case "merge":
+            return {"thought": "These go together."}
     raise ValueError("The script has no answer to that. Connect a real model.")
-
-
-def _after(heading: str, prompt: str) -> str:
-    found = re.search(rf"^{heading}: (.*)", prompt, re.M)
-    return found[1] if found else ""
 
 
 def saving(proposal: Any) -> float:

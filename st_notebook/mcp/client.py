@@ -25,7 +25,7 @@ from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import checked, cut, summary
 from ..engine.tool.arguments import snake_case
 from ..files.calls import call_for
-from ..model.keys import masked
+from ..files.keys import masked
 from ..storage.session_log import SessionLog
 from .transports import Transport, is_url, over_http, over_stdio, token_for
 

@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.grammar.flags import words
-from ..model.keys import is_loopback, past_proxies, read_key
+from ..files.keys import is_loopback, past_proxies, read_key
 
 Transport = AbstractAsyncContextManager[Any]
 # The SDK passes on little but PATH and HOME. These let launchers work, and none is a key.

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..engine.errors import MAX_PROPOSALS, ThinkError
 from . import forms, prose
 from .backend import Backend
-from .exchange import CutOffError, Exchange, Messages, Requests
+from .exchange import CutOffError, Exchange, Messages, Requests, Wanted
 from .spec import ParsedReply, Prompt, UnusableError
 
 ATTEMPTS = 3
@@ -45,7 +45,9 @@ def ask(backend: Backend, prompt: Prompt, requests: Requests, log: list[Exchange
         text = "\n\n".join(filter(None, [prompt.situation, style.wording(spec), again]))
         messages = messages_for(text, style.SYSTEM, backend.instructions)
         schema = {} if backend.writes_prose else forms.schema_for(spec)
-        log.append(exchange := Exchange(backend.name, messages, schema, prompt.about, prompt.notes))
+        wanted = Wanted(spec.kind, prompt.option)
+        exchange = Exchange(backend.name, messages, schema, prompt.about, prompt.notes, wanted)
+        log.append(exchange)
         try:
             requests.send(exchange, backend.answer)
             reply: ParsedReply = style.read(exchange.text, spec)

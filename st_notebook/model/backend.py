@@ -4,14 +4,14 @@ import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.text import summary
+from ..files.keys import secrets_in_environment
 from .exchange import Exchange
-from .keys import secrets_in_environment
 
 
 class Backend(ABC):
@@ -38,6 +38,9 @@ class Function(Backend):
             raise ThinkError(f"A model function must be callable; {quoted(function)} is not.")
         self._function, self.instructions = function, instructions
         self.name = name or getattr(function, "__name__", "function")
+        self._takes_the_request = False
+        with suppress(ValueError):  # a built-in may have no signature
+            self._takes_the_request = "request" in inspect.signature(function).parameters
 
     def __str__(self) -> str:
         return f"{self.name} (a function)"
@@ -49,7 +52,8 @@ class Function(Backend):
     def answer(self, exchange: Exchange) -> Awaitable[None] | None:
         exchange.secrets = secrets_in_environment()
         with self._blamed():
-            result = self._function(deepcopy(exchange.messages), deepcopy(exchange.schema))
+            more = {"request": exchange.wanted} if self._takes_the_request else {}
+            result = self._function(deepcopy(exchange.messages), deepcopy(exchange.schema), **more)
             if inspect.isawaitable(result):
                 return self._later(result, exchange)
             exchange.text = _as_text(result)

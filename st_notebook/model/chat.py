@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 from ..engine.errors import MAX_TEXT, ThinkError
 from ..engine.text import plural, summary
+from ..files.keys import masked, read_key, secrets_in_environment
 from .backend import Backend
 from .exchange import CutOffError, Exchange, OutageError
 from .faults import described, is_outage, may_pass
-from .keys import masked, read_key, secrets_in_environment
 from .looping import is_looping
 from .prose import apart_from_reasoning
 from .providers import Address, Connection, connect, key_of

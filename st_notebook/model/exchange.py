@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..engine.errors import ThinkError
 from ..engine.text import estimate_tokens, mended
@@ -17,6 +17,13 @@ from ..engine.text import estimate_tokens, mended
 Messages = list[dict[str, str]]
 Schema = dict[str, Any]
 T = TypeVar("T")
+
+
+class Wanted(NamedTuple):
+    """What a function is given as `request`, so that it need not read the prompt's words."""
+
+    kind: str = "ask"
+    option: str = ""  # the text of the option that it is about, if it is about one
 
 
 @dataclass(eq=False, slots=True)
@@ -28,6 +35,7 @@ class Exchange:
     schema: Schema  # for a function
     about: str = ""  # a few words that tell it from others in flight
     notes: tuple[str, ...] = ()  # parts of its last message that may be shortened, oldest first
+    wanted: Wanted = Wanted()  # noqa: RUF009 - a tuple
     cap: int | None = None  # the most tokens to write
     text: str = ""
     reasoning: str = ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import unescape
 
 from ..engine.text import summary
-from .keys import masked
+from ..files.keys import masked
 
 NO_STATUS = 499  # stands for an error that came with status 200, and named no other
 _ADVICE = {

@@ -48,7 +48,7 @@ class Prompter:
         parts.append(listed("Options already listed", [cut(text, 200) for text in spec.known]))
         parts.append(self.hint and f"Bear in mind: {self.hint}")
         about = summary(node.label, 40) if isinstance(node, Proposal) else ""
-        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes)
+        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes, option=_option(node))
 
     def _of_a_test(self, task: Task, node: Node) -> Prompt:
         """Tests are independent, so none is shown another. A repair is shown what it mends."""
@@ -68,7 +68,7 @@ class Prompter:
         given = tuple(filter(str.isidentifier, self.variables))
         spec = RequestSpec(task.kind, given=given, is_a_way=planner.are_ways)
         about, check = summary(name_of(subject), 40), partial(_check_a_test, spec)
-        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes, check)
+        return Prompt("\n\n".join(filter(None, parts)), spec, about, notes, check, _option(subject))
 
     def _of_results(self) -> Prompt:
         """It is not shown the data again, so it has only the results to go by."""
@@ -115,6 +115,10 @@ class Prompter:
             about=tuple(other.ref for other in seen if other.branch == thought.branch),
             is_overdue=can_end and (self.is_last_step or streak >= _LONGEST_STREAK),
         )
+
+
+def _option(node: Node) -> str:
+    return node.text if isinstance(node, Proposal) else ""
 
 
 def _result(test: Thought) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ..engine.errors import ThinkError, missing_extra, nearest, quoted
-from .keys import read_key
+from ..files.keys import read_key
 from .window import Window
 
 if TYPE_CHECKING:

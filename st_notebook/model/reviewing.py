@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse
 
+from ..files.keys import BLANK, blanked
 from ..page.forking import Finding, Review, name_for
 from ..page.statements import Statement, parsed, quoted_in, replaced, spelt, statements_in
 from .asking import NoAnswerError, ask
 from .backend import Backend
 from .exchange import CutOffError, Exchange, Requests
-from .keys import BLANK, blanked
 from .spec import ParsedReply, Prompt, RequestSpec, UnusableError, listed
 
 _AT_ONCE = 2500  # characters of code. With its answer, that fits a context of 4,096 tokens
@@ -136,7 +136,7 @@ def _label(instead: str, code: str, was: str) -> str:
     """Its comment, if that is short, or else what is new in it."""
     if "#" in instead and len(words := instead.rpartition("#")[2].split()) <= 4:
         return " ".join(words)
-    old, new = (re.findall(r"\d[\d.]*|\w+", text) for text in (was, code))
+    old, new = (re.findall(r"(?:[<>!=]=|[<>]) [\w.]+|\d[\d.]*|\w+", text) for text in (was, code))
     return " ".join(dict.fromkeys(word for word in new if word not in old))
 
 

@@ -51,6 +51,7 @@ class Prompt(NamedTuple):
     about: str = ""  # for a person who watches several being answered
     notes: tuple[str, ...] = ()  # parts of the situation that a small context can do with less of
     check: Callable[["ParsedReply"], None] = lambda reply: None  # raises `UnusableError`
+    option: str = ""  # that it is about
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..engine.errors import ThinkError
+from ..files.keys import blanked
 from ..model.exchange import StoppedError, in_background
-from ..model.keys import blanked
 from ..page import roads, typed
 from ..page.actions import Edit, Edits
 from ..page.forking import Finding, Fork, Review, Trial, answers_below, fork_of

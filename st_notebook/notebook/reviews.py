@@ -11,9 +11,9 @@ from ..engine.errors import ThinkError
 from ..engine.events import as_data
 from ..engine.identity import digest
 from ..engine.runs.moves import Answer
+from ..files.keys import masked_so_far
 from ..model import Model
 from ..model.exchange import Exchange, Requests, in_background
-from ..model.keys import masked_so_far
 from ..model.reviewing import review
 from ..model.sampling import count_tokens
 from ..model.settings import backends_of

@@ -37,8 +37,8 @@ from ..engine.runs.code import code_digest
 from ..engine.steps import Pick, Try
 from ..engine.text import summary
 from ..files import session_json
+from ..files.keys import masked, secrets_in_environment
 from ..model.exchange import Requests
-from ..model.keys import masked, secrets_in_environment
 from ..model.sampling import Memory
 from ..page import roads, typed
 from ..page.built import Built

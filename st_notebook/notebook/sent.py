@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..engine.errors import ThinkError
-from ..model.keys import blanked
+from ..files.keys import blanked
 from ..page.statements import is_code
 from ..render.review import sent_html
 from ..whatif.job import Cell

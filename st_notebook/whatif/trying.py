@@ -13,7 +13,7 @@ from ..engine.events import TestResult
 from ..engine.runs.code import code_digest
 from ..engine.steps import Try
 from ..engine.text import mended, printable, summary
-from ..model.keys import masked, secrets_in_environment
+from ..files.keys import masked, secrets_in_environment
 from .channel import Message
 from .confining.sealing import is_enforced
 from .job import VARIABLES, Asked, Cell, Job

@@ -8,7 +8,7 @@ from itertools import compress
 
 from ..engine.errors import ThinkError
 from ..engine.text import plural
-from ..model.keys import is_secret
+from ..files.keys import is_secret
 from ..page.forking import Fork, OptionTrial, Trial, gives_numbers
 from .channel import Message
 from .gathering import Gathering

@@ -9,8 +9,8 @@ from ..engine.runs.results import subject_of
 from ..engine.runs.trying import digest_of_test, is_untried, plan_behind
 from ..engine.text import plural
 from ..engine.tree import Tree
+from ..files.keys import masked, masked_so_far
 from ..model.exchange import Exchange
-from ..model.keys import masked, masked_so_far
 from ..model.prose import apart_from_reasoning
 from ..model.run import drafts_of, shown_run
 from ..model.transcript import is_by_a_model, transcript_of

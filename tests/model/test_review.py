@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from st_notebook import ThinkError, current
 from st_notebook.engine.grammar.cells import read_cell
-from st_notebook.model.keys import blanked
+from st_notebook.files.keys import blanked
 from st_notebook.model.reviewing import findings_in
 from st_notebook.notebook.state import kernel_state
 from st_notebook.page import typed
