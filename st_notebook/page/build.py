@@ -77,6 +77,7 @@ class _Pass:
         self._grouper = _Grouper()
         self._builders: dict[str, SessionBuilder] = {}
         self._ahead: dict[str, Ahead] = {}
+        self._signature = ""  # the page's first, which covers each session that has none
         self._looked_up: dict[str, dict[str, Answered | None]] = {}  # by session and key
         self._asked: set[tuple[str, str]] = set()  # the questions' texts, in each session
         self._ran_under: tuple[PickRead, Gap] | None = None
@@ -90,6 +91,7 @@ class _Pass:
     def start(self, cells: Sequence[CellRecord]) -> None:
         for key, steps in by_session(cells).items():
             self._ahead[key] = ahead_of(steps, self._picks.get(key, ()))
+        self._signature = next((a.author for a in self._ahead.values() if a.author), "")
         for cell in cells:
             self._add(cell, is_foreseen=True)
 
@@ -143,7 +145,8 @@ class _Pass:
         if session not in self._builders:
             ahead, clicks = self._ahead.get(session, Ahead()), self._picks.get(session, ())
             self._builders[session] = SessionBuilder(session, clicks, ahead, answer, self._source)
-            self.sessions[session] = self._builders[session].built
+            built = self.sessions[session] = self._builders[session].built
+            built.author = ahead.author or self._signature or built.author
         return self._builders[session]
 
     def _source(self, cell: str) -> str:
@@ -187,7 +190,7 @@ class _Pass:
         self._asked.add(asked)
         if is_foreseen:
             return False
-        if isinstance(step, Begin) and step.author and session in self._builders:
+        if isinstance(step, Begin) and step.author:
             return True  # the first author who is named signs what came before
         return is_moved_by(placed, clicks, is_a_twin)
 
