@@ -1,5 +1,9 @@
-"""The workbench in the companion's side panel. It shows the session of the active cell."""
+"""The workbench in the companion's side panel.
 
+It shows the session of the active cell or, where that has nothing to show, a watched agent's.
+"""
+
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..page.drafts import cell_of, place_of
@@ -24,6 +28,9 @@ class Dock:
         self._bench: Workbench | None = None
         self._sent_to = ""  # the page, by the name that it took when it loaded
         self._active = ""
+        self._sent: Workbench | None = None
+        # A watched agent's workbench, and the cell that it is under.
+        self.agents: Callable[[], tuple[Workbench | None, str]] = lambda: (None, "")
 
     @property
     def is_open(self) -> bool:
@@ -65,6 +72,15 @@ class Dock:
             painter.request()  # under Run All, many cells share one frame
         else:
             painter.paint()
-        if companion and self._sent_to != companion.who:
-            self._sent_to = companion.who
-            companion.send(dock=view_of_widget(self._bench))
+        if companion:
+            agents, cell = self.agents()
+            is_their_turn = not log.tree.thoughts or cell == companion.active
+            shown = agents if agents and is_their_turn else self._bench
+            if (self._sent_to, self._sent) != (companion.who, shown):
+                self._sent_to, self._sent = companion.who, shown
+                companion.send(dock=view_of_widget(shown))
+
+    def look_again(self) -> None:
+        self._active = ""
+        if self.is_open:
+            self.follow_the_active_cell()

@@ -67,6 +67,10 @@ class CellOutput:
     def painter(self) -> Painter | None:
         return self._bench._painter if self._bench else None
 
+    @property
+    def place(self) -> tuple["Workbench | None", str]:
+        return self._bench, "".join(self._cells[-1:])
+
     def attach(self, log: SessionLog) -> None:
         self._log = log
         if self.painter:

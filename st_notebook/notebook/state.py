@@ -66,6 +66,7 @@ class KernelState:
             again=self.runs.ask_again,
         )
         self._dock = Dock(self.editor, self._host)
+        self._dock.agents = lambda: self.watcher.output.place if self.watcher else (None, "")
 
     @property
     def page(self) -> Page:
@@ -195,6 +196,12 @@ class KernelState:
         watcher, self.watcher = self.watcher, None
         if watcher:
             watcher.inbox.close()
+
+    def watch(self, watcher: Watcher, note: str) -> None:
+        self.stop_watching()
+        self.watcher = watcher
+        watcher.output.show(None, [note])
+        self._dock.look_again()
 
     def close(self) -> None:
         self.disconnect()

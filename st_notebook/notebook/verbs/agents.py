@@ -31,10 +31,8 @@ def _watch(request: Request) -> None:
         raise ThinkError(f"There is no folder {folder}. Write: {request.usage}")
     # The new heartbeat starts before the old one ends, or a waiting agent would give up.
     inbox = Inbox(state.store, str(folder) if request.text else "", state.log.author)
-    watcher = Watcher(inbox, state.editor)
-    state.stop_watching()
-    state.watcher = watcher
-    watcher.output.show(None, [f"Watching agents{request.text and f' under {request.text}'}."])
+    note = f"Watching agents{request.text and f' under {request.text}'}."
+    state.watch(Watcher(inbox, state.editor), note)
 
 
 def has_told_an_agent(state: KernelState) -> bool:
