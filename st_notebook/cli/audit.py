@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from ..comparing import reports, slides
+from ..engine.codec import parse_json
 from ..engine.errors import ThinkError
 from ..engine.findings import Finding
 from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
+from ..files.disk import read_whole
+from ..files.handouts import write_a_handout
 from ..files.logs.collector import Chain, Collector
 from ..files.progress import progress_bar
 from ..files.sources import UnknownFormatError, files_in, read_source
@@ -37,7 +40,10 @@ _EACH = {
 
 
 def _read(
-    paths: Sequence[Path], deliver: Callable[[Chain], None], run: Asked | None = None
+    paths: Sequence[Path],
+    deliver: Callable[[Chain], None],
+    run: Asked | None = None,
+    as_hand_ins: bool = False,
 ) -> Collector:
     """In a folder, a file that is in our formats but can't be read is a gap."""
     for path in paths:
@@ -51,7 +57,7 @@ def _read(
         for path, named in files_in(paths, warn)
     ]
     total, done = sum(size for _, _, size in files), 0
-    sink, unknown = Collector(deliver), []
+    sink, unknown = Collector(deliver, as_hand_ins), []
     with progress_bar("Reading") as progress:
         for path, named, size in files:
             try:
@@ -123,7 +129,7 @@ def _row(chain: Chain) -> dict[str, Any]:
 def stats(paths: Sequence[Path], as_json: bool, each: bool) -> None:
     if each:
         rows: list[dict[str, Any]] = []
-        _read(paths, lambda chain: rows.append(_row(chain)))
+        _read(paths, lambda chain: rows.append(_row(chain)), as_hand_ins=True)
         rows.sort(key=lambda row: (row["file"], row["chain"]))
         if as_json:
             print(json.dumps(rows, indent=2))
@@ -165,3 +171,10 @@ def compare(paths: Sequence[Path], as_json: bool, out: Path | None, force: bool)
         )
     for problem in comparison.problems:
         warn(problem)
+
+
+def handout(lesson: Path, out: Path, force: bool) -> None:
+    if out.exists() and not force:
+        raise ThinkError(f"{out} exists. To replace it, add --force.", "would-replace")
+    write_a_handout(parse_json(read_whole(lesson)), out)
+    print(printable(f"Wrote {out}. What it holds will not count as any learner's work."))

@@ -94,10 +94,20 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", dest="as_json", action="store_true", help="print JSON")
     add("--each", action="store_true", help="a row for each session")
     add = command("compare", audit.compare, "Line up the same question across sessions")
-    add("paths", metavar="PATH", nargs="+", type=Path, help="notebooks, session files or folders")
+    add(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        type=Path,
+        help="notebooks, session files, folders or zips",
+    )
     add("--json", dest="as_json", action="store_true", help="print JSON")
     add("--out", type=Path, metavar="FILE", help="write a .html page, or a .csv of the picks")
     add("--force", action="store_true", help="replace FILE, even if that loses work")
+    add = command("handout", audit.handout, "Copy a lesson of your own, ready to hand out")
+    add("lesson", metavar="LESSON", type=Path, help="a notebook")
+    add("out", metavar="OUT", type=Path, help="the copy")
+    add("--force", action="store_true", help="replace OUT")
     return parser
 
 

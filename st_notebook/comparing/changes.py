@@ -8,12 +8,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
+from ..engine.identity import folded
 from ..engine.likeness import shared_start
 from ..engine.nodes import Node, Proposal, Thought, path_up
 from ..engine.text import cut, summary
 from . import facts
 from .hand_ins import HandIn
-from .lineup import by_topic
 
 T = TypeVar("T")
 Side = list[HandIn]
@@ -28,7 +28,7 @@ def two_sides(hand_ins: Sequence[HandIn]) -> tuple[Side, Side] | None:
     if len(files) == 2:
         old, new = ([h for h in hand_ins if h.file == file] for file in files)
         return old, new
-    is_pair = len(hand_ins) == 2 and len(by_topic(hand_ins)) == 1
+    is_pair = len(hand_ins) == 2 and len({folded(each.opening) for each in hand_ins}) == 1
     return ([hand_ins[0]], [hand_ins[1]]) if is_pair else None
 
 

@@ -1,23 +1,23 @@
 """The same question across sessions, with who picked each option.
 
-Questions and options are matched by their words, as a click is: case, spacing, the order of the
-options and a slip of spelling don't count, and a number or the order of the words does.
+Questions and options are matched exactly, but for case, spacing, emphasis and a closing mark.
+"Texting" is not "Testing", so what is only near is pointed out, and never joined.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
 
-from ..engine.likeness import corrections, slightly_edited, words_of
+from ..engine.identity import folded
+from ..engine.likeness import slightly_edited
 from ..engine.nodes import Thought
-from ..engine.text import plural
+from ..engine.text import plural, summary
 from ..files.account import standing
 from ..render.excerpt import flat
+from .credit import Credit
 from .hand_ins import HandIn
 
-T = TypeVar("T")
 _MOST_UNPICKED = 8
 _RIVALS = 50  # the most texts that a new one is compared with, so that time stays in proportion
 
@@ -36,6 +36,7 @@ class Option:
     spellings: Counter[str] = field(default_factory=Counter)
     listed_by: list[HandIn] = field(default_factory=list)
     picks: list[Vote] = field(default_factory=list)
+    near: str = ""  # another's label, for which this may be a slip
 
 
 @dataclass(eq=False, slots=True)
@@ -45,6 +46,8 @@ class Question:
     options: list[Option] = field(default_factory=list)  # the most picked first
     asked_by: list[HandIn] = field(default_factory=list)
     undecided: list[HandIn] = field(default_factory=list)
+    given: list[HandIn] = field(default_factory=list)  # who left the lesson's own pick in place
+    near: str = ""
 
     @property
     def about(self) -> str:
@@ -58,96 +61,111 @@ class Question:
         return picked, f"{rest:,} options that nobody picked"
 
 
-class Matcher(Generic[T]):
-    """Finds what is known by the same words, or by the same but for their spelling."""
+@dataclass(eq=False, slots=True)
+class Topic:
+    """Sessions on one task."""
 
-    def __init__(self) -> None:
-        self._exact: dict[tuple[str, ...], T] = {}
-        self._by_length: dict[int, list[tuple[str, T]]] = {}
-
-    def get(self, text: str, new: T) -> T:
-        words = tuple(words_of(text)) or (text,)
-        if words not in self._exact:
-            rivals = self._by_length.setdefault(len(words), [])
-            alike = (known for its, known in rivals[:_RIVALS] if slightly_edited(its, text))
-            self._exact[words] = found = next(alike, new)
-            if found is new:
-                rivals.append((text, new))
-        return self._exact[words]
+    heading: str
+    hand_ins: list[HandIn]
 
 
-class Sorter:
-    """Gives alike texts one key. But where one person's file has a text under two titles, as a
-    lesson and its exercise do, those are two tasks, and the later one's key has its title."""
-
-    def __init__(self) -> None:
-        self._matcher = Matcher[str]()
-        self._first_titles: dict[tuple[Path, str, str], str] = {}
-
-    def key(self, text: str, hand_in: HandIn) -> tuple[str, str]:
-        text, title = self._matcher.get(flat(text), text), hand_in.document.title
-        first = self._first_titles.setdefault((hand_in.file, hand_in.author, text), title)
-        return text, "" if title == first else title
+def _key(text: str) -> str:
+    return folded(flat(text)).rstrip("?. ") or text
 
 
-def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
-    """Those that most sessions share come first."""
-    sorter, by_key = Sorter(), dict[tuple[str, str], Question]()
-    questions: dict[Question, dict[str, Option]] = {}
-    for hand_in in hand_ins:
-        own: dict[Question, Thought] = {}
-        for thought in hand_in.tree.thoughts.values():
-            if thought.proposals and not (thought.is_searched and not _by_a_person(thought)):
-                key = sorter.key(thought.text, hand_in)
-                question = by_key.setdefault(key, Question(*key))
-                if question not in own or not standing(thought):  # asked again, the latest counts
-                    own[question] = thought
-        for question, thought in own.items():
-            if not (thought.undecided and standing(thought)):
-                _add(question, questions.setdefault(question, {}), thought, hand_in)
-    for question in questions:
+def line_up(hand_ins: Sequence[HandIn], credit: Credit) -> list[Question]:
+    """Those that most sessions share come first.
+
+    Where anyone has asked one under two titles, as a lesson and its exercise do, those are two.
+    """
+    asked = {hand_in: _asked_in(hand_in) for hand_in in hand_ins}
+    titles: dict[tuple[Path, str, str], set[str]] = {}
+    for hand_in, own in asked.items():
+        for key in own:
+            titles.setdefault((hand_in.file, hand_in.author, key), set()).add(
+                hand_in.document.title
+            )
+    twice = {key for (_, _, key), its in titles.items() if len(its) > 1}
+    questions: dict[tuple[str, str], tuple[Question, dict[str, Option]]] = {}
+    for hand_in, own in asked.items():
+        for key, thought in own.items():
+            setting = hand_in.document.title if key in twice else ""
+            pair = questions.setdefault((key, setting), (Question(thought.text, setting), {}))
+            _add(*pair, thought, hand_in, credit.was_given(hand_in, thought))
+    for question, _ in questions.values():
         for option in question.options:
             option.label = option.spellings.most_common(1)[0][0]
         question.options.sort(key=lambda option: (-len(option.picks), -len(option.listed_by)))
-    return sorted(questions, key=lambda question: -len(question.asked_by))
+        _point_out(question.options, [option.label for option in question.options])
+    ordered = sorted((pair[0] for pair in questions.values()), key=lambda q: -len(q.asked_by))
+    _point_out(ordered, [flat(question.text) for question in ordered])
+    return ordered
 
 
-def _by_a_person(thought: Thought) -> bool:
-    return thought.choice is not None and thought.choice.by_person
+def _asked_in(hand_in: HandIn) -> dict[str, Thought]:
+    """If it asks again, the latest counts."""
+    own: dict[str, Thought] = {}
+    for thought in hand_in.tree.thoughts.values():
+        is_by_a_person = thought.choice is not None and thought.choice.by_person
+        if thought.proposals and (is_by_a_person or not thought.is_searched):
+            key = _key(thought.text)
+            if key not in own or not standing(thought):
+                own[key] = thought
+    return {key: t for key, t in own.items() if not (t.undecided and standing(t))}
 
 
-def _add(question: Question, known: dict[str, Option], thought: Thought, hand_in: HandIn) -> None:
+def _point_out(items: Sequence[Option] | Sequence[Question], texts: Sequence[str]) -> None:
+    """Each that may be a slip for a commoner one."""
+    for at, text in enumerate(texts):
+        others = (other for other in texts[: min(at, _RIVALS)] if _key(other) != _key(text))
+        items[at].near = next((other for other in others if slightly_edited(other, text)), "")
+
+
+def _add(
+    question: Question, known: dict[str, Option], thought: Thought, hand_in: HandIn, is_given: bool
+) -> None:
     question.asked_by.append(hand_in)
     if thought.undecided:
         question.undecided.append(hand_in)
-    labels = {proposal: flat(proposal.label) for proposal in thought.proposals}
-    keys = {proposal: " ".join(words_of(label)) or label for proposal, label in labels.items()}
-    # A label is taken for a slip only of one that this session doesn't list as well.
-    spare = [
-        o for o in question.options[:_RIVALS] if all(known.get(k) is not o for k in keys.values())
-    ]
-    fresh = [proposal for proposal in thought.proposals if keys[proposal] not in known]
-    slips = corrections([option.label for option in spare], [labels[p] for p in fresh])
-    for at, proposal in enumerate(fresh):
-        if at in slips:
-            known[keys[proposal]] = spare[slips[at]]
-        elif keys[proposal] not in known:
-            question.options.append(Option(labels[proposal], proposal.text))
-            known[keys[proposal]] = question.options[-1]
-    for proposal, label in labels.items():
-        known[keys[proposal]].spellings[label] += 1
-    for option in dict.fromkeys(known[key] for key in keys.values()):
+    options = {}
+    for proposal in thought.proposals:
+        if (key := _key(label := flat(proposal.label))) not in known:
+            known[key] = Option(label, proposal.text)
+            question.options.append(known[key])
+        options[proposal] = known[key]
+        known[key].spellings[label] += 1
+    for option in dict.fromkeys(options.values()):
         option.listed_by.append(hand_in)
-    if choice := thought.choice:
+    if is_given:
+        question.given.append(hand_in)
+    elif choice := thought.choice:
         author = hand_in.author if choice.by_person else f"{choice.author}, for {hand_in.author}"
-        for option in dict.fromkeys(known[keys[pick]] for pick in choice.proposals):
+        if not choice.proposals:
+            question.options += [] if "" in known else [known.setdefault("", _none_of_them())]
+            known[""].picks.append(Vote(hand_in, author, choice.reason))
+        for option in dict.fromkeys(options[pick] for pick in choice.proposals):
             option.picks.append(Vote(hand_in, author, choice.reason))
 
 
-def by_topic(hand_ins: Sequence[HandIn]) -> list[list[HandIn]]:
-    """Sessions that open with the same thought, the largest group first."""
-    sorter, groups = Sorter(), dict[tuple[str, str], list[HandIn]]()
+def _none_of_them() -> Option:
+    return Option("", "", Counter(["(none of them)"]))
+
+
+def by_topic(hand_ins: Sequence[HandIn]) -> list[Topic]:
+    """By a title that several people share, or else by the first thought. The largest is first."""
+    people: dict[str, set[str]] = {}
     for hand_in in hand_ins:
-        opening = hand_in.tree.root.text if hand_in.tree.root else ""
-        groups.setdefault(sorter.key(opening, hand_in), []).append(hand_in)
-    return sorted(groups.values(), key=lambda group: -len(group))
+        people.setdefault(folded(hand_in.document.title), set()).add(hand_in.author)
+    groups: dict[tuple[bool, str], list[HandIn]] = {}
+    for hand_in in hand_ins:
+        title = folded(hand_in.document.title)
+        is_shared = bool(title) and len(people[title]) > 1
+        key = title if is_shared else _key(hand_in.opening)
+        groups.setdefault((is_shared, key), []).append(hand_in)
+    topics = (Topic(_heading(group), group) for group in groups.values())
+    return sorted(topics, key=lambda topic: -len(topic.hand_ins))
+
+
+def _heading(group: list[HandIn]) -> str:
+    is_one_title = len({folded(hand_in.document.title) for hand_in in group}) == 1
+    return group[0].document.heading if is_one_title else summary(group[0].opening, 120)

@@ -10,37 +10,65 @@ from ..engine.text import plural, printable, summary
 from ..files import sheets
 from ..files.progress import progress_bar
 from .changes import changes, two_sides
-from .hand_ins import HandIn, read_hand_ins
-from .lineup import Option, Question, by_topic, line_up
+from .credit import Credit
+from .hand_ins import HandIn, Pile, read_hand_ins
+from .lineup import Option, Question, Topic, by_topic, line_up
+from .results import Results, results_of
 
 COLUMNS = ("question", "option", "author", "reason", "file", "session", "conclusion")
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    hand_ins: list[HandIn]
+    pile: Pile
+    credit: Credit
     questions: list[Question]
-    left_out: list[str]  # what is said of each file that gave no session
-    notes: list[str]
+    topics: list[Topic]
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Comparison":
         with progress_bar("Reading") as progress:
-            hand_ins, left_out, notes = read_hand_ins(paths, progress)
-        return cls(hand_ins, line_up(hand_ins), left_out, notes)
+            pile = read_hand_ins(paths, progress)
+        credit = Credit(pile.hand_ins)
+        return cls(pile, credit, line_up(pile.hand_ins, credit), by_topic(pile.hand_ins))
+
+    @property
+    def hand_ins(self) -> list[HandIn]:
+        return self.pile.hand_ins
 
     @property
     def problems(self) -> list[str]:
-        return self.left_out + self.notes
+        """What is said of two attempts is beside the point, where the point is their difference."""
+        pile = self.pile
+        return pile.left_out + ([] if two_sides(pile.as_written) else pile.attempts) + pile.notes
 
     @property
     def heading(self) -> str:
         files = len({hand_in.file for hand_in in self.hand_ins})
         return f"{plural(len(self.hand_ins), 'session')} in {plural(files, 'file')}"
 
+    @property
+    def results(self) -> list[Results]:
+        return [*filter(None, map(results_of, self.topics))]
+
+    def own_part(self, hand_in: HandIn) -> str:
+        thoughts, picks = self.credit.counts(hand_in)
+        counts = [plural(n, noun) for n, noun in ((picks, "pick"), (thoughts, "thought")) if n]
+        return ", ".join(counts) or "nothing of their own"
+
+    def has_the_lessons_words(self, hand_in: HandIn) -> bool:
+        last = hand_in.conclusion
+        is_typed = last is not None and last.wording.via not in ("model", "search")
+        return bool(last and is_typed and not self.credit.wrote(hand_in, last))
+
+    def ending(self, hand_in: HandIn, shown: Callable[[str], str] = str) -> str:
+        said = shown(hand_in.conclusion.text) if hand_in.conclusion else ""
+        given = "The lesson's words" * self.has_the_lessons_words(hand_in)
+        return ". ".join(filter(None, [caveat(hand_in), given, said]))
+
     def changes(self) -> tuple[str, list[tuple[str, list[str]]]] | None:
         """For just two: a heading, and what differs."""
-        if (sides := two_sides(self.hand_ins)) is None:
+        if (sides := two_sides(self.pile.as_written)) is None:
             return None
         old, new = (side[0] for side in sides)
         names = (
@@ -49,17 +77,20 @@ class Comparison:
             else (old.document.heading, new.document.heading)
         )
         found = changes(*sides)
-        is_sure = not (self.left_out or any(hand_in.document.gaps for hand_in in self.hand_ins))
+        is_sure = not (self.pile.left_out or any(h.document.gaps for h in self.pile.as_written))
         said = (
             "What changed" if found else "Nothing changed" if is_sure else "Can't tell what changed"
         )
         return f"{said} from {names[0]} to {names[1]}", found
 
 
-def only_some(question: Question, option: Option) -> str:
-    """Says so, if not all thought of it."""
-    listed, asked = option.listed_by, question.asked_by
-    if len(listed) == len(asked):
+def remark_on(question: Question, option: Option) -> str:
+    near = option.near and f"is it “{summary(option.near, 40)}”?"
+    return "; ".join(filter(None, [_only_some(option.listed_by, question.asked_by), near]))
+
+
+def _only_some(listed: Sequence[HandIn], asked: Sequence[HandIn]) -> str:
+    if len(listed) in (0, len(asked)):
         return ""
     if len(listed) > 3:
         return f"listed by {len(listed):,} of {len(asked):,}"
@@ -94,9 +125,11 @@ def as_text(comparison: Comparison) -> str:
 def _tally(comparison: Comparison) -> Iterator[str]:
     for question in comparison.questions:
         yield f"\n{summary(question.text, 160)}  [{question.about}]"
+        if question.near:
+            yield f"      Is it “{summary(question.near, 160)}”?"
         options, rest = question.shortlist()
         for option in options:
-            note = only_some(question, option)
+            note = remark_on(question, option)
             yield f"{len(option.picks):>4}  {summary(option.label)}{note and f'  [{note}]'}"
             for vote in option.picks:
                 reason = vote.reason and f": {summary(vote.reason, 300)}"
@@ -105,15 +138,19 @@ def _tally(comparison: Comparison) -> Iterator[str]:
             yield f"      {rest}"
         if question.undecided:
             yield f"{len(question.undecided):>4}  No pick: {names_of(question.undecided)}"
-    for group in by_topic(comparison.hand_ins):
-        yield f"\nConclusions: {group[0].document.heading}"
-        for hand_in in group:
-            yield f"  {names_of([hand_in])}: {_ending(hand_in, lambda text: summary(text, 300))}"
-
-
-def _ending(hand_in: HandIn, shown: Callable[[str], str] = str) -> str:
-    said = shown(hand_in.conclusion.text) if hand_in.conclusion else ""
-    return ". ".join(filter(None, [caveat(hand_in), said]))
+        if question.given:
+            yield f"{len(question.given):>4}  Left the lesson's pick: {names_of(question.given)}"
+    for results in comparison.results:
+        yield f"\nRoads: {results.heading}. {results.sentence}"
+        for row in results.rows:
+            yield f"  {summary(row.measure, 40)} {row.shown}  {row.road}  [{names_of(row.who)}]"
+    for topic in comparison.topics:
+        yield f"\nConclusions: {topic.heading}"
+        for hand_in in topic.hand_ins:
+            ending = comparison.ending(hand_in, lambda text: summary(text, 300))
+            yield f"  {names_of([hand_in])}: {ending}  [{comparison.own_part(hand_in)}]"
+    if idle := comparison.pile.idle:
+        yield f"\nNot begun: {', '.join(summary(name, 40) for name in idle)}"
 
 
 def as_data(comparison: Comparison) -> dict[str, Any]:
@@ -130,6 +167,7 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
             "options": list(map(option_of, question.options)),
             "sessions": len(question.asked_by),
             "undecided": [hand_in.author for hand_in in question.undecided],
+            "given": [hand_in.author for hand_in in question.given],
         }
         for question in comparison.questions
     ]
@@ -140,10 +178,19 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
             "title": hand_in.document.heading,
             "conclusion": hand_in.conclusion and hand_in.conclusion.text,
             "caveat": caveat(hand_in),
+            "own": dict(zip(("thoughts", "picks"), comparison.credit.counts(hand_in), strict=True)),
         }
         for hand_in in comparison.hand_ins
     ]
-    data: dict[str, Any] = {"questions": questions, "sessions": sessions}
+    roads = [
+        {"author": hand_in.author, "title": hand_in.document.heading, "picks": dict(row.picks)}
+        | {"values": {row.measure: row.value}}
+        for results in comparison.results
+        for row in results.rows
+        for hand_in in row.who
+    ]
+    data: dict[str, Any] = {"questions": questions, "sessions": sessions, "roads": roads}
+    data["idle"] = comparison.pile.idle
     if changed := comparison.changes():
         data["changes"] = [{"about": about, "lines": lines} for about, lines in changed[1]]
     return data | {"problems": comparison.problems}
@@ -155,6 +202,6 @@ def as_csv(comparison: Comparison) -> bytes:
         for option in question.options:
             for vote in option.picks:
                 work = vote.hand_in
-                about = (str(work.file), work.document.heading, _ending(work))
+                about = (str(work.file), work.document.heading, comparison.ending(work))
                 rows.append((question.text, option.label, vote.author, vote.reason, *about))
     return sheets.as_csv(rows)

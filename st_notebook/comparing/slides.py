@@ -1,25 +1,33 @@
 """A comparison as HTML: a page to project, with every tree a click away. It has no script."""
 
+import re
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..engine.errors import ThinkError
-from ..engine.text import plural, summary
+from ..engine.identity import folded
+from ..engine.text import summary
 from ..files import stamps
 from ..files.account import gap_lines
-from ..files.page import HEAD
+from ..files.templates import filled
 from ..render import poster
-from ..render.excerpt import excerpt_html
-from ..render.prose import plain
 from .hand_ins import HandIn
-from .lineup import Option, Question, by_topic
-from .reports import Comparison, as_csv, caveat, only_some
+from .lineup import Option, Question, Topic, Vote
+from .reports import Comparison, as_csv, caveat, remark_on
 
-_STYLE = Path(__file__).with_name("slides.css")
 _MOST_OPEN = 4  # reasons that show before a click
+_MOST_ALARMS, _MOST_COLUMNS = 6, 6
 _SOURCE = stamps.Source.of("", "\0comparison")
-Links = Mapping[HandIn, str]
+
+
+class _Ending(NamedTuple):
+    question: str  # if it is not the one that most of the others had
+    caveat: str
+    is_given: bool
+    text: str
 
 
 def write(comparison: Comparison, path: Path, insist: str | None) -> None:
@@ -37,104 +45,85 @@ def write(comparison: Comparison, path: Path, insist: str | None) -> None:
 
 def as_page(comparison: Comparison) -> str:
     links = {hand_in: f"tree-{at}" for at, hand_in in enumerate(comparison.hand_ins, 1)}
-    trees = "".join(_tree(hand_in, id) for hand_in, id in links.items())
-    return f"""<!doctype html>
-<html lang="en" class="stn-projected">
-{HEAD}
-<title>{comparison.heading}</title>
-{as_html(comparison, links)}{trees}
-</html>
-"""
+    trees = ((id, *_tree(hand_in)) for hand_in, id in links.items())
+    return filled("class.html", trees=trees, **_values(comparison, links))
 
 
-def as_html(comparison: Comparison, links: Links) -> str:
-    """With no `links`, it suits a notebook's output."""
-    changed = comparison.changes()
-    parts = [f"<h1>{plain(changed[0] if changed else comparison.heading)}</h1>"]
-    parts += [f'<p class="problem">{plain(problem)}</p>' for problem in comparison.left_out[:3]]
-    if rest := comparison.left_out[3:] + comparison.notes:
-        more = "".join(f'<p class="problem">{plain(problem)}</p>' for problem in rest)
-        count = plural(len(rest), "note")
-        parts.append(f"<details><summary><small>{count}</small></summary>{more}</details>")
-    if changed:
-        for heading, lines in changed[1]:
-            items = "".join(f'<li dir="auto">{plain(line)}</li>' for line in lines)
-            parts.append(f'<section><h2 dir="auto">{plain(heading)}</h2><ul>{items}</ul></section>')
-    else:
-        parts += [_question(question, links) for question in comparison.questions]
-    parts += _conclusions(comparison, links) if links or not changed else ()
-    classes = "stn-compare" if links else "stn-compare tex2jax_ignore mathjax_ignore"
-    return (
-        f'<style>{_STYLE.read_text("utf-8")}</style><div class="{classes}">{"".join(parts)}</div>'
-    )
+def as_html(comparison: Comparison) -> str:
+    """For a notebook's output."""
+    return filled("comparison.html", **_values(comparison, {}))
 
 
-def _name(hand_in: HandIn, links: Links, name: str = "") -> str:
-    name = f"<bdi>{plain(summary(name or hand_in.author, 60))}</bdi>"
-    return f'<a href="#{links[hand_in]}">{name}</a>' if links else f"<b>{name}</b>"
+def _values(comparison: Comparison, links: Mapping[HandIn, str]) -> dict[str, Any]:
+    changed, problems = comparison.changes(), comparison.problems
+    shown = min(len(problems) - len(comparison.pile.notes), _MOST_ALARMS)
+    topics = comparison.topics if links or not changed else []
+    columns, roster = _roster(comparison)
+    return {
+        "comparison": comparison,
+        "links": links,
+        "title": changed[0] if changed else comparison.heading,
+        "changed": changed,
+        "alarms": problems[:shown],
+        "notes": problems[shown:],
+        "columns": columns,
+        "roster": roster,
+        "has_votes": any(o.picks for question in comparison.questions for o in question.options),
+        "conclusions": [(topic.heading, _endings(comparison, topic)) for topic in topics],
+        "caveat": caveat,
+        "remark_on": remark_on,
+        "by_reason": _by_reason,
+        "has_few_votes": _has_few_votes,
+    }
 
 
-def _question(question: Question, links: Links) -> str:
-    options, rest = question.shortlist()
-    rows = [_option(question, option, links) for option in options]
-    if rest:
-        rows.append(f'<p class="soft">{rest}</p>')
-    if question.undecided:
-        names = ", ".join(_name(hand_in, links) for hand_in in question.undecided)
-        rows.append(f'<p class="soft">No pick: {names}</p>')
-    count = f"<small>{plain(question.about)}</small>"
-    heading = f'<h2 dir="auto">{excerpt_html(question.text, 300)} {count}</h2>'
-    return f"<section>{heading}{''.join(rows)}</section>"
+def _roster(comparison: Comparison) -> tuple[list[str], dict[str, list[list[HandIn]]]]:
+    """A column for each task, and a row for each learner. The rarest tasks share a column."""
+    topics = comparison.topics
+    if len(topics) > _MOST_COLUMNS:
+        rest = [hand_in for topic in topics[_MOST_COLUMNS - 1 :] for hand_in in topic.hand_ins]
+        topics = [*topics[: _MOST_COLUMNS - 1], Topic("Other work", rest)]
+    names = {*(hand_in.author for hand_in in comparison.hand_ins), *comparison.pile.idle}
+    rows: dict[str, list[list[HandIn]]] = {
+        n: [[] for _ in topics] for n in sorted(names, key=_naturally)
+    }
+    for at, topic in enumerate(topics):
+        for hand_in in topic.hand_ins:
+            rows[hand_in.author][at].append(hand_in)
+    return [topic.heading for topic in topics], rows
 
 
-def _option(question: Question, option: Option, links: Links) -> str:
+def _naturally(name: str) -> str:
+    """Pair 2 comes before Pair 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
+
+
+def _has_few_votes(question: Question) -> bool:
+    return sum(len(option.picks) for option in question.options) <= _MOST_OPEN
+
+
+def _by_reason(option: Option) -> Iterator[tuple[str, list[Vote]]]:
     """Those who gave the same reason share a line."""
-    by_reason: dict[str, list[str]] = {}
+    votes: dict[str, list[Vote]] = {}
     for vote in option.picks:
-        by_reason.setdefault(vote.reason, []).append(_name(vote.hand_in, links, vote.author))
-    items = [
-        f"<li>{f'<q dir=auto>{plain(reason)}</q>' if reason else '<i>No reason</i>'} "
-        f"<span>{', '.join(names)}</span></li>"
-        for reason, names in sorted(
-            by_reason.items(), key=lambda pair: (not pair[0], -len(pair[1]))
-        )
-    ]
-    note, share = only_some(question, option), len(option.picks) / len(question.asked_by)
-    row = (
-        f'<span class="label" dir="auto">{excerpt_html(option.label, 80)}'
-        f"{note and f' <small>{plain(note)}</small>'}</span>"
-        f'<span class="bar"><i style="width:{share:.1%}"></i></span><b>{len(option.picks)}</b>'
-    )
-    if not items:
-        return f'<div class="option soft">{row}</div>'
-    opened = " open" if sum(len(each.picks) for each in question.options) <= _MOST_OPEN else ""
-    reasons = f"<ul>{''.join(items)}</ul>"
-    return f'<details{opened}><summary class="option">{row}</summary>{reasons}</details>'
+        votes.setdefault(vote.reason, []).append(vote)
+    yield from sorted(votes.items(), key=lambda pair: (not pair[0], -len(pair[1])))
 
 
-def _conclusions(comparison: Comparison, links: Links) -> Iterator[str]:
-    for group in by_topic(comparison.hand_ins):
-        alike: dict[tuple[str, str], list[str]] = {}
-        for hand_in in group:
-            said = caveat(hand_in), hand_in.conclusion.text if hand_in.conclusion else ""
-            alike.setdefault(said, []).append(_name(hand_in, links))
-        items = "".join(
-            f"<li>{doubt and f'<em>{doubt}.</em> '}"
-            f"{text and f'<q dir=auto>{excerpt_html(text, 600)}</q>'} "
-            f"<span>{', '.join(names)}</span></li>"
-            for (doubt, text), names in sorted(alike.items(), key=lambda pair: -len(pair[1]))
-        )
-        heading = plain(group[0].document.heading)
-        yield f'<section><h2 dir="auto">Conclusions: {heading}</h2><ul>{items}</ul></section>'
+def _endings(comparison: Comparison, topic: Topic) -> list[tuple[_Ending, list[HandIn]]]:
+    ((usual, count),) = Counter(folded(each.opening) for each in topic.hand_ins).most_common(1)
+    is_usual = 2 * count > len(topic.hand_ins)
+    alike: dict[_Ending, list[HandIn]] = {}
+    for hand_in in topic.hand_ins:
+        question = "" if is_usual and folded(hand_in.opening) == usual else hand_in.opening
+        text = hand_in.conclusion.text if hand_in.conclusion else ""
+        ending = _Ending(question, caveat(hand_in), comparison.has_the_lessons_words(hand_in), text)
+        alike.setdefault(ending, []).append(hand_in)
+    return sorted(alike.items(), key=lambda pair: -len(pair[1]))
 
 
-def _tree(hand_in: HandIn, id: str) -> str:
-    """Shown over the page while it is the link's target. A target that is nowhere closes it."""
+def _tree(hand_in: HandIn) -> tuple[str, str]:
     view, notice = poster.view_for(hand_in.tree)
     title = summary(f"{hand_in.author}: {hand_in.document.heading}", 120)
-    view = view.warned(gap_lines(hand_in.document.gaps))
-    data = b64encode(poster.to_svg(view, title, notice).encode(errors="replace")).decode()
-    return (
-        f'<div class="stn-tree" id="{id}"><a href="#closed">Close</a>'
-        f'<img alt="{plain(title)}" loading="lazy" src="data:image/svg+xml;base64,{data}"></div>'
-    )
+    svg = poster.to_svg(view.warned(gap_lines(hand_in.document.gaps)), title, notice)
+    return title, b64encode(svg.encode(errors="replace")).decode()

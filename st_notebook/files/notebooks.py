@@ -16,10 +16,12 @@ from ..engine.verdict import Gap
 from ..page import problems, reading, roads, typed
 from ..page.build import build, by_session
 from ..page.built import Built, CellResult
+from ..page.origins import origins_of
 from ..page.records import Answered, CellRecord, Click, Entry, PlacedStep, standing_clicks
 from ..page.saved import MIME, Saved
 from ..page.steps import Begin, picks_in
 from .disk import read_whole
+from .handouts import KEY, Seen, counting
 from .ipynb import GAPS, appended_by
 from .logs.reader import Reader
 from .older.journal import saved_from
@@ -136,7 +138,10 @@ def _at(data: Any, *keys: str) -> Any:
 
 
 def read_notebook(notebook: Any) -> tuple[Built, list[Gap]]:
-    cells = list(_cells(notebook))
+    return _read_cells(list(_cells(notebook)))
+
+
+def _read_cells(cells: list[_Cell]) -> tuple[Built, list[Gap]]:
     some_carry = any(cell.carried for cell in cells)
     records: dict[str, CellRecord] = {}
     ids: dict[int, str] = {}
@@ -232,8 +237,15 @@ class Notebooks(Reader):
         return isinstance(record, dict) and "nbformat" in record and "cells" in record
 
     def record(self, record: dict[str, Any]) -> None:
-        built, gaps = read_notebook(record)
+        cells = list(_cells(record))
+        given = _given(record, cells)
+        if self.sink.takes_hand_ins:
+            cells = self._handed_in(cells, given)
+        built, gaps = _read_cells(cells)
         self.sink.note(gaps)
+        self.sink.signers += (session.author for session in built.sessions.values())
+        code = tuple((cell.number, cell.source) for cell in cells if cell.is_code)
+        numbers = {id: code[at][0] for id, at in built.places.items()}
         sources = [result.cell.source for result in built.cells]
         for session in (session for session in built.sessions.values() if session.tree.thoughts):
             history = Log()
@@ -246,4 +258,26 @@ class Notebooks(Reader):
                 (step.result, roads.is_stale(step, sources[: built.places[id]], built))
                 for id, step in session.what_ifs
             )
-            self.sink.whole(replace(document, notebook=name, what_ifs=tried))
+            document = replace(document, notebook=name, what_ifs=tried, given=given or frozenset())
+            self.sink.whole(replace(document, origins=origins_of(session, numbers), code=code))
+
+    def _handed_in(self, cells: list[_Cell], given: frozenset[int] | None) -> list[_Cell]:
+        code, numbers = [cell for cell in cells if cell.is_code], given or ()
+        seen = [Seen(c.source, bool(c.carried or c.raised), c.number in numbers) for c in code]
+        counts = counting(seen, given is not None)
+        pairs = zip(code, counts, strict=True)
+        out = {c.number for c, counts in pairs if not counts and _is_ours(c.source)}
+        self.sink.unrun += len(out.difference(numbers))
+        return [cell for cell in cells if cell.number not in out]
+
+
+def _is_ours(source: str) -> bool:
+    return typed.would_add(source) or bool(typed.names_read(source)) or "current()" in source
+
+
+def _given(notebook: Any, cells: list[_Cell]) -> frozenset[int] | None:
+    """The cells that are as they were handed out, if it is a handout."""
+    if not isinstance(listed := _at(notebook, "metadata", KEY, "given"), list):
+        return None
+    digests = set(map(str, listed))
+    return frozenset(cell.number for cell in cells if typed.digest_of(cell.source) in digests)

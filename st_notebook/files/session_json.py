@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..engine.codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
@@ -12,6 +12,7 @@ from ..engine.log import Log
 from ..engine.standing import without_history
 from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
+from ..page.origins import Origins
 
 FORMAT = "st-notebook-session"
 MIGRATIONS: list[Migration] = [dict] * 4  # each only adds; a `Sight` reads its old form
@@ -30,6 +31,9 @@ class Document:
     gaps: tuple[Gap, ...] = ()
     notebook: str = ""  # the name of the file whose cells it comes from
     what_ifs: tuple[tuple[str, bool], ...] = ()  # each one packed, and whether it is stale
+    origins: Origins = field(default_factory=Origins)
+    code: tuple[tuple[int, str], ...] = ()  # its notebook's code cells, each with its number
+    given: frozenset[int] = frozenset()  # those that are still as a lesson handed them out
 
     @property
     def verdict(self) -> Verdict:

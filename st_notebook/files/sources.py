@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from typing import Any, TextIO
 
 from ..engine.codec import parse_json
 from ..engine.errors import MAX_FILE_BYTES, Code, ThinkError
-from ..engine.text import plural
+from ..engine.text import mended, plural
 from ..engine.verdict import Gap
 from .disk import explained, read_whole
 from .logs import READERS as _LOGS
@@ -22,8 +23,10 @@ from .notebooks import Notebooks
 from .stamps import BESIDE
 
 READERS: tuple[type[Reader], ...] = (*_LOGS, Notebooks)
+SKIPPED = frozenset([".ipynb_checkpoints", ".git", "__MACOSX"])  # folders
 _LOOK_AT = 500  # records, before a file is given up as unknown
 _SUSPECTS = 50
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # as "surrogateescape" leaves such a byte
 _REPORT_EVERY = 1 << 20
 
 
@@ -42,21 +45,35 @@ def files_in(paths: Sequence[Path], warn: Callable[[str], None]) -> list[tuple[P
         if not os.path.isdir(path):
             found.append((path, True))
         for folder, folders, names in os.walk(path, onerror=skipped) if os.path.isdir(path) else ():
-            folders[:] = sorted(set(folders) - {".ipynb_checkpoints", ".git", "__MACOSX"})
+            folders[:] = sorted(set(folders) - SKIPPED)
             files = (Path(folder, name) for name in sorted(names) if not name.endswith(BESIDE))
             found += [(file, False) for file in files if os.path.isfile(file)]
     return list({os.path.realpath(path): (path, named) for path, named in found}.values())
 
 
-def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | None = None) -> None:
-    """Feeds one file to `sink`. `advance` is told how many bytes have been read so far."""
+def read_source(
+    path: Path,
+    sink: Collector,
+    advance: Callable[[int], None] | None = None,
+    content: bytes | None = None,
+) -> None:
+    """Feeds one file to `sink`. `advance` is told how many bytes have been read so far.
+
+    With `content`, as of a file in an archive, `path` is only its name.
+    """
     try:
-        with explained("read", path), path.open("rb") as raw:
+        with explained("read", path), _opened(path, content) as raw:
             encoding = json.detect_encoding(raw.peek(4)[:4])
-            with io.TextIOWrapper(raw, encoding, errors="replace") as file:
+            errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+            with io.TextIOWrapper(raw, encoding, errors) as file:
                 sink.begin(path)
                 suspects: list[Any] = []
-                _read(_records(path, file, advance, suspects), sink)
+                size = path.stat().st_size if content is None else len(content)
+                if _is_one_document(file, size):
+                    suspects.append(parse_json(content or read_whole(path)))
+                    _read(iter([(1, suspects[0])]), sink)
+                else:
+                    _read(_lines(file, advance, suspects), sink)
                 _check_nothing_was_missed(sink, suspects)
     except UnknownFormatError as error:
         raise UnknownFormatError(f"{path.name}: {error}") from None
@@ -71,10 +88,16 @@ def read_source(path: Path, sink: Collector, advance: Callable[[int], None] | No
         sink.end()
 
 
-def read_chains(path: Path) -> tuple[list[Chain], Collector]:
+def _opened(path: Path, content: bytes | None) -> "io.BufferedReader[Any]":
+    return path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content))
+
+
+def read_chains(
+    path: Path, content: bytes | None = None, as_a_hand_in: bool = False
+) -> tuple[list[Chain], Collector]:
     chains: list[Chain] = []
-    sink = Collector(chains.append)
-    read_source(path, sink)
+    sink = Collector(chains.append, as_a_hand_in)
+    read_source(path, sink, content=content)
     sink.close()
     found = tuple(sink.gaps_in(path))
     for each in chains:
@@ -129,23 +152,21 @@ def _check_nothing_was_missed(sink: Collector, suspects: list[Any]) -> None:
         raise ThinkError("It holds calls of the tool, in a form that st-notebook can't read.")
 
 
-def _records(
-    path: Path, file: TextIO, advance: Callable[[int], None] | None, suspects: list[Any]
+def _lines(
+    file: TextIO, advance: Callable[[int], None] | None, suspects: list[Any]
 ) -> Iterator[tuple[int, Any]]:
-    """Each line's JSON value, or its text if it has none; or the one value that is the file.
+    """Each line's JSON value, or its text if it has none.
 
     Those that may hold a call of the tool are added to `suspects`.
     """
-    if _is_one_document(path, file):
-        suspects.append(parse_json(read_whole(path)))
-        yield 1, suspects[0]
-        return
     number = since = 0
     while line := file.readline(MAX_FILE_BYTES):
         number += 1
         if advance and (since := since + len(line)) > _REPORT_EVERY:
             since = 0
             advance(file.buffer.tell())
+        if not line.isascii() and _NOT_UTF8.search(line):
+            line = _mended(line, number)
         try:
             record = json.loads(line)
             if len(suspects) < _SUSPECTS and "equential" in line and "thought" in line:
@@ -161,7 +182,14 @@ def _records(
                 ) from None
 
 
-def _is_one_document(path: Path, file: TextIO) -> bool:
+def _mended(line: str, number: int) -> str:
+    """A tool's output may hold any bytes, and a log may end in mid-letter. A thought may not."""
+    if "thought" in line and _NOT_UTF8.search(line.rstrip()[:-3]):
+        raise ThinkError(f"Line {number} is not UTF-8 text. Save the file as UTF-8.")
+    return mended(line)
+
+
+def _is_one_document(file: TextIO, size: int) -> bool:
     """True of JSON that doesn't keep to one value a line, which includes damaged documents."""
     start = file.read(1 << 22).lstrip()
     file.seek(0)
@@ -171,7 +199,7 @@ def _is_one_document(path: Path, file: TextIO) -> bool:
         return False
     lines = [line for line in start.split("\n", 50)[:50] if line.strip()]
     if len(lines) == 1 and len(start) > 1 << 21:
-        return start.startswith(("[", '{"format"')) and path.stat().st_size > MAX_FILE_BYTES
+        return start.startswith(("[", '{"format"')) and size > MAX_FILE_BYTES
     if lines[0].strip() in ("[", "{"):
         return True
     for line in lines:

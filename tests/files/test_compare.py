@@ -1,57 +1,28 @@
 """`compare`: a class at a glance, and what changed between two."""
 
 import csv
-import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from st_notebook import Session, current
-from st_notebook.cli import main
+from st_notebook import current
 
-from ..support.hand_ins import QUESTION, write_class
-
-
-@pytest.fixture
-def compare(capsys):
-    def run(*arguments, status=0):
-        assert main(["compare", *arguments]) == status
-        out, errors = capsys.readouterr()
-        return json.loads(out) if "--json" in arguments else out + errors
-
-    return run
-
-
-def picks_in(data):
-    return {
-        pick["author"]: (option["label"].lower(), pick["reason"])
-        for question in data["questions"]
-        for option in question["options"]
-        for pick in option["picks"]
-    }
-
-
-def decided(path, pick, reason="", options=("Rent", "Buy"), question="Rent or buy?", **settings):
-    session = Session(**settings)
-    session.delegate(question, options)
-    session.pick(pick, reason=reason)
-    session.done(f"{pick} it is.")
-    Path(path).parent.mkdir(exist_ok=True)
-    session.export(path)
-    return session
+from ..support.hand_ins import QUESTION, decided, picks_in, write_class
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_thirty_hand_ins(compare, seed):
     expected = write_class("class", 30, seed)
     data = compare("class", "--json")
-    (question,) = data["questions"]
+    question, misspelt = data["questions"]
+    assert misspelt["sessions"] == 1
     assert picks_in(data) == expected and len(expected) == 28
     assert (question["text"], question["undecided"]) == (QUESTION, ["Pair 28"])
-    assert sorted(option["listed"] for option in question["options"]) == [3, 29, 29, 29]
+    assert sorted(option["listed"] for option in question["options"]) == [3, 28, 28, 28]
     text = compare(*map(str, sorted(Path("class").iterdir())))
     assert "cut-short.ipynb can't be read" in text and "Pair 28: Unfinished" in text
+    assert f"Is it “{QUESTION}”?" in text
     assert "listed only by group-0, Pair 10, Pair 20" in text
 
 
@@ -100,7 +71,7 @@ def test_whose_work_it_is(compare, page):
     shutil.copy(book.save(), "south")
     data = compare("north", "south", "--json")
     authors = [session["author"] for session in data["sessions"]]
-    assert authors == ["north/lesson", "Pair 3", "south/lesson", "Pair 3"]
+    assert authors == ["north/lesson", "Pair 3", "Pair 3", "south/lesson"]
     assert picks_in(data)["Pair 3"] == ("buy", "mine")
 
 
@@ -153,7 +124,11 @@ def test_a_lesson_and_its_exercise_are_tallied_apart(compare, page):
     files = [f"Pair {n}.ipynb" for n in "123"]
     text = compare(*files)
     lesson, exercise = text.split("Which move?")[1:]
-    assert "[3 sessions]" in lesson and "No pick" not in lesson and "19 options that" in lesson
+    assert (
+        "[3 sessions, in Lesson]" in lesson
+        and "No pick" not in lesson
+        and "19 options that" in lesson
+    )
     assert "[3 sessions, in Mine]" in exercise and "3  No pick" in exercise
     assert "Conclusions: Lesson" in text and "Conclusions: Mine" in text
     compare(*files, "--out", "picks.csv")

@@ -44,3 +44,22 @@ def write_class(folder, size, seed=0):
         (folder / f"{stem}.ipynb").write_text(json.dumps(nbformat.v4.new_notebook(cells=[*code])))
     (folder / "cut-short.ipynb").write_text((folder / "group-0.ipynb").read_text()[:300])
     return expected
+
+
+def picks_in(data):
+    return {
+        pick["author"]: (option["label"].lower(), pick["reason"])
+        for question in data["questions"]
+        for option in question["options"]
+        for pick in option["picks"]
+    }
+
+
+def decided(path, pick, reason="", options=("Rent", "Buy"), question="Rent or buy?", **settings):
+    session = Session(**settings)
+    session.delegate(question, options)
+    session.pick(pick, reason=reason)
+    session.done(f"{pick} it is.")
+    Path(path).parent.mkdir(exist_ok=True)
+    session.export(path)
+    return session

@@ -62,7 +62,10 @@ class Damage:
 
 
 class Collector:
-    def __init__(self, deliver: Callable[[Chain], None]) -> None:
+    def __init__(self, deliver: Callable[[Chain], None], takes_hand_ins: bool = False) -> None:
+        self.takes_hand_ins = takes_hand_ins  # so only a learner's own part of a notebook counts
+        self.signers: list[str] = []  # of notebooks' sessions, even of those with no thoughts
+        self.unrun = 0  # cells that a hand-in is not credited with, though they are no lesson's
         self.path = Path()
         self.line = 0
         self.conversations: dict[Hashable, bool] = {}  # and whether each used the tool

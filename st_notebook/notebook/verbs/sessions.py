@@ -219,7 +219,7 @@ def _compare(request: Request) -> None:
         )
         say(f"Wrote {out}.")
     text = "\n".join([reports.as_text(comparison), *map(printable, comparison.problems)])
-    tabulate(RenderedTable(slides.as_html(comparison, {}), text))
+    tabulate(RenderedTable(slides.as_html(comparison), text))
 
 
 VERBS = (
