@@ -125,8 +125,9 @@ def _result(test: Thought) -> str:
     subject, output = summary(subject_of(test).text, 120), output_of(test)[-_OUTPUT_ROOM:]
     if not (test.test and has_run(test)):
         return f"{subject}\n  Its code failed, so it shows nothing."
-    verdict = {None: "", True: "SUPPORTED. ", False: "REFUTED. "}[test.test.holds]
-    return f"{subject}\n  {verdict}Output: {output}"
+    if test.test.holds is False:  # a small model would repeat the bare claim as its answer
+        return f"REFUTED. It is false that: {subject}\n  Output: {output}"
+    return f"{subject}\n  {'SUPPORTED. ' * bool(test.test.holds)}Output: {output}"
 
 
 def _check_a_test(spec: RequestSpec, reply: ParsedReply) -> None:

@@ -7,7 +7,7 @@ from ..engine.events import MAIN
 from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figure, figures, percent
 from ..engine.runs.code import code_in
-from ..engine.runs.results import name_of, outcome_of, status_of, subject_of
+from ..engine.runs.results import name_of, outcome_of, status_of, subject_of, verdicts_in
 from ..engine.runs.trying import is_untried
 from ..engine.text import plural, summary
 from .view import Fold, Item, View
@@ -144,9 +144,12 @@ def lead(item: Item, view: View) -> str:
     if isinstance(item, Thought) and item.test and code_in(text) and not view.is_unabridged:
         return f"A test of {name_of(subject_of(item))}" if is_untried(item) else outcome_of(item)
     is_worked = isinstance(item, Thought) and item.wording.via == "model" and not view.is_unabridged
+    joined = item.parents[1:] if isinstance(item, Thought) else []
+    tests = [parent.thought for parent in joined if parent.thought.test]
+    if is_worked and (verdicts := verdicts_in(tests)):
+        return f"{verdicts} The model says: {final_answer(text)}"
     if is_worked and states_an_answer(text) and not text.startswith("Answer"):
-        is_from_tests = isinstance(item, Thought) and any(p.thought.test for p in item.parents[1:])
-        return f"Answer: {final_answer(text)}" + ("" if is_from_tests else f" — {text}")
+        return f"Answer: {final_answer(text)}" + ("" if tests else f" — {text}")
     return text
 
 

@@ -16,6 +16,7 @@ from ..engine.grammar.cells import PLANS, TESTING
 from ..engine.nodes import Node, Thought
 from ..engine.records import nodes_of, record_of
 from ..engine.refs import Ref, as_text, find
+from ..engine.roads.result import unpacked
 from ..engine.runs.code import code_in
 from ..engine.runs.trying import test_at
 from ..engine.stats import session_figures
@@ -276,6 +277,12 @@ class Session:
         """A dict for each thought and proposal, ready for `pandas.DataFrame`."""
         with self._log.lock:
             return [record_of(node) for node in nodes_of(self._log.tree_here())]
+
+    def roads(self) -> list[dict[str, Any]]:
+        """The records of its last what-if, yours first. There are none if that is stale."""
+        with self._log.lock:
+            packed, is_stale = (("", True), *self._log.document.what_ifs)[-1]
+        return [] if is_stale else unpacked(packed).records()
 
     def to_graphviz(self, full: bool = False) -> "Digraph":
         """The 100 or so nodes around the newest thought or, with `full`, everything."""

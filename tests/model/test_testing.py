@@ -10,6 +10,9 @@ from st_notebook import Model, Session, ThinkError, current, load, what_if
 from st_notebook.cli import main
 from st_notebook.engine.runs.code import as_a_test, code_digest, code_in, fault_in
 from st_notebook.notebook import given
+from st_notebook.render.look import lead
+from st_notebook.render.view import view_of
+from st_notebook.session.api import log_of
 from st_notebook.whatif.confining.sealing import is_enforced
 
 from ..support.chat import Fails, Says
@@ -130,7 +133,7 @@ def test_an_investigation_concludes_from_its_results_and_says_when_they_change(p
     records, conclusion = current().to_records(), current()[5]
     assert [p.verdict for p in current()[2].proposals] == ["refuted", "supported"]
     assert "- Long: **Refuted:** `43.0`" in conclusion.text and "†" not in conclusion.text
-    assert "REFUTED. Output: 43.0" in chat.prompts[-1] and not conclusion.caveats
+    assert "over 45 minutes\n  Output: 43.0" in chat.prompts[-1] and not conclusion.caveats
     assert main(["check", str(book.save())]) == 0
     book.run(3)
     book.again()
@@ -311,3 +314,14 @@ def test_a_conclusion_is_held_against_the_results(chat, outputs, words, opening,
     run.wait()
     text = session.thoughts[-1].text
     assert text.startswith(opening) and re.findall(r"(\S+)†", text) == unheld
+
+
+def test_a_refutation_comes_before_words_that_ignore_it(chat):
+    test = Says("```python\nprint(max(minutes))\nholds = max(minutes) > 5\n```")
+    chat.script = [Says("1. Long builds"), test, Says("Answer: The builds are long.")]
+    session, options = Session(), {"count": 1, "variables": {"minutes": [1]}, "run": True}
+    session.auto("Why?", Model("m", url=chat.url), "investigate", **options)
+    assert "It is false that: Long builds" in chat.prompts[-1]
+    last = session.thoughts[-1]
+    shown = lead(last, view_of(log_of(session).tree))
+    assert shown == "Refuted: Long builds. The model says: The builds are long."

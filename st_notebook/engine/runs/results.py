@@ -141,7 +141,19 @@ def concluded(
 
     text = re.sub(rf"({_NUMBER.pattern})( ?\\?%)?", marked, words)
     note = f"\n\n{MARK} No result holds this number." if unheld else ""
-    return f"{_account(tests, are_ways)}\n\n{text}{note}", [*unheld]
+    whose = "" if are_ways else "The model's own reading of that:\n\n"
+    return f"{_account(tests, are_ways)}\n\n{whose}{text}{note}", [*unheld]
+
+
+def verdicts_in(tests: Sequence[Thought]) -> str:
+    """In a line, for a place that shows only a conclusion's start. Its words may say otherwise."""
+    sides: dict[str, list[str]] = {"Refuted": [], "Supported": [], "No result": []}
+    for test in tests:
+        holds = test.test.holds if test.test else None
+        side = "No result" if holds is None else "Supported" if holds else "Refuted"
+        sides[side].append(summary(name_of(subject_of(test)), 40).rstrip("."))
+    said = " ".join(f"{side}: {'; '.join(names)}." for side, names in sides.items() if names)
+    return said if sides["Refuted"] or sides["Supported"] else ""
 
 
 def _account(tests: Sequence[Thought], are_ways: bool) -> str:
