@@ -4,18 +4,23 @@ BIN = $(abspath $(VENV))/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PARALLEL = --numprocesses logical --maxprocesses 8
 
-.PHONY: lab test tours agents colab lint bench bundle docs lessons pictures
+.PHONY: lab test tours binder agents colab lint bench bundle docs lessons pictures
 
 lab: $(VENV)/.lab
 	PATH="$(BIN):$$PATH" jupyter lab --allow-root \
 		--LabApp.default_url=/lab/tree/notebooks/01-a-first-tree.ipynb $(ARGS)
 
 test: $(VENV)/.dev $(if $(shell command -v npm),js/node_modules/.ready)
-	PATH="$(BIN):$$PATH" pytest $(PARALLEL) -m "not agents and not tour" $(ARGS)
+	PATH="$(BIN):$$PATH" pytest $(PARALLEL) -m "not agents and not tour and not binder" $(ARGS)
 
 # The long visits in a browser: each lesson, a whole story, the dock, and the page's law.
 tours: $(VENV)/.dev
 	PATH="$(BIN):$$PATH" pytest $(PARALLEL) -m tour tests/browser $(ARGS)
+
+# The course in Binder's own environment, from the teachers' link. It needs Linux and micromamba.
+binder: $(VENV)/.dev $(VENV)/binder/.ready
+	$(VENV)/binder/bin/pip install --quiet --root-user-action=ignore -r binder/requirements.txt
+	BINDER_PREFIX="$(abspath $(VENV))/binder" $(BIN)/pytest -s -m binder tests/browser $(ARGS)
 
 # Real agents with a scripted model, and the MCP conformance suite. It needs Linux and Node 22.
 agents: $(VENV)/.dev $(VENV)/agents/.ready
@@ -64,6 +69,11 @@ $(VENV)/colab/.ready: pyproject.toml tests/colab-pins.txt | $(VENV)/pyvenv.cfg
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check \
 		--requirement tests/colab-pins.txt --editable ".[all]" hypothesis nbformat pandas psutil \
 		pytest pytest-xdist
+	@touch $@
+
+$(VENV)/binder/.ready: binder/runtime.txt tools/binder.py | $(VENV)/.dev
+	$(PIP) --no-deps jupyter-repo2docker
+	$(BIN)/python -m tools.binder $(@D)
 	@touch $@
 
 $(VENV)/agents/.ready: | $(VENV)/pyvenv.cfg

@@ -1,7 +1,4 @@
-"""Runs the lessons and saves their outputs. Run it with `make lessons`.
-
-They keep no widget state, and no steps: with those, a learner's tree would start out finished.
-"""
+"""Runs the lessons, and saves them as handouts. Run it with `make lessons`."""
 
 import os
 from pathlib import Path
@@ -10,7 +7,7 @@ from tempfile import TemporaryDirectory
 import nbformat
 from nbclient import NotebookClient
 
-from st_notebook.page.saved import MIME
+from st_notebook.files.handouts import make_a_handout
 
 LESSONS = Path(__file__).parents[1] / "notebooks"
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -29,13 +26,10 @@ def refresh(path: Path) -> None:
         resources={"metadata": {"path": path.parent}},
     ).execute()
     book.metadata.language_info = {"name": "python"}
-    book.metadata.pop("widgets", None)
     for cell in book.cells:
         if "nbval-ignore-output" in cell.metadata.get("tags", ()):  # elsewhere nbval counts them
             cell.outputs = [o for o in cell.outputs if not _is_only_a_widget(o.get("data", {}))]
-        for output in cell.get("outputs", ()):
-            for kind in (_WIDGET, MIME):
-                output.get("data", {}).pop(kind, None)
+    make_a_handout(book)
     nbformat.write(book, path)
 
 

@@ -1,7 +1,11 @@
 """Each lesson's exercise: what it looks for in your tree, and what to try if that is missing."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
+
+from IPython.core.getipython import get_ipython
+from IPython.display import DisplayHandle
 
 from st_notebook import Proposal, Session, Thought, current
 
@@ -12,22 +16,43 @@ Goals = Callable[[Session], Iterator[Goal]]
 _MOST_EXPANSIONS = 8
 
 
+class _Checklist:
+    """An output that is marked again after each cell, so work counts wherever on the page it is."""
+
+    def __init__(self) -> None:
+        self._mark: Callable[[], str] | None = None
+        self._handle, self._said = DisplayHandle(), ""
+
+    def show(self, mark: Callable[[], str]) -> None:
+        if self._mark is None and (shell := get_ipython()):
+            shell.events.register("post_run_cell", self._follow)
+        self._mark, self._handle, self._said = mark, DisplayHandle(), mark()
+        self._handle.display({"text/plain": self._said}, raw=True)
+
+    def _follow(self, _: object) -> None:
+        if self._mark and (said := self._mark()) != self._said:
+            self._said = said
+            self._handle.update({"text/plain": said}, raw=True)
+
+
 def _exercise(*worked: str) -> Callable[[Goals], Callable[..., None]]:
-    """Makes a check of the session above its cell. `worked` are the titles of the lesson's own."""
+    """Makes a check of its cell's session. `worked` are the titles of the lesson's own."""
 
     def decorate(goals_of: Goals) -> Callable[..., None]:
-        def check(session: Session | None = None) -> None:
-            session = session or current()
+        checklist = _Checklist()
+
+        def marks(session: Session) -> str:
             name = f"“{session.title}”" if session.title else "the untitled session"
             if session.title in worked:
-                print(f"{name} is the lesson's own tree. Run the exercise's %think new cell first.")
-                return
+                return f"{name} is the lesson's own tree. Run the exercise's %think new cell first."
             goals = list(goals_of(session))
-            print(f"Marking {name}.")
-            for met, goal, advice in goals:
-                print(f"✓ {goal}" if met else f"✗ {goal}. {advice}")
+            lines = (f"✓ {goal}" if met else f"✗ {goal}. {advice}" for met, goal, advice in goals)
             left = sum(not met for met, _, _ in goals)
-            print(f"\n{left} to go. Change your cells, and check again." if left else "\nAll done.")
+            end = f"{left} to go. This list follows your cells." if left else "All done."
+            return "\n".join([f"Marking {name}.", *lines, "", end])
+
+        def check(session: Session | None = None) -> None:
+            checklist.show(partial(marks, session or current()))
 
         return check
 
@@ -53,7 +78,8 @@ def _conclusion(session: Session, advice: str = "End with --done --confidence 0.
                 f"Thought {last.ref} follows {node.ref}, which you turned down. Conclude again."
             )
             return False, goal, advice
-    return last.confidence is not None, goal, f"Thought {last.ref} gives no confidence."
+    advice = f"Add --confidence 0.8, or your own figure, to the first line of thought {last.ref}."
+    return last.confidence is not None, goal, advice
 
 
 def _merge(session: Session, advice: str) -> Goal:
@@ -123,12 +149,7 @@ def let_the_data_choose(session: Session) -> Iterator[Goal]:
 
 @_exercise("Greedy", "Beam")
 def game_of_24(session: Session) -> Iterator[Goal]:
-    games = [
-        [session.thoughts[0].text, *(n.text for n in _path_to(end) if isinstance(n, Proposal))]
-        for end in session.thoughts
-        if end.mode == "done"
-    ]
-    fault = _fault_in(games[-1]) if games else "Search with session=current()."
+    fault = _fault_in_the_last_game(session)
     yield not fault, "24 is made", fault
     questions = [thought for thought in session.thoughts if thought.proposals]
     dead_ends = [
@@ -140,6 +161,20 @@ def game_of_24(session: Session) -> Iterator[Goal]:
         f"At most {_MOST_EXPANSIONS} expansions",
         f"This tree took {spent}.",
     )
+
+
+def _fault_in_the_last_game(session: Session) -> str:
+    ends = [thought for thought in session.thoughts if thought.mode == "done"]
+    if not ends:
+        return "Search with session=current()."
+    moves = [node for node in _path_to(ends[-1]) if isinstance(node, Proposal)]
+    resume = "Run game.resume() in a new cell below"
+    for move in moves:
+        choice = move.thought.choice
+        if choice and choice.by_person and choice.proposals and move not in choice.proposals:
+            return f"You picked “{choice.proposals[0].text}”. {resume} that pick."
+    fault = _fault_in([session.thoughts[0].text, *(move.text for move in moves)])
+    return fault and f"{fault} Pick another move. {resume} your pick."
 
 
 def _fault_in(game: list[str]) -> str:
@@ -155,7 +190,8 @@ def _fault_in(game: list[str]) -> str:
 @_exercise("Bakery waste")
 def connected_model(session: Session) -> Iterator[Goal]:
     kept = max((len(thought.picks) for thought in session.thoughts), default=0)
-    yield session.stats()["model_requests"], "The model has worked", "Add --auto to the question."
+    has_worked = any(thought.wording.via == "model" for thought in session.thoughts)
+    yield has_worked, "The model has worked", "Add --auto to the question."
     yield kept >= 2, "Two options kept", "Connect the model with --chooser saving --keep 2."
     yield _merge(session, "Add --strategy converge to the question.")
     yield _conclusion(session, "The model concludes once every pick is made.")
@@ -170,3 +206,30 @@ def steer_an_agent(session: Session) -> Iterator[Goal]:
     yield figures["branch_thoughts"], "A branch", 'Send "continuationMode": "branch".'
     yield _conclusion(session, 'End with "continuationMode": "done" and a "confidence".')
     yield not findings, "No findings", findings
+
+
+@_exercise("Penguin bills")
+def would_it_hold(session: Session) -> Iterator[Goal]:
+    forks = [t for t in session.thoughts if t.name and len(t.proposals) > 1]
+    yield forks, "A fork", "List a second option under a question that has a --name."
+    roads = [road for road in session.roads() if road["status"] == "ran"]
+    results: dict[Thought, dict[str, str]] = {fork: {} for fork in forks}
+    for road in roads:
+        for fork in (fork for fork in forks if fork.name in road["picks"]):
+            results[fork][str(road["picks"][fork.name])] = str(road["values"])
+    tried = [fork for fork in forks if len(results[fork]) >= len(fork.proposals)]
+    yield (
+        tried,
+        "A what-if has run each option",
+        "Give each one a place in picked(...), and run the cells again, down to %think whatif.",
+    )
+    yield (
+        any(len({*results[fork].values()}) > 1 for fork in tried),
+        "The fork moves the number",
+        "Make each option choose other birds.",
+    )
+    yield (
+        any(fork.choice and fork.choice.reason for fork in forks),
+        "A reason for your pick",
+        "Type one that would stand whatever the result, and click your option.",
+    )

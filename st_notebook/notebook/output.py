@@ -104,6 +104,7 @@ class CellOutput:
             self._say_until_it_goes_on(problem)
         if (
             editor.is_queued
+            and self._dock  # no later cell takes an agent's workbench
             and run
             and run.cell.is_listed
             and not (self._stays() or self._is_docked)

@@ -91,7 +91,8 @@ class SpareTabs:
 class Server:
     """Serves JupyterLab and Notebook 7 from `home / "work"`, with its own settings and store."""
 
-    def __init__(self, home, spare_tabs=0):
+    def __init__(self, home, spare_tabs=0, prefix=None):
+        """With a `prefix`, it is the Jupyter of that environment."""
         self.tabs = SpareTabs(spare_tabs)
         self.root, self.store = home / "work", home / "store.sqlite3"
         self.root.mkdir()
@@ -112,6 +113,9 @@ class Server:
             "IPYTHONDIR": "ipython",
         }
         env = {key: str(home / name) for key, name in folders.items()}
+        python = prefix / "bin/python" if prefix else sys.executable
+        if prefix:
+            env["PATH"] = os.pathsep.join([str(prefix / "bin"), os.environ["PATH"]])
         flags = [
             "--no-browser",
             "--allow-root",
@@ -124,7 +128,7 @@ class Server:
         ]
         with (home / "server.log").open("w") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "jupyterlab", *flags],
+                [python, "-m", "jupyterlab", *flags],
                 cwd=self.root,
                 env=os.environ | env | {"ST_NOTEBOOK_STORE": str(self.store)},
                 stdout=log,
@@ -135,6 +139,7 @@ class Server:
             time.sleep(0.1)
         info = json.loads(next(found[0].parent.glob("jpserver-*.json")).read_text())
         self.url, self.token = info["url"], info["token"]
+        self.pid = self._process.pid
 
     def new_notebook(self, cells):
         path = self.root / f"n{next(_names)}" / "notebook.ipynb"
@@ -169,9 +174,11 @@ class Notebook:
     It opens in one of the server's spare tabs if one fits. `fresh` asks for a newly loaded page.
     """
 
-    def __init__(self, browser, server, cells, app="lab", fresh=False, **context):
+    def __init__(self, browser, server, cells, app="lab", fresh=False, link="", **context):
         self.server, self.app = server, app
-        self.path = server.new_notebook(cells)
+        self.path = (
+            server.root / link.partition("/tree/")[2] if link else server.new_notebook(cells)
+        )
         self.folder = self.path.parent
         self._options = {"viewport": {"width": 1280, "height": 1000}} | context
         spare = server.tabs.take(self._options) if app == "lab" and not fresh else None
@@ -182,7 +189,7 @@ class Notebook:
         if spare:
             self.switch_to(self.path.name)
         else:
-            self.open()
+            self.open(self.path.name, link)
 
     def _note_error(self, error):
         self.script_errors.append(error.stack or "")
@@ -202,15 +209,15 @@ class Notebook:
             }""",
             f"{self.folder.name}/{name}",
         )
+        self.path = self.folder / name
         self.page.wait_for_selector(".jp-NotebookPanel:focus-within .jp-Cell")
         self.wait_for_kernel()
 
-    def open(self, name="notebook.ipynb"):
+    def open(self, name="notebook.ipynb", link=""):
         """Loads the page anew."""
         route = f"lab/workspaces/w{next(_names)}/tree" if self.app == "lab" else "notebooks"
-        self.page.goto(
-            f"{self.server.url}{route}/{self.folder.name}/{name}?token={self.server.token}"
-        )
+        link = link or f"{route}/{self.folder.name}/{name}"
+        self.page.goto(f"{self.server.url}{link}?token={self.server.token}")
         self.page.wait_for_selector(".jp-Notebook .jp-Cell")
         self.page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext")
         self.page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft?.())")
@@ -316,6 +323,10 @@ class Notebook:
     def mark(self, at):
         code = "return book.widgets[a].node.querySelector('.stn-mark')?.textContent ?? ''"
         return self._with_notebook(code, at)
+
+    def printed(self, at):
+        outputs = self._with_notebook("return book.widgets[a].model.toJSON().outputs", at)
+        return "".join("".join(o.get("text") or o["data"].get("text/plain", "")) for o in outputs)
 
     def trouble(self):
         """The cells that show an error or a mark, each with what it says."""
