@@ -27,10 +27,11 @@ def memory_of(pid):
     return total
 
 
-def test_every_lesson_fits_with_the_earlier_kernels_still_alive(browser, tmp_path):
+def test_every_lesson_fits_with_the_earlier_kernels_still_alive(browser, tmp_path_factory):
     (link,) = re.findall(r"\?urlpath=(\S+)", (ROOT / "docs/teachers.md").read_text("utf-8"))
     peaks, is_over = [], threading.Event()
-    with closing(Server(tmp_path, prefix=Path(os.environ["BINDER_PREFIX"]))) as server:
+    home, prefix = tmp_path_factory.mktemp("binder"), Path(os.environ["BINDER_PREFIX"])
+    with closing(Server(home, prefix=prefix)) as server:
         shutil.copytree(ROOT / "notebooks", server.root / "notebooks")
 
         def measure():

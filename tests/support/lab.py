@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -46,6 +47,11 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=chromium_path())
         yield browser
         browser.close()
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class SpareTabs:
@@ -120,7 +126,7 @@ class Server:
             "--no-browser",
             "--allow-root",
             "--ip=127.0.0.1",
-            "--port=0",
+            f"--port={_free_port() if prefix else 0}",  # an older server reports 0 as its port
             "--LabApp.expose_app_in_browser=True",
             "--JupyterNotebookApp.expose_app_in_browser=True",
             "--LabApp.extension_manager=readonly",
