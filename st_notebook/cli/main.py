@@ -70,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     add("out", metavar="OUT", type=Path, help=f"a file ending in {', '.join(EXTENSIONS)}")
     add("--force", action="store_true", help="replace OUT, even if that loses work")
     add("--history", action="store_true", help="in .json, add deleted thoughts and old wordings")
+    add("--code", action="store_true", help="in .html, add a notebook's code cells, folded")
     add("--chain", type=int, metavar="N", help=_CHAIN)
     add = command("check", audit.check, "Give the verdict: exit 1 for a broken rule, 2 if unsure")
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")

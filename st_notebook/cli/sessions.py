@@ -79,9 +79,12 @@ def show(source: str, chain: int | None) -> None:
         print(to_text(whole_view(tree, limit=None)))
 
 
-def export(source: str, out: Path, chain: int | None, force: bool, history: bool) -> None:
+def export(
+    source: str, out: Path, chain: int | None, force: bool, history: bool, code: bool
+) -> None:
     (document,) = _documents(source, chain, one=True)
     if os.path.exists(source) and os.path.exists(out) and out.samefile(source):
         raise ThinkError("OUT is the file being read. Choose another name.")
-    if notice := exports.export(document, out.expanduser(), None if force else "--force", history):
+    insist = None if force else "--force"
+    if notice := exports.export(document, out.expanduser(), insist, history, code):
         warn(notice)

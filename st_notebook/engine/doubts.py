@@ -21,7 +21,7 @@ def doubts_of(conclusion: Thought) -> list[Doubt]:
     """The gravest first."""
     path = list(path_up(conclusion))[::-1]
     above = sorted(with_ancestors(conclusion), key=lambda thought: thought.number)
-    backing = (judge for node in path for judge, supports in node.judges if supports)
+    backing = (judge for node in path for judge in node.failed_tests)
     failed = [t for t in dict.fromkeys([*above, *backing]) if t.state == "failed"]
     doubts = list(map(failure_of, failed))
     if ran_under := conclusion.caveats.get("other-pick"):

@@ -38,6 +38,11 @@ class _Hypothesis:
         return [pair for pair in self.judges if pair[0].state not in ("failed", "revised")]
 
     @property
+    def failed_tests(self) -> list[Thought]:
+        """The thoughts that were to support it, and whose claims fail."""
+        return [judge for judge, supports in self.judges if supports and judge.state == "failed"]
+
+    @property
     def verdict(self) -> str | None:
         """supported, refuted, disputed or None. A failed or revised thought has no say."""
         sides = {supports for _, supports in self.standing_judges} if self.judges else set()

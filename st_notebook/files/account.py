@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..engine.doubts import doubts_of
 from ..engine.errors import ThinkError
-from ..engine.nodes import Proposal, Thought, path_up
+from ..engine.nodes import Choice, Proposal, Thought, path_up
 from ..engine.numerals import percent
 from ..engine.roads.result import Result, unpacked
 from ..engine.text import summary
@@ -57,11 +57,15 @@ def other_troubles(tree: Tree) -> list[tuple[int | None, str]]:
     ]
 
 
-def picked_earlier(question: Thought) -> str:
+def earlier_picks(question: Thought) -> list[tuple[str, Choice]]:
     """Only options that are still listed, since a record holds nothing that was edited out."""
-    reasons = {option: choice.reason for choice in question.choices for option in choice.proposals}
-    dropped = (p for p in question.proposals if p in reasons and p not in question.picks)
-    return ", ".join(summary(p.label) + (reasons[p] and f" ({reasons[p]})") for p in dropped)
+    last = {option: choice for choice in question.choices for option in choice.proposals}
+    dropped = (p for p in last if p in question.proposals and p not in question.picks)
+    return [(summary(option.label), last[option]) for option in dropped]
+
+
+def picked_earlier(question: Thought) -> str:
+    return ", ".join(its + (c.reason and f" ({c.reason})") for its, c in earlier_picks(question))
 
 
 def standing(question: Thought) -> str:

@@ -25,7 +25,6 @@ from .record import Address, to_record
 from .session_json import Document
 
 _DOCUMENTS: dict[str, Callable[[Document], str]] = {
-    ".html": to_page,
     ".ipynb": to_notebook,
     ".jsonl": to_calls,
 }
@@ -48,13 +47,17 @@ def draw_png(source: str, loose: list[diagrams.Edge]) -> bytes:
 
 
 def _content(
-    document: Document, extension: str, address: Address, history: bool
+    document: Document, extension: str, address: Address, history: bool = False, code: bool = False
 ) -> tuple[bytes, str]:
     """With a notice, if it leaves something out."""
     tree, notice, warning = document.log.tree, "", gap_lines(document.gaps)
     content: str | bytes
     if history and extension != ".json":
         raise ThinkError("Only session JSON holds a history. End the name with .json.")
+    if code and extension != ".html":
+        raise ThinkError("Only the HTML record holds the code. End the name with .html.")
+    if code and not document.code:
+        raise ThinkError("This session has no code cells. Export it from its notebook.")
     if extension in (".svg", ".png"):
         view, notice = poster.view_for(tree)
         view, title = view.warned(warning), summary(document.heading, 120)
@@ -70,6 +73,8 @@ def _content(
         content, notice = diagrams.to_mermaid(view), diagrams.fold_notice(view)
     elif extension == ".md":
         content = to_record(document, address)
+    elif extension == ".html":
+        content = to_page(document, code)
     elif extension == ".json":
         content = session_json.dumps(document, history=history)
     elif extension in _DOCUMENTS:
@@ -87,11 +92,17 @@ def _source(document: Document) -> stamps.Source:
 
 def rendered(document: Document, extension: str) -> bytes:
     """A file that stands alone, as a download must."""
-    content, _ = _content(document, extension, _inline, history=False)
+    content, _ = _content(document, extension, _inline)
     return stamps.stamped(content, extension, _source(document))
 
 
-def export(document: Document, path: Path, insist: str | None = None, history: bool = False) -> str:
+def export(
+    document: Document,
+    path: Path,
+    insist: str | None = None,
+    history: bool = False,
+    code: bool = False,
+) -> str:
     """With `insist`, which says how to override it, replacing somebody's work is refused."""
     folder, extension = path.parent / f"{path.stem}_files", path.suffix.lower()
     pictures: dict[Path, bytes] = {}
@@ -101,7 +112,7 @@ def export(document: Document, path: Path, insist: str | None = None, history: b
         pictures[file] = png
         return quote(f"{folder.name}/{file.name}")
 
-    content, notice = _content(document, extension, beside, history)
+    content, notice = _content(document, extension, beside, history, code)
     if insist:
         stamps.guard(path, content, _source(document), insist)
         for file, png in pictures.items():

@@ -25,7 +25,7 @@ from .handouts import KEY, Seen, counting
 from .ipynb import GAPS, appended_by
 from .logs.reader import Reader
 from .older.journal import saved_from
-from .session_json import Document
+from .session_json import CodeCell, Document
 
 # Where nbdime can't merge whole cells, or outputs, it puts one like this before the first side.
 _FIRST_SIDE = re.compile(r"(?:<span [^>]*><b>)?<{7} ")
@@ -244,8 +244,8 @@ class Notebooks(Reader):
         built, gaps = _read_cells(cells)
         self.sink.note(gaps)
         self.sink.signers += (session.author for session in built.sessions.values())
-        code = tuple((cell.number, cell.source) for cell in cells if cell.is_code)
-        numbers = {id: code[at][0] for id, at in built.places.items()}
+        code = tuple(CodeCell(c.number, c.source, c.has_run) for c in cells if c.is_code)
+        numbers = {id: code[at].number for id, at in built.places.items()}
         sources = [result.cell.source for result in built.cells]
         for session in (session for session in built.sessions.values() if session.tree.thoughts):
             history = Log()
@@ -259,7 +259,8 @@ class Notebooks(Reader):
                 for id, step in session.what_ifs
             )
             document = replace(document, notebook=name, what_ifs=tried, given=given or frozenset())
-            self.sink.whole(replace(document, origins=origins_of(session, numbers), code=code))
+            origins = origins_of(session, numbers)
+            self.sink.whole(replace(document, origins=origins, code=code, ran=session.ran))
 
     def _handed_in(self, cells: list[_Cell], given: frozenset[int] | None) -> list[_Cell]:
         code, numbers = [cell for cell in cells if cell.is_code], given or ()

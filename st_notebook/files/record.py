@@ -13,7 +13,7 @@ from ..engine.roads.result import Result
 from ..engine.text import printable, summary
 from ..render.exhibits import claim_words, extent, numeric
 from ..render.grid import columns_of, outcome
-from ..render.look import OUTDATED
+from ..render.look import misgivings
 from ..render.roads import STALE, summary_table
 from .account import (
     UNVERIFIED,
@@ -126,9 +126,9 @@ def _decision(question: Thought) -> list[str]:
         labels = ", ".join(_inline(summary(p.label)) for p in choice.proposals) or "none"
         verdict = f"**Picked** by {_inline(choice.author)}: {labels}"
         verdict += f"\n\n**Why:** {_inline(choice.reason)}" if choice.reason else ""
-        verdict += f"\n\n**{OUTDATED}**" if choice.outdated else ""
-        if dropped := picked_earlier(question):
-            verdict += f"\n\nPicked earlier: {_inline(dropped)}"
+        verdict += "".join(f"\n\n**{_inline(line)}**" for line in misgivings(choice))
+        if earlier := picked_earlier(question):
+            verdict += f"\n\nPicked earlier: {_inline(earlier)}"
     return [
         f"### {_inline(summary(question.text, 120))}",
         *filter(None, [_inline(standing(question))]),

@@ -4,15 +4,16 @@ import json
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from ..engine.errors import ThinkError
 from ..engine.roads.analysis import Analysis, count
-from ..engine.roads.result import FORMAT, Question, Result
+from ..engine.roads.result import FORMAT, Result
 from ..engine.roads.words import alarms, notes, road_words
-from ..render.prose import plain
 from ..render.roads import STYLE, beside, has_a_curve, table_of, whole_html
 from . import stamps
-from .page import HEAD, RECORD_STYLE
 from .sheets import as_csv
+from .templates import filled, trusted
 
 _MOST_ROWS = 2000
 _MOST_BESIDE = 60
@@ -53,47 +54,19 @@ def _as_rows(result: Result) -> list[list[object]]:
     return rows
 
 
-def _question(question: Question) -> str:
-    options = (
-        f"<b>{plain(label)}</b> (yours)" if label in (question.pick or ()) else plain(label)
-        for label in question.options
-    )
-    name = f"<small>{plain(question.key)}</small>"
-    return f'<p dir="auto">{plain(question.text)} {name}<br>{" · ".join(options)}</p>'
-
-
 def as_page(result: Result, notebook: str) -> str:
-    analysis, parts = Analysis(result), [whole_html(result)]
+    analysis = Analysis(result)
     near = [change.road for change in analysis.changes] if result.kind != "chosen" else []
-    if near:
-        each = (
-            f"<details><summary>{plain(road_words(analysis, road))}</summary>"
-            f"{beside(analysis, road)}</details>"
-            for road in near[:_MOST_BESIDE]
-        )
-        parts.append(
-            f'<h2>Single changes, beside your road</h2><div class="stn-roads">{"".join(each)}</div>'
-        )
-    if has_a_curve(analysis):
-        parts.append(
-            f"<h2>Every road</h2><details><summary>Show the list</summary>"
-            f'<div class="stn-roads">{table_of(analysis, result.roads, _MOST_ROWS)}</div></details>'
-        )
-    parts += ["<h2>The questions</h2>", *map(_question, result.questions)]
-    title = plain(f"What if: {notebook}" if notebook else "What if")
-    return f"""<!doctype html>
-<html lang="en">
-{HEAD}
-<title>{title}</title>
-<style>{RECORD_STYLE.read_text("utf-8")}{STYLE}body{{display:block}}main{{max-width:58rem}}
-summary{{cursor:pointer}}</style>
-<main>
-<h1 dir="auto">{title}</h1>
-<p class="about">A road is one set of picks. The notebook's code was run again on each.</p>
-{"".join(parts)}
-</main>
-</html>
-"""
+    return filled(
+        "what_if.html",
+        title=f"What if: {notebook}" if notebook else "What if",
+        result=result,
+        analysis=analysis,
+        near=[(road_words(analysis, road), road) for road in near[:_MOST_BESIDE]],
+        listed=_MOST_ROWS if has_a_curve(analysis) else 0,
+        style=Markup(STYLE),
+        **trusted(whole=whole_html, beside=beside, table=table_of),
+    )
 
 
 def check_name(path: Path, notebook: str, insist: str | None) -> None:

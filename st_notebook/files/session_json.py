@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..engine.codec import Migration, as_event, upgraded, validated, with_repeats, without_repeats
 from ..engine.errors import MAX_FILE_BYTES, MAX_NAME, ThinkError
@@ -13,11 +13,18 @@ from ..engine.standing import without_history
 from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
 from ..page.origins import Origins
+from ..page.records import Ran
 
 FORMAT = "st-notebook-session"
 MIGRATIONS: list[Migration] = [dict] * 4  # each only adds; a `Sight` reads its old form
 VERSION = len(MIGRATIONS) + 1
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+class CodeCell(NamedTuple):
+    number: int  # from the notebook's top
+    source: str
+    has_run: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +39,9 @@ class Document:
     notebook: str = ""  # the name of the file whose cells it comes from
     what_ifs: tuple[tuple[str, bool], ...] = ()  # each one packed, and whether it is stale
     origins: Origins = field(default_factory=Origins)
-    code: tuple[tuple[int, str], ...] = ()  # its notebook's code cells, each with its number
+    code: tuple[CodeCell, ...] = ()
     given: frozenset[int] = frozenset()  # those that are still as a lesson handed them out
+    ran: tuple[Ran, ...] = ()  # of its claims and conclusions
 
     @property
     def verdict(self) -> Verdict:

@@ -32,9 +32,11 @@ class CellsAsRun:
             self._places[id] = at
         self._failed.discard(at)
 
-    def finish(self, failed: bool) -> None:
-        if failed and self._running is not None:
-            self._failed.add(self._running)
+    def finish(self, failed: bool, number: int | None = None) -> None:
+        """Only now is its `number` sure: some IPythons count a cell before they announce it."""
+        if (at := self._running) is not None:
+            self._cells[at] = self._cells[at]._replace(number=number or self._cells[at].number)
+            self._failed |= {at} if failed else set()
         self._running = None
 
     def mark(self) -> tuple[int, int | None]:

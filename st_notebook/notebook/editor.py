@@ -120,7 +120,7 @@ class Editor:
                 return new.partition("think")[2]
         return line
 
-    def finish(self, failed: bool, awaits_a_pick: bool = False) -> None:
+    def finish(self, failed: bool, awaits_a_pick: bool = False, number: int | None = None) -> None:
         running = self.running
         if (
             failed
@@ -129,7 +129,7 @@ class Editor:
         ):
             self.page.touch()  # so that its output says so
         self.running = None
-        self.as_run.finish(failed and not (awaits_a_pick and running and running.id))
+        self.as_run.finish(failed and not (awaits_a_pick and running and running.id), number)
         if self._opened:
             page = self.page
             with page.lock:

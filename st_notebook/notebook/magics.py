@@ -55,7 +55,8 @@ class ThinkMagics(Magics):
         if not is_within_a_cell():
             error = getattr(result, "error_in_exec", None)
             awaits_a_pick = isinstance(error, ThinkError) and error.code == "required"
-            editor.finish(result is None or not result.success, awaits_a_pick)
+            number = getattr(result, "execution_count", None)
+            editor.finish(result is None or not result.success, awaits_a_pick, number)
 
 
 def _say_nothing_once(shell: Any) -> None:

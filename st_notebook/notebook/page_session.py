@@ -24,12 +24,13 @@ from ..engine.tool.arguments import ToolCall
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
 from ..files.older import journal as older
-from ..files.session_json import Document
+from ..files.session_json import CodeCell, Document
 from ..page import problems, reading, references, saved
 from ..page.actions import Action, Edits, Sources, UndoLast
 from ..page.built import Built, BuiltSession, StepResult
 from ..page.clicks import marks_of
 from ..page.edits import edits_for
+from ..page.origins import origins_of
 from ..page.records import Basis, Click, Entry, PlacedStep
 from ..page.steps import Ask, Begin, More, PageStep, mark_of, picks_in, refs_of
 from ..storage.backends import FileBackend
@@ -37,6 +38,8 @@ from ..storage.earlier import standing
 from ..storage.session_log import SessionLog, new_header
 from ..storage.store import Listed
 from ..storage.writer import StoreWriter
+from ..whatif.job import Cell
+from . import versions
 from .live import LivePage
 from .topics import TopicFinder
 
@@ -48,6 +51,8 @@ class Listener(Protocol):
         """A person has picked where a model may go on."""
 
     def clicked(self) -> object: ...
+
+    def cells_above(self) -> list[Cell]: ...
 
     def drawn_live(self, session: "PageSession") -> AbstractContextManager[object]: ...
 
@@ -181,7 +186,21 @@ class PageSession(SessionLog):
         what_ifs = self.built.session(self.key).what_ifs
         tried = tuple((step.result, step in self.page.stale) for _, step in what_ifs)
         gaps = (*self.gaps_on_show(), *self._unrun())
-        return replace(super().document, gaps=gaps, what_ifs=tried)
+        ran = self.built.session(self.key).ran
+        return replace(super().document, gaps=gaps, what_ifs=tried, ran=ran)
+
+    def with_code(self, document: Document) -> Document:
+        """Each cell above the running one as it ran, which may not be how it now reads."""
+        page, cells = self.page, self._listener.cells_above()
+        by_id = {known.id: cell.number for cell in cells if (known := page.order.get(cell.id))}
+        by_text = {cell.source.strip(): cell.number for cell in cells}  # in a host with no ids
+        numbers = {
+            cell.id: by_id.get(cell.id) or by_text.get(cell.source.strip(), 0)
+            for cell in page.order.cells
+        }
+        code = (CodeCell(c.number, page.ran.get(c.id or "", c.source)) for c in cells)
+        origins = origins_of(self.built.session(self.key), numbers)
+        return replace(document, origins=origins, code=tuple(code))
 
     def fresh_what_ifs(self) -> list[str]:
         """Packed. They count from any session, as each runs the whole page above it."""
@@ -316,6 +335,9 @@ class PageSession(SessionLog):
             if is_first and (kept := page.storage.written_under(run.cell.memory.digest)):
                 run.note(written_under=kept)
             placed = run.with_picks_read(placed, here)
+        is_a_result = isinstance(step, steps.Write) and (step.claim or step.action == "done")
+        if is_a_result and not run.is_dated:
+            placed = replace(placed, ran=versions.now())
         self._follow_an_edit(run.earlier[:1], placed, here)
         return placed, notes
 

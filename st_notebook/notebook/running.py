@@ -24,6 +24,7 @@ class CellRun:
     last_time: CellMemory | None = None  # if it has run with this very text
     repeats: bool = False  # and that was before this kernel started
     is_for_a_click: bool = False
+    is_dated: bool = False  # one of its steps says when it ran
     steps: list[PlacedStep] = field(default_factory=list)
     reads: dict[tuple[str, str], Thought] = field(default_factory=dict)  # by session and name
     _saw: dict[int, tuple[str, ev.Sight]] = field(default_factory=dict)  # by step, as is the next
@@ -75,8 +76,10 @@ class CellRun:
         old = self.before.steps[len(self.steps) : len(self.steps) + 1] if self.before else ()
         self.steps.append(old[0] if old == (placed,) else placed)  # which is quicker to compare
         self._count(placed.step, 1)
+        self.is_dated |= placed.ran is not None
 
     def pop(self) -> None:
+        self.is_dated &= self.steps[-1].ran is None
         self._count(self.steps.pop().step, -1)
         self._saw.pop(len(self.steps), None)
         self._lines.pop(len(self.steps), None)

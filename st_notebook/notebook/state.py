@@ -21,6 +21,7 @@ from ..page.steps import Ask, Begin, PageStep
 from ..session.api import Session, session_of
 from ..storage.location import default_path
 from ..storage.store import Store
+from ..whatif.job import Cell
 from ..workbench.controls import Host
 from ..workbench.frames import Data
 from . import forks
@@ -104,6 +105,11 @@ class KernelState:
 
     def picked(self, session: PageSession, question: Thought) -> None:
         self.runs.go_on_from(session, question)
+
+    def cells_above(self) -> list[Cell]:
+        """Each is numbered by its place. With no companion, that is among those that ran."""
+        cells, _, is_a_guess = self.what_ifs.cells_above()
+        return [c._replace(number=at) for at, c in enumerate(cells, 1)] if is_a_guess else cells
 
     def clicked(self) -> None:
         self.editor.flush()

@@ -11,7 +11,7 @@ from ..engine.planning import Outcome
 from ..engine.runs.plans import Errand
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
-from .records import Basis, CellRecord, Click, PickRead, PlacedStep, RefTarget
+from .records import Basis, CellRecord, Click, PickRead, PlacedStep, Ran, RefTarget
 from .steps import ONLY_LOOKS, Begin, PageStep, Tried
 
 FIRST = "first"  # the key of the session that steps go to until one is begun
@@ -75,6 +75,10 @@ class BuiltSession:
         """What a new step follows, at the end. A `require` there must stay below what it guards."""
         adding = (each for each in reversed(self.steps) if not isinstance(each.step, ONLY_LOOKS))
         return next(adding, self.steps[-1])
+
+    @property
+    def ran(self) -> tuple[Ran, ...]:
+        return tuple(dict.fromkeys(filter(None, (each.placed.ran for each in self.steps))))
 
     def key_for(self, asked: str) -> str:
         """Where an answer to this is kept. Asking the same again in one tree is a new sample."""

@@ -54,6 +54,14 @@ class Basis(ev.Record):
     data: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Ran(ev.Record):
+    """When a cell ran, and with what. A time of day would change the saved file on every run."""
+
+    day: str  # as in 2026-03-31
+    versions: tuple[tuple[str, str], ...]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlacedStep(ev.Record):
     """A step, with what only the kernel that ran its cell could know."""
@@ -67,6 +75,7 @@ class PlacedStep(ev.Record):
     written_under: tuple[PickRead, ...] = ()
     topic: str = ""  # of a request, the key of its `Topic`
     basis: Basis = field(default=Basis())
+    ran: Ran | None = None  # on a cell's first claim or conclusion
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,9 +28,8 @@ def _text(line: Line, x: float, y: float, kind: str = "") -> str:
     return f'<text{style} x="{x:.0f}" y="{y:.0f}"{fit}>{escape(line.text, quote=False)}</text>'
 
 
-def _group(item: Thought | Proposal | Fold, classes: str, body: str, linked: bool) -> str:
-    group = f'<g class="n {classes}" data-ref="{item.ref}">{body}</g>'
-    return f'<a href="#n{item.ref}">{group}</a>' if linked and not isinstance(item, Fold) else group
+def _group(item: Thought | Proposal | Fold, classes: str, body: str) -> str:
+    return f'<g class="n {classes}" data-ref="{item.ref}">{body}</g>'
 
 
 def lines_of(item: Item, view: View, room: float, most: int) -> list[tuple[Line, str]]:
@@ -49,7 +48,7 @@ def lines_of(item: Item, view: View, room: float, most: int) -> list[tuple[Line,
     ]
 
 
-def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> Card:
+def card(node: Thought | Proposal, view: View, note: str = "") -> Card:
     if isinstance(node, Proposal):
         room, most = (164, 4) if len(node.thought.proposals) < 4 else (140, 5)
     else:
@@ -70,14 +69,14 @@ def card(node: Thought | Proposal, view: View, linked: bool, note: str = "") -> 
         _text(right, width - _PAD - right.width, 17, "h"),
         *(_text(line, _PAD, 35 + _LEADING * at, kind) for at, (line, kind) in enumerate(lines)),
     ]
-    return Card(width, height, _group(node, tone(node, view), "".join(body), linked))
+    return Card(width, height, _group(node, tone(node, view), "".join(body)))
 
 
 def pill(fold: Fold) -> Card:
     line = measured(fold.text, TEXT)
     width = round(line.width) + 28
     body = f'<rect width="{width}" height="28" rx="14"/>{_text(line, 14, 18.5)}'
-    return Card(width, 28, _group(fold, "fold", body, linked=False))
+    return Card(width, 28, _group(fold, "fold", body))
 
 
 def _remark(option: Proposal, view: View) -> str:
@@ -86,7 +85,7 @@ def _remark(option: Proposal, view: View) -> str:
     return " · ".join(filter(None, [*words, corner(option)]))
 
 
-def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
+def listing(rows: Sequence[Proposal | Fold], view: View) -> Card:
     """Many proposals, one under another. Side by side they would be wider than any screen."""
     most = 3 if len(rows) <= 8 else 2
     texts = [lines_of(row, view, _ROW_WIDTH, most) for row in rows]
@@ -109,7 +108,7 @@ def listing(rows: Sequence[Proposal | Fold], view: View, linked: bool) -> Card:
         ]
         if isinstance(row, Proposal) and row.state == "picked":
             body.append(f'<path class="tick" d="m{indent + widest + 12:.0f} {y + 13}l3 3 6-7"/>')
-        parts.append(_group(row, f"row {tone(row, view)}", "".join(body), linked))
+        parts.append(_group(row, f"row {tone(row, view)}", "".join(body)))
         y += height + 3
     edge = "open" if tone(rows[0], view) == "open" else "passed"
     frame = f'<g class="list {edge}"><rect width="{width + 10}" height="{y + 2}" rx="11"/></g>'

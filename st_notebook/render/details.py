@@ -10,7 +10,7 @@ from .code import highlighted
 from .excerpt import excerpt, excerpt_html
 from .exhibits import claim_html, evidence_html
 from .grid import columns_of, grid
-from .look import OUTDATED, scale, score_of, tags
+from .look import misgivings, scale, score_of, tags
 from .prose import TangledError, parse, parser, plain
 
 _WORDINGS = 20
@@ -113,7 +113,7 @@ def pick(question: Thought) -> str:
     labels = ", ".join(f"{p.ref} {excerpt(p.label, 40)}" for p in choice.proposals) or "None"
     reason = choice.reason and f"<p>{plain(choice.reason)}</p>"
     said = _section(f"{plain(labels)}, picked by {plain(choice.author)}", reason)
-    return said + _section(OUTDATED, "", "stn-doubt") if choice.outdated else said
+    return said + "".join(_section(plain(line), "", "stn-doubt") for line in misgivings(choice))
 
 
 def _about_thought(thought: Thought) -> list[str]:

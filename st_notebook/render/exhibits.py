@@ -6,7 +6,7 @@ from base64 import b64decode
 from ..engine import events as ev
 from ..engine.numerals import shown_rows, shown_values
 from ..engine.text import plural
-from .prose import plain
+from .prose import breakable, plain
 
 _NUMBER = re.compile(r"[-+]?[\d,.]+(?:e[-+]?\d+)?|nan|-?inf|None|<NA>|")
 
@@ -49,9 +49,10 @@ def evidence_html(item: ev.Evidence) -> str:
         sides = [
             ' align="right"' if is_numeric else ' align="left"' for is_numeric in numeric(item)
         ]
+        heads = map(breakable, item.columns)
         rows = [
-            "".join(f"<{tag}{side}>{plain(c)}</{tag}>" for side, c in zip(sides, row, strict=True))
-            for tag, row in (("th", item.columns), *(("td", row) for row in shown_rows(item)))
+            "".join(f"<{tag}{side}>{c}</{tag}>" for side, c in zip(sides, row, strict=True))
+            for tag, row in (("th", heads), *(("td", map(plain, r)) for r in shown_rows(item)))
         ]
         body = f'<div tabindex="0"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
         name += f", {more}" if (more := extent(item)) else ""

@@ -11,14 +11,19 @@ from ..engine.nodes import Proposal, Thought
 from ..engine.numerals import figures
 from ..engine.text import summary
 from .excerpt import excerpt, excerpt_html
-from .look import scale
-from .prose import plain
+from .look import better, scale
+from .prose import breakable, plain
 
 
 class Column(NamedTuple):
-    title: str
+    name: str
+    sense: str  # how to read it
     lower: bool
     values: Sequence[float | None]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.sense})"
 
     @property
     def shown(self) -> list[str]:
@@ -35,11 +40,11 @@ class Column(NamedTuple):
 def columns_of(question: Thought) -> list[Column]:
     options, columns = question.proposals, []
     if any(option.score is not None for option in options):
-        title = f"Score ({scale(question)})"
-        columns.append(Column(title, question.lower_is_better, [p.score for p in options]))
+        scores = [p.score for p in options]
+        columns.append(Column("Score", scale(question), question.lower_is_better, scores))
     for name, lower in ((c.name, c.lower) for c in question.criteria):
-        title = f"{summary(name, 40)} ({'min' if lower else 'max'})"
-        columns.append(Column(title, lower, [p.values.get(name) for p in options]))
+        sense, values = better(lower), [p.values.get(name) for p in options]
+        columns.append(Column(summary(name, 40), sense, lower, values))
     return columns
 
 
@@ -52,32 +57,44 @@ def outcome(option: Proposal) -> list[str]:
         words.append(f"{verdict.title()} by {judges}")
     elif failed := [judge.ref for judge, _ in option.judges if judge.state == "failed"]:
         words.append(f"Its test, {', '.join(failed)}, fails")
-    if better := option.beaten_by:
-        words.append(f"Beaten by {excerpt(better.label, 30)}")
+    if rival := option.beaten_by:
+        words.append(f"Beaten by {excerpt(rival.label, 30)}")
     return words or ["Open"]
 
 
 def grid_style(columns: int) -> str:
+    """Where the numbers leave an option no room, it and its outcome go above them."""
     sorts = "".join(
         f'.stn-grid:has([value="{at}"]:checked) tbody tr{{order:var(--r{at})}}'
         for at in range(columns)
     )
+    narrow = "".join(
+        f'@container (width<{20 + 5 * count}em){{.stn-grid [data-columns="{count}"]'
+        "{--first:0px;--last:0px;--all:1/-1;--ends:none;--order:1;--pad:4px}}"
+        for count in range(2, columns + 1)
+    )
     return (
-        ".stn-grid{overflow-x:auto;margin:.5em 0}"
-        ".stn-grid.stn-grid table{display:grid;width:auto;margin:0;justify-content:start;"
-        "grid-template-columns:minmax(6em,auto) repeat(var(--n),auto) minmax(6em,auto)}"
+        ".stn-grid{overflow-x:auto;margin:.5em 0;container-type:inline-size}"
+        ".stn-grid.stn-grid table{display:grid;width:auto;max-width:62em;margin:0;"
+        "grid-template-columns:var(--first,minmax(9em,5fr)) "
+        "repeat(var(--n),minmax(min-content,1.2fr)) var(--last,minmax(6.5em,2fr))}"
         ".stn-grid :is(thead,tbody){display:contents}"
         ".stn-grid tr{display:grid;grid-column:1/-1;grid-template-columns:subgrid;"
         "border-bottom:1px solid #8884}.stn-grid thead tr{order:-1;align-items:end}"
-        ".stn-grid.stn-grid tr>*{padding:4px 7px;border:0;text-align:right;overflow-wrap:normal;"
-        "font-variant-numeric:tabular-nums;max-width:none}"
-        ".stn-grid.stn-grid tr>:is(:first-child,:last-child){text-align:left}"
-        ".stn-grid thead{font-size:.88em}.stn-grid label{position:relative;cursor:pointer}"
+        ".stn-grid.stn-grid tr>*{padding:4px var(--pad,7px);border:0;text-align:right;"
+        "overflow-wrap:normal;font-variant-numeric:tabular-nums;max-width:none}"
+        ".stn-grid.stn-grid tr>:is(:first-child,:last-child){text-align:left;"
+        "overflow-wrap:break-word;grid-column:var(--all,auto);order:0}"
+        ".stn-grid tr>*{order:var(--order,0)}.stn-grid tr>:nth-child(2){grid-column:2}"
+        ".stn-grid thead tr>:is(:first-child,:last-child){display:var(--ends,block)}"
+        ".stn-grid thead{font-size:.85em}.stn-grid label{position:relative;cursor:pointer}"
         ".stn-grid input{position:absolute;inset:0;width:100%;margin:0;opacity:0;cursor:pointer}"
         ".stn-grid label:is(:hover,:has(:checked,:focus-visible)){text-decoration:underline}"
+        ".stn-grid th small{font-size:.85em;font-weight:400}"
         ".stn-grid small{display:block}.stn-grid.stn-grid .picked{background:#3b76d622}"
-        ".stn-grid td>b{margin:-1px -5px;padding:1px 5px;border-radius:5px;background:#278a4e33}"
-        f"{sorts}"
+        ".stn-grid.stn-grid .shaky{background:#d1620a22}"
+        ".stn-grid td>b{margin:-1px -4px;padding:1px 4px;border-radius:5px;background:#278a4e33}"
+        f"{sorts}{narrow}"
     )
 
 
@@ -86,7 +103,8 @@ def grid(question: Thought, whole: bool = False) -> str:
     columns = columns_of(question)
     cells = [list(zip(column.shown, column.ranks, strict=True)) for column in columns]
     heads = "".join(
-        f'<th><label><input type="radio" name="by" value="{at}">{plain(c.title)}</label></th>'
+        f'<th><label><input type="radio" name="by" value="{at}">{breakable(c.name)}</label>'
+        f"<small>{plain(c.sense)}</small></th>"
         for at, c in enumerate(columns)
     )
     rows = []
@@ -103,13 +121,16 @@ def grid(question: Thought, whole: bool = False) -> str:
             name += f"<small>{plain(remark if whole else summary(remark, 300))}</small>"
         said = "<br>".join(map(plain, outcome(option)))
         target = f' id="n{option.ref}"' if whole else ""
+        is_shaky = option.failed_tests or option.verdict in ("refuted", "disputed")
+        kind = option.state + (" shaky" if is_shaky and option.state == "picked" else "")
         rows.append(
-            f'<tr class="{option.state}" style="{ranks}"{target}>'
+            f'<tr class="{kind}" style="{ranks}"{target}>'
             f"<td>{option.ref} {name}</td>{numbers}<td>{said}</td></tr>"
         )
-    template = "" if columns else "grid-template-columns:1fr auto;"
+    template = "" if columns else "grid-template-columns:minmax(0,1fr) fit-content(40%);"
     return (
-        f'<form class="stn-grid" tabindex="0"><table style="{template}--n:{len(columns)}">'
+        f'<form class="stn-grid" tabindex="0">'
+        f'<table data-columns="{len(columns)}" style="{template}--n:{len(columns)}">'
         f"<thead><tr><th>Option</th>{heads}<th>Outcome</th></tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table></form>"
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
-from ..engine.nodes import Proposal, Thought
+from ..engine.nodes import Choice, Proposal, Thought
 from ..engine.numerals import figure, figures, percent
 from ..engine.runs.code import code_in
 from ..engine.runs.results import name_of, outcome_of, status_of, subject_of, verdicts_in
@@ -60,11 +60,12 @@ def tone(item: Item, view: View) -> str:
         return "failed"
     if isinstance(item, Proposal):
         if item.state == "picked":
-            return "doubted" if _is_outdated(item, view) else "chosen"
+            return "doubted" if item.failed_tests or _is_outdated(item, view) else "chosen"
         if item.state == "open" and item.thought.is_tested:
             return "branch"
         return item.state if item.thought.is_open and not view.finished else "passed"
-    if (view.doubts.get(item) or "other-pick" in item.caveats) and item.state != "revised":
+    is_shaky = view.doubts.get(item) or item.failed_tests or "other-pick" in item.caveats
+    if is_shaky and item.state != "revised":
         return "doubted"
     if item.state != "active":
         return "stale"
@@ -88,6 +89,17 @@ def _is_outdated(option: Proposal, view: View | None) -> bool:
     return choice.is_outdated(so_far=bool(view and view.is_partial))
 
 
+def misgivings(choice: Choice) -> list[str]:
+    """What is wrong with a pick."""
+    lines = [OUTDATED] if choice.outdated else []
+    for option in choice.proposals:
+        name = summary(option.label, 40)
+        if option.verdict in ("refuted", "disputed"):
+            lines.append(f"The pick, {name}, is {option.verdict}.")
+        lines += (f"The test of {name} fails, in thought {t.ref}." for t in option.failed_tests)
+    return lines
+
+
 def warning(item: Item, view: View) -> str:
     """What a conclusion must say before all else."""
     first, *rest = [doubt.text for doubt in view.doubts.get(item, ())] or [""]
@@ -107,6 +119,8 @@ def tags(
     elif node.claim and node.claim.holds:
         words.append("claim holds")
     words += filter(None, [status_of(node), node.verdict])
+    if node.failed_tests:
+        words.append("its test fails")
     for verb, side in (("supports", True), ("refutes", False)):
         if refs := [other.ref for other, supports in node.judged if supports is side]:
             words.append(f"{verb} {', '.join(refs)}")
@@ -133,6 +147,8 @@ def _option_tags(option: Proposal, view: View | None) -> list[str]:
         words = ["added after the pick"]
     if _is_outdated(option, view):
         words.append("outdated")
+    if option.failed_tests:
+        words.append("its test fails")
     if option.dominated:
         words.append("beaten")
     return [*words, option.verdict] if option.verdict else words
@@ -180,8 +196,12 @@ def score_of(option: Proposal) -> str:
 
 def scale(question: Thought) -> str:
     """How to read a thought's scores."""
-    better = f"{'lower' if question.lower_is_better else 'higher'} is better"
-    return f"{summary(question.scored_by, 40)}; {better}" if question.scored_by else better
+    sense = better(question.lower_is_better)
+    return f"{summary(question.scored_by, 40)}; {sense}" if question.scored_by else sense
+
+
+def better(lower: bool) -> str:
+    return f"{'lower' if lower else 'higher'} is better"
 
 
 def reason_for(node: Thought | Proposal) -> str:

@@ -84,3 +84,8 @@ def parse(
 
 def flattened(tokens: list["Token"]) -> list["Token"]:
     return [each for token in tokens for each in (token, *(token.children or ()))]
+
+
+def breakable(name: str) -> str:
+    """As `plain`, but a name like `monthly_cost_eur` may go on to a new line after each word."""
+    return plain(name).replace("_", "_<wbr>")

@@ -80,8 +80,8 @@ def _in_list(item: Item | None) -> Thought | None:
 class Sketch:
     """All that drawing needs from the tree, so that layout can go on while the tree changes."""
 
-    def __init__(self, view: View, linked: bool = False) -> None:
-        boxes, self._pieces = _boxes(view, linked)
+    def __init__(self, view: View) -> None:
+        boxes, self._pieces = _boxes(view)
         merges = sorted(view.merges(), key=lambda link: link[1].number)
         self._merges = [(boxes[tip], boxes[merge]) for tip, merge in merges]
         self._revisions = [(boxes[old], boxes[new]) for old, new in view.revisions()]
@@ -127,16 +127,13 @@ class Sketch:
         return edges
 
 
-def draw_for_a_file(view: View, linked: bool = False) -> Drawing:
-    """A file opens at its top left corner, so a wide tree has its root there.
-
-    With `linked`, each node is a link to the anchor `n` + its ref.
-    """
+def draw_for_a_file(view: View) -> Drawing:
+    """A file opens at its top left corner, so a wide tree has its root there."""
     leaves = len(view.parents.keys() - view.parents.values())
-    return Sketch(view, linked).draw(flush=leaves > _MOST_CENTRED)
+    return Sketch(view).draw(flush=leaves > _MOST_CENTRED)
 
 
-def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
+def _boxes(view: View) -> tuple[dict[Item, Box], dict[Box, str]]:
     rows: dict[Thought, list[Proposal | Fold]] = {}
     for item in view.parents:
         if (owner := _in_list(item)) and not isinstance(item, Thought):
@@ -148,12 +145,12 @@ def _boxes(view: View, linked: bool) -> tuple[dict[Item, Box], dict[Box, str]]:
             continue
         members: list[Item] = [item]
         if owner := _in_list(item):
-            card, members = cards.listing(rows[owner], view, linked), list(rows[owner])
+            card, members = cards.listing(rows[owner], view), list(rows[owner])
         elif isinstance(item, Fold):
             card = cards.pill(item)
         else:
             source = f" · from {parent.ref}" if parent and _in_list(parent) else ""
-            card = cards.card(item, view, linked, source)
+            card = cards.card(item, view, source)
         box = Box(card.width, card.height, boxes[parent] if parent else None)
         boxes.update(dict.fromkeys(members, box))
         pieces[box] = card.svg

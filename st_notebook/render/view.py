@@ -196,7 +196,8 @@ def closed_up(view: View) -> View:
 def is_marked(thought: Thought) -> bool:
     """Whether something is wrong with it, which no closing up may hide."""
     is_outdated = thought.choice is not None and thought.choice.outdated
-    return is_outdated or thought.state == "failed" or thought.verdict in ("refuted", "disputed")
+    fails = thought.state == "failed" or any(n.failed_tests for n in (thought, *thought.picks))
+    return is_outdated or fails or thought.verdict in ("refuted", "disputed")
 
 
 def is_plain(thought: Thought) -> bool:

@@ -292,18 +292,21 @@ class Session:
             tree = self._log.tree_here()
             return to_digraph(whole_view(tree, limit=None) if full else view_of(tree))
 
-    def export(self, path: StrPath, *, force: bool = False, history: bool = False) -> None:
+    def export(
+        self, path: StrPath, *, force: bool = False, history: bool = False, code: bool = False
+    ) -> None:
         """Writes the session in the format that the extension names.
 
         Without `force`, it replaces only an unedited export of the same source. With `history`,
-        session JSON also holds deleted thoughts and earlier wordings.
+        session JSON also holds deleted thoughts and earlier wordings. With `code`, a notebook's
+        HTML record holds its code cells.
         """
         from ..files.exports import export
 
         file, insist = Path(path).expanduser(), None if force else "force=True"
         with self._log.lock:
             self._log.sync()
-            export(self._log.document, file, insist, history)
+            export(self._log.for_export(code), file, insist, history, code)
 
     def _repr_html_(self) -> str:
         from ..render.picture import picture

@@ -82,6 +82,8 @@ class OnPage(Protocol):
 
     def fresh_what_ifs(self) -> list[str]: ...
 
+    def with_code(self, document: Document) -> Document: ...
+
 
 class SessionLog:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""
@@ -125,6 +127,9 @@ class SessionLog:
     def tree_here(self) -> Tree:
         """The one that a step would be taken on. On a page, that lacks the cells below."""
         return self.history.tree
+
+    def for_export(self, code: bool) -> Document:
+        return self.on_page.with_code(self.document) if code and self.on_page else self.document
 
     @property
     def document(self) -> Document:

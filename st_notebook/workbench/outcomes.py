@@ -9,10 +9,10 @@ from ..engine.roads.result import Road, unpacked
 from ..engine.roads.words import number, outcome, rounded
 from ..engine.text import plural, summary
 from ..page.roads import questions_in
+from ..render.map import Outcomes
 from ..storage.session_log import SessionLog
 
 Outcome = dict[str, str]  # its text, and its tone
-Outcomes = dict[tuple[int, str], Outcome]  # by a question's number, and a label
 _MOST_CLAIMS = 3
 
 

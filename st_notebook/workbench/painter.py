@@ -8,13 +8,13 @@ from ..engine.errors import ThinkError
 from ..engine.text import summary
 from ..files.account import gap_lines
 from ..model.run import shown_run
+from ..render.map import map_of
 from ..render.svg import Sketch
 from ..storage.session_log import SessionLog
 from .controls import Controls, Host
 from .frames import panel_of
 from .outcomes import outcomes_of
 from .partner import words_of
-from .rows import map_of
 
 _PAUSE = 0.04  # seconds for a burst of events to gather into one frame
 _GAPS_SHOWN = 2

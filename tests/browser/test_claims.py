@@ -29,7 +29,7 @@ def test_new_data_shows_in_the_dock_and_a_pick_is_confirmed_with_a_new_reason(no
     expect(inspector.get_by_alt_text("The figure curve")).to_be_visible()
     expect(inspector.locator("th").last).to_have_text("<b>kb")
     book.select("1")
-    inspector.get_by_label("<b>kb (min)").check()
+    inspector.get_by_label("<b>kb").check()
     first, second = (row.bounding_box()["y"] for row in inspector.locator("tbody tr").all())
     assert second < first
 

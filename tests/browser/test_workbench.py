@@ -310,19 +310,16 @@ def test_awkward_text_stays_text_and_inside_its_node(notebook):
 def test_the_exported_page_works_offline(story):
     story.python("import st_notebook; st_notebook.current().export('tree.html')")
     story.page.goto((story.folder / "tree.html").as_uri())
-    story.page.locator('[data-ref="2b"]').click()
-    expect(story.page.locator(":target")).to_contain_text("a new query misses an index")
+    story.page.get_by_role("navigation").get_by_role("link").nth(1).click()
+    expect(story.page.locator(":target")).to_have_id("n2")
 
 
 @pytest.mark.parametrize("width", [1366, 390])
-@pytest.mark.parametrize("name", ["wide.html", "wide.svg"])
-def test_a_wide_export_opens_on_its_root(browser, name, width):
+def test_a_wide_picture_opens_on_its_root(browser, width):
     session = Session()
     grow(session, 60, 30)
-    session.export(name)
+    session.export("wide.svg")
     page = browser.new_page(viewport={"width": width, "height": 768})
-    page.goto(Path(name).absolute().as_uri())
-    if name.endswith(".html"):  # where the tree comes after the record, on a phone
-        page.get_by_role("heading", name="The tree").evaluate("it => it.scrollIntoView()")
+    page.goto(Path("wide.svg").absolute().as_uri())
     expect(page.locator('[data-ref="1"]')).to_be_in_viewport(ratio=0.9)
     page.close()

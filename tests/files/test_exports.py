@@ -179,7 +179,7 @@ def test_a_reader_is_told_the_answer_what_was_scored_and_what_was_picked_before(
     record, page = Path("r.md").read_text(), Path("r.html").read_text()
     assert "Score (&lt;i>price; lower is better)" in record and "Picked earlier: Air" in record
     assert "the nearest is 'framework 13'" in record
-    assert "Score (&lt;i&gt;price; lower is better)" in page
+    assert "<small>&lt;i&gt;price; lower is better</small>" in page
     assert "Buy the &lt;b&gt;Framework." in page.partition("Decisions")[0]
 
 

@@ -43,8 +43,8 @@ def test_what_is_maths(text, expected):
 
 
 def test_a_formula_is_typeset_in_the_page_and_untouched_on_its_card():
-    page = exported("So $a*b + c*d$ holds.", "out.html")
-    assert "<mi>a</mi>" in page and ">So $a*b + c*d$ holds.</text>" in page
+    assert "<mi>a</mi>" in exported("So $a*b + c*d$ holds.", "out.html")
+    assert ">So $a*b + c*d$ holds.</text>" in exported("So $a*b + c*d$ holds.", "out.svg")
 
 
 def test_the_record_leaves_formulas_as_typed():

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from st_notebook import current, load, search
+from st_notebook.render.map import map_of
 from st_notebook.render.view import view_of
 from st_notebook.searching import found
 from st_notebook.session.api import log_of
-from st_notebook.workbench.rows import map_of
 
 from ..support.puzzles import solve
 

@@ -129,7 +129,7 @@ def test_a_damaged_result_costs_only_itself():
     text = (SAMPLES / "whatif-v1.ipynb").read_text()
     Path("damaged.ipynb").write_text(re.sub(r'("result": ")\w{8}', r"\1", text))
     load("damaged.ipynb").export("record.html")
-    assert "A saved what-if can&#x27;t be read" in Path("record.html").read_text()
+    assert "A saved what-if can&#39;t be read" in Path("record.html").read_text()
     with pytest.raises(ThinkError, match="damaged"):
         unpacked(b64encode(b"no").decode())
 

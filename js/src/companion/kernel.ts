@@ -111,7 +111,7 @@ export class Link {
     if (!this.batch) return;
     this.told.add(cell.id);
     const { order, ...rest } = this.batch;
-    const needsCode = /%think\s+(whatif|review)|%think\b.*--code/.test(
+    const needsCode = /%think\s+(whatif|review)|%think\b.*--code|\.export\([^)]*\bcode\b/.test(
       cell.sharedModel.getSource(),
     );
     const more = needsCode ? { order, above: this.downTo(cell) } : this.needsOrder ? { order } : {};
@@ -120,7 +120,7 @@ export class Link {
     queueMicrotask(() => cell.deleteMetadata(TARGET));
   }
 
-  /** What a what-if runs, or a model reads. By the comm it might come too late, behind the cells of a Run All. */
+  /** What a what-if runs, or a model or a record is given. By the comm it might come too late, behind the cells of a Run All. */
   private downTo(last: ICellModel): Json[] {
     const cells = [...this.context.model.cells];
     return cells.slice(0, cells.indexOf(last) + 1).flatMap((cell, at) => {

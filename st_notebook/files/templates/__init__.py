@@ -1,5 +1,6 @@
 """Whole pages. Whatever a template is given is escaped, unless it is `Markup` that we made."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
 
 def filled(name: str, **values: Any) -> str:
     return _environment().get_template(name).render(values)
+
+
+def trusted(**makers: Callable[..., str]) -> dict[str, Callable[..., Markup]]:
+    """For the parts that pages share with the workbench. These functions escape what they take."""
+
+    def marked(make: Callable[..., str]) -> Callable[..., Markup]:
+        return lambda *given, **named: Markup(make(*given, **named))
+
+    return {name: marked(make) for name, make in makers.items()}
 
 
 @cache

@@ -159,8 +159,9 @@ def _export(request: Request) -> None:
     name, log = request.required_text(), _subject(request.state)
     with log.lock:
         insist = None if "force" in request.given else "--force"
-        document = log.document
-        notice = export(document, Path(name).expanduser(), insist, "history" in request.given)
+        history, code = "history" in request.given, "code" in request.given
+        document = log.for_export(code)
+        notice = export(document, Path(name).expanduser(), insist, history, code)
     say("\n".join([f"Wrote {name}. {notice}".rstrip(), *gap_lines(document.gaps)]))
 
 
@@ -249,6 +250,7 @@ VERBS = (
         (
             _FORCE,
             Flag("history", "nothing", "", "In .json, add deleted thoughts and earlier wordings"),
+            Flag("code", "nothing", "", "In .html, add the code cells above, folded"),
         ),
     ),
     Verb(

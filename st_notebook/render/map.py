@@ -1,17 +1,18 @@
-"""The map's rows, as the browser is sent them. `js/src/model.ts` describes the same shapes."""
+"""The map's rows, for the workbench and the record. `js/src/model.ts` describes the same shapes."""
 
 from collections.abc import Container
-from os.path import commonprefix
+from itertools import takewhile
+from typing import Any
 
 from ..engine.nodes import Proposal, Thought
 from ..engine.text import label_of, summary
-from ..render.excerpt import excerpt, excerpt_html
-from ..render.look import corner, lead, reason_for, tags, tone
-from ..render.rails import Row, rows_of
-from ..render.view import Fold, View, is_marked, is_plain
-from .frames import Data
-from .outcomes import Outcomes
+from .excerpt import excerpt, excerpt_html
+from .look import corner, lead, reason_for, tags, tone
+from .rails import Row, rows_of
+from .view import Fold, View, is_marked, is_plain
 
+Data = dict[str, Any]
+Outcomes = dict[tuple[int, str], dict[str, str]]  # by question and label: a text, and its tone
 _LABEL = 28  # characters
 _SAID_BY_THE_SHAPE = (
     "delegate",
@@ -22,6 +23,7 @@ _SAID_BY_THE_SHAPE = (
     "refuted",
     "disputed",
     "ran under",
+    "its test fails",
 )
 
 
@@ -66,7 +68,11 @@ def _flag(thought: Thought, view: View) -> str:
         return "Claim fails"
     if thought.choice and thought.choice.outdated:
         return "Pick outdated"
-    return (thought.verdict or "").title() if is_marked(thought) else ""
+    if thought.verdict in ("refuted", "disputed"):
+        return thought.verdict.title()
+    if any(pick.failed_tests for pick in thought.proposals if pick.state == "picked"):
+        return "Its pick's test fails"
+    return "Its test fails" if thought.failed_tests else ""
 
 
 def _origin(row: Row, thought: Thought) -> str:
@@ -93,10 +99,11 @@ def _kind(row: Row, view: View) -> str:
 def _chip(option: Proposal | Fold, view: View, outcomes: Outcomes) -> Data:
     if isinstance(option, Fold):
         return {"ref": option.ref, "label": option.text, "tone": "fold"}
+    failing = "its test fails" if option.failed_tests else ""
     return {
         "ref": option.ref,
         "label": _label(option),
-        "score": " · ".join(filter(None, [corner(option), option.verdict])),
+        "score": " · ".join(filter(None, [corner(option), option.verdict, failing])),
         "tone": tone(option, view),
         "picked": option.state == "picked",
     } | (
@@ -108,7 +115,7 @@ def _label(option: Proposal) -> str:
     text = option.text
     if option.thought.is_searched and len(text) > _LABEL:
         # A state that grows starts as its parent does, and differs where a label would be cut.
-        shared = len(commonprefix([text, option.thought.text]))  # noqa: RUF071 - no path
+        shared = sum(takewhile(bool, map(str.__eq__, text, option.thought.text)))
         while shared and text[shared - 1].isalnum() and text[shared : shared + 1].isalnum():
             shared -= 1
         text = f"…{text[shared:]}" if _LABEL // 3 < shared < len(text) else text
