@@ -5,7 +5,7 @@ import { guardAgainstDoubleClicks } from "./clicks";
 import { arrange, button, fill, h, whenChanged } from "./dom";
 import { Kernel, type Model } from "./model";
 
-type Command = "try" | "stop" | "accept" | "back";
+type Command = "try" | "stop" | "accept" | "again" | "back";
 
 /** The kernel builds its HTML, with all of the model's text escaped. */
 interface Panel {
@@ -21,6 +21,7 @@ const BUTTONS: Record<Command, [label: string, kind: string, advice: string]> = 
   ],
   stop: ["Stop", "stn-quiet", ""],
   accept: ["Accept", "stn-primary", "Writes the question and its pick, and rewrites the cell."],
+  again: ["Run again", "stn-primary", "Restarts the kernel, and runs all cells."],
   back: ["Take back", "stn-quiet", ""],
 };
 
@@ -51,11 +52,8 @@ class Card {
   draw = whenChanged(([html, commands]: [string, Command[]]) => {
     const hadFocus = this.el.contains(document.activeElement);
     this.body.innerHTML = html;
-    const again = button("Run again", () => this.kernel.companion?.runAgain(), "stn-primary");
-    again.title = "Restart the kernel, and run all cells";
     fill(
       this.actions,
-      commands.includes("back") && again,
       ...commands.flatMap((command) => {
         const [label, kind, advice] = BUTTONS[command];
         return [button(label, () => this.send(command), kind), h("small", {}, advice)];
@@ -67,6 +65,7 @@ class Card {
 
   private async send(command: Command): Promise<void> {
     const { kernel, name } = this;
+    if (command === "again") return kernel.companion?.runAgain();
     if (command !== "accept" || kernel.companion) {
       await kernel.decide(command, { name });
       return;

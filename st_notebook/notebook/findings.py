@@ -39,7 +39,10 @@ class Findings:
         author: str,
         above: Sequence[Cell],
         notes: Sequence[str],
+        accepted: dict[str, str],
     ) -> None:
+        """`accepted` is given each fork's name, with the id of the cell that it rewrites."""
+        self._accepted = accepted
         self._editor, self._page, self._what_ifs = editor, editor.page, what_ifs
         self._review, self._author, self._notes = review, author, [*notes, *review.notes]
         self._findings = {finding.name: finding for finding in review.findings}
@@ -47,6 +50,8 @@ class Findings:
         self._trials: dict[str, tuple[str, Trial]] = {}  # each with the digest of what it ran
         self._trying: dict[str, threading.Event] = {}  # each with what stops it
         self._undoing: dict[str, tuple[Edit, ...]] = {}
+        self._parting: Edit | None = None  # a `%think new` that the forks need
+        self._shows: dict[str, tuple[str, ...]] = {}  # the numbers that each was seen to move
         self._display, self._painted = Display({}), ""
         self._view: Any = None
 
@@ -55,8 +60,13 @@ class Findings:
         order, known = self._page.order, {cell.id: cell for cell in self._above}
         if self._cell.is_listed and self._cell.id in order.listed:
             ids = [*order.listed][: order.listed[self._cell.id]]
-            old = (known.get(id) or Cell(at, id, "") for at, id in enumerate(ids, 1))
-            cells = [c._replace(source=order.texts.get(c.id or "", c.source)) for c in old]
+            prose = {cell.id: cell.number - at for at, cell in enumerate(self._above, 1)}
+            cells, others = [], 0  # how many of the cells above are not code
+            for at, id in enumerate(ids, 1):
+                old, others = known.get(id) or Cell(at, id, ""), prose.get(id, others)
+                cells.append(
+                    old._replace(number=at + others, source=order.texts.get(id, old.source))
+                )
         else:
             cells = self._what_ifs.as_run_above(self._cell.id) or [*self._above]
         return [cell for cell in cells if cell.source.strip()]
@@ -117,11 +127,13 @@ class Findings:
             if fork is None:
                 raise ThinkError("That code has just changed. Look again.")
             old, parted = cells[fork.cell], []
+            self._accepted[name], self._shows[name] = old.id or "", trial.moved
             if not (can_write and old.id and self._cell.is_listed):
                 return [*fork.new_cells, fork.source]
             new = [Edit(os.urandom(4).hex(), its, before=old.id) for its in fork.new_cells]
             if parting := self._answers_below(old)[1]:
                 parted = [Edit(os.urandom(4).hex(), "%think new", before=parting)]
+                self._parting = Edit(parted[0].cell, None, parted[0].source)
             edits = (*new, *parted, Edit(old.id, fork.source, old.source, run=False))
             self._undoing[name] = (
                 *(Edit(edit.cell, None, edit.source) for edit in new[-2:]),
@@ -141,10 +153,28 @@ class Findings:
         return are_there, None if parting is None else ids[parting]
 
     def take_back(self, name: str) -> Sequence[Edit]:
-        """The companion refuses these if any of their cells has been edited since."""
         with self._page.lock:
-            self._page.current().apply(Edits(edits := self._undoing[name]))
+            if not (edits := self._way_back(name)):
+                raise ThinkError("Its cells have changed since, so nothing was written.")
+            del self._undoing[name]
+            self._accepted.pop(name, None)
+            self._page.current().apply(Edits(edits))
             return edits
+
+    def _way_back(self, name: str) -> tuple[Edit, ...]:
+        """Nothing, once that would undo anything else. A new pick goes with its question."""
+        order, edits = self._page.order, []
+        last = [self._parting] if self._parting and [*self._undoing] == [name] else []
+        for edit in (*self._undoing.get(name, ()), *last):
+            now = order.texts.get(edit.cell, edit.was) if edit.cell in order.listed else None
+            lines = (now or "").strip().split("\n")
+            if edit.source is None and all(x.startswith(f"%think pick {name}.") for x in lines):
+                edits.append(replace(edit, was=now))
+            elif now == edit.was:
+                edits.append(edit)
+            elif edit is not self._parting:
+                return ()
+        return tuple(edits)
 
     # Showing
 
@@ -152,8 +182,12 @@ class Findings:
         """With the commands that it offers."""
         name, trial = finding.name, self._trial(finding.name, cells)
         if _is_accepted(name, cells):
-            said = f"Accepted. %think whatif --over {name} runs its options."
-            return Card(name, finding.question, said, "good"), ["back"] * (name in self._undoing)
+            numbers = " ".join(self._shows.get(name) or ["EXPR"])
+            said = f"Accepted. %think whatif --over {name} --show {numbers} runs its options."
+            back = ["back"] if self._way_back(name) else []
+            return Card(name, finding.question, said, "good"), ["again"] * (
+                name in self._undoing
+            ) + back
         sources = [cell.source for cell in cells]
         if (whole := fork_of(finding, sources)) is None:
             return Card(name, finding.question, "The line that this was about has changed."), []

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import wait
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,8 +21,9 @@ from ..model.settings import backends_of
 from ..model.situation import described
 from ..model.transcript import charge
 from ..model.work import basis_of
-from ..page.forking import Review
-from ..page.records import Answered
+from ..page import roads
+from ..page.forking import AS_WRITTEN, Review
+from ..page.records import Answered, CellRecord, PickRead
 from ..page.steps import Ask
 from ..render.prose import plain
 from .editor import Editor
@@ -40,6 +42,7 @@ class Reviews:
     def __init__(self, editor: Editor, what_ifs: WhatIfs) -> None:
         self._editor, self._what_ifs = editor, what_ifs
         self._shown: dict[str, Findings] = {}  # by cell
+        self._accepted: dict[str, str] = {}  # by each fork's name, the cell that was rewritten
 
     def run(self, model: Model | None, hint: str, variables: dict[str, Any]) -> Findings:
         """A cell keeps its answer whatever becomes of the code, so Run All asks nothing."""
@@ -68,7 +71,13 @@ class Reviews:
             if old := self._shown.pop(cell := page.touch().id, None):
                 old.close()
             shown = self._shown[cell] = Findings(
-                self._editor, self._what_ifs, found, known.answer.author, above, notes
+                self._editor,
+                self._what_ifs,
+                found,
+                known.answer.author,
+                above,
+                notes,
+                self._accepted,
             )
         shown.show(display)
         return shown
@@ -77,6 +86,21 @@ class Reviews:
         """Call it with the page's lock, whenever a cell may have changed."""
         for shown in self._shown.values():
             shown.keep_up()
+        self._notice_new_picks()
+
+    def _notice_new_picks(self) -> None:
+        """Code that ran before its fork was accepted took the first option, though it read none."""
+        page = self._editor.page
+        questions = roads.questions_in(page.built) if self._accepted else {}
+        for name in questions.keys() & self._accepted:
+            session, question = questions[name]
+            if question.choice and question.choice.labels != (AS_WRITTEN,):
+                cell, read = self._accepted.pop(name), PickRead(name, (AS_WRITTEN,), session)
+                page.reads.note(read, cell, page.order)
+                if cell in page.order.listed:
+                    known = page.order.get(cell) or CellRecord(cell, is_listed=True)
+                    page.order.put(replace(known, under=(*known.under, read)))
+                    page.rebuild()
 
     def close(self) -> None:
         for shown in self._shown.values():

@@ -11,6 +11,7 @@ from IPython.core.getipython import get_ipython
 
 from ..engine.errors import ThinkError, quoted
 from ..engine.roads.result import Labels, Result, packed
+from ..engine.runs.results import has_run
 from ..page import roads, typed
 from ..page.actions import Edit, PickOptions, Sources
 from ..page.steps import Tried
@@ -27,6 +28,7 @@ from .host import in_notebook
 from .outputs import Display
 
 _AS_RUN = "We can't see the page, so this took the cells as they last ran in this kernel."
+_TESTS = "A model's tests were not run again, so each road has the verdicts of your own."
 
 
 @dataclass(slots=True)
@@ -103,10 +105,16 @@ class WhatIfs:
             own = Cell(number, None, typed.above_a_what_if(page.touch().cell.source))
             job = self.job_for([*above, own], asked)
             numbers = roads.numbers_in(page.here()) | self._variables(asked, names)
+            trees = (session.tree for session in page.here().sessions.values())
+            is_tested = any(has_run(t) for tree in trees for t in tree.thoughts.values())
         progress = _Progress()
         try:
             done = rounds.run(
-                job, lambda: Supervised(job, starting_environment()), numbers, progress, notes
+                job,
+                lambda: Supervised(job, starting_environment()),
+                numbers,
+                progress,
+                notes + [_TESTS] * is_tested,
             )
         except BaseException as error:
             progress.clear()

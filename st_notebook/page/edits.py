@@ -4,19 +4,21 @@ Each is a line that could have been typed. With the companion, that line is writ
 which then runs like any other. Without it, the same act goes into the journal.
 """
 
+import re
 from dataclasses import replace
 
 from ..engine import steps
 from ..engine.errors import ThinkError
 from ..engine.nodes import Proposal
-from ..engine.refs import spelling
-from ..engine.runs.trying import check_approval, test_at
+from ..engine.refs import MISSING, spelling
+from ..engine.runs.trying import check_approval, digest_of_test, test_at
 from ..engine.sight import lost_verdicts
 from . import picking, typed, undo
 from .actions import (
     Action,
     AskModel,
     ConfirmThought,
+    Edit,
     Edits,
     KeepOption,
     PickOptions,
@@ -26,6 +28,7 @@ from .actions import (
 from .built import Built
 from .places import PageAtClick
 from .records import Click
+from .references import resolved
 from .renaming import keep
 from .steps import More, target_of
 
@@ -75,7 +78,23 @@ def _try(page: PageAtClick, action: TryTest) -> Edits:
     line, anchor = f"%think try {test.ref} --saw {action.saw}", page.session.last_step
     if not page.can_write_after(anchor):
         raise ThinkError(f"No cell can be written here. Run this in a new one: {line}")
-    return Edits((page.insert(anchor, line),))
+    spent = (id for id in page.below(page.asking(test).cell) if _is_spent(page, id, line))
+    deleted = [Edit(id, None, page.sources[id]) for id in spent]
+    if anchor.cell in (edit.cell for edit in deleted):  # it can take that one's place
+        others = (edit for edit in deleted if edit.cell != anchor.cell)
+        return Edits((page.rewrite(anchor.cell, line), *others))
+    return Edits((page.insert(anchor, line), *deleted))
+
+
+def _is_spent(page: PageAtClick, id: str, line: str) -> bool:
+    """An approval of a test that has gone would stop Run All, and a second would run it twice."""
+    source = page.sources[id].strip()
+    if source == line:
+        return not page.record(id).steps or id == page.session.last_step.cell
+    if not (found := re.fullmatch(rf"%think try ((?:{MISSING})?\d+) --saw (\w+)", source)):
+        return False
+    test = resolved(page.tree, found[1])
+    return not (test and digest_of_test(test.thought) == found[2])
 
 
 def _confirm(page: PageAtClick, action: ConfirmThought) -> Edits:

@@ -71,6 +71,7 @@ class Trial(NamedTuple):
 
     problem: str
     options: tuple[OptionTrial, ...] = ()
+    moved: tuple[str, ...] = ()  # variables that hold a number, and differ by option
 
 
 def name_for(question: str, taken: Collection[str]) -> str:

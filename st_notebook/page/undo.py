@@ -38,6 +38,10 @@ def undo(page: PageAtClick, action: UndoLast) -> Edits:
     before = action.turn if action.before is None else action.before
     last, clicks = _last_step(page, before), _last_clicks(page, before)
     turn = page.record(last[0].cell).memory.turn if last else 0
+    if (failed := _last_failure(page, before)) and failed.memory.turn > max(
+        [turn, action.rearranged, *(click.turn for click in clicks)]
+    ):
+        return _of_a_click(page, failed.memory.turn, "the click that did not finish")
     if before > action.rearranged > max([turn, *(click.turn for click in clicks)]):
         return Edits(message=_MOVED, left_alone=action.rearranged)
     if clicks and (last is None or clicks[0].turn >= turn):
@@ -51,16 +55,9 @@ def _of_a_cell(page: PageAtClick, result: StepResult, what: str) -> Edits:
     cell = page.record(result.cell)
     source, turn = page.sources.get(cell.id), cell.memory.turn
     is_as_it_ran = source is not None and typed.digest_of(source) == cell.memory.digest
-    if cell.memory.clicked and source is not None and is_as_it_ran:
-        same = (
-            r.cell for r in page.built.cells if r.cell.memory.turn == turn and r.cell.memory.clicked
-        )
-        cells = [other for other in same if other.id in page.sources]
-        back = tuple(_as_before_the_click(other, page.sources[other.id]) for other in cells)
-        again = tuple(
-            _once_more(page, edit, other) for edit, other in zip(back, cells, strict=True)
-        )
-        return Edits(back, message=f"Took back {what}", redo=Edits(again))
+    if cell.memory.clicked and is_as_it_ran:
+        return _of_a_click(page, turn, what)
+    what = what.rstrip(".")
     if edited := cell.edited_from:
         restore = ("Restore the earlier text", Edits((Edit(cell.id, edited.source, source),)))
         message = f"Your last act was an edit, of {what}. Undo deletes nothing that you typed."
@@ -76,6 +73,22 @@ def _of_a_cell(page: PageAtClick, result: StepResult, what: str) -> Edits:
     delete = ("Delete its cell", Edits((Edit(cell.id, None, source),)))
     message = f"Your last act was to type {what}. Undo deletes nothing that you typed."
     return Edits(message=message, offer=delete if is_alone else None, left_alone=turn)
+
+
+def _of_a_click(page: PageAtClick, turn: int, what: str) -> Edits:
+    same = (r.cell for r in page.built.cells if r.cell.memory.turn == turn)
+    cells = [cell for cell in same if cell.memory.clicked and cell.id in page.sources]
+    back = tuple(_as_before_the_click(cell, page.sources[cell.id]) for cell in cells)
+    again = tuple(_once_more(page, edit, cell) for edit, cell in zip(back, cells, strict=True))
+    return Edits(back, message=f"Took back {what}", redo=Edits(again))
+
+
+def _last_failure(page: PageAtClick, before: int) -> CellRecord | None:
+    """A cell that a click wrote, and that was stopped before its step. Run All would take it."""
+    own = (r.cell for r in page.built.cells if r.session == page.session.key and not r.steps)
+    written = (c for c in own if c.memory.clicked and c.memory.turn < before)
+    same = (c for c in written if typed.digest_of(page.sources.get(c.id, "")) == c.memory.digest)
+    return max(same, key=lambda cell: cell.memory.turn, default=None)
 
 
 def _last_step(page: PageAtClick, before: int) -> tuple[StepResult, str] | None:

@@ -1,11 +1,13 @@
 """What each kind of node is called and how it is coloured, for every format."""
 
+import re
 from typing import NamedTuple
 
 from ..engine.answers import final_answer, states_an_answer
 from ..engine.events import MAIN
 from ..engine.nodes import Choice, Proposal, Thought
 from ..engine.numerals import figure, figures, percent
+from ..engine.roads.words import number
 from ..engine.runs.code import code_in
 from ..engine.runs.results import name_of, outcome_of, status_of, subject_of, verdicts_in
 from ..engine.runs.trying import is_untried
@@ -50,6 +52,7 @@ LEGEND = {
 DARK = ":is([data-jp-theme-light=false],.vscode-dark,html[theme=dark],.dark)"  # a host's dark theme
 OUTDATED = "This pick is outdated: the numbers or verdicts that it saw have changed."
 DASHES = {"open": "5 3", "stale": "2 3"}
+_LONG_DECIMAL = re.compile(r"(?<![\w.])\d{1,9}\.\d{9,20}(?![\w.])")
 _HEADING_REFS = 12  # a heading is one line of a picture
 
 
@@ -158,7 +161,9 @@ def lead(item: Item, view: View) -> str:
     """Its text, for a place that shows only the start. A model's stated answer comes first."""
     text = item.text
     if isinstance(item, Thought) and item.test and code_in(text) and not view.is_unabridged:
-        return f"A test of {name_of(subject_of(item))}" if is_untried(item) else outcome_of(item)
+        if is_untried(item):
+            return f"A test of {name_of(subject_of(item))}"
+        return _LONG_DECIMAL.sub(lambda found: number(float(found[0]), 4), outcome_of(item))
     is_worked = isinstance(item, Thought) and item.wording.via == "model" and not view.is_unabridged
     joined = item.parents[1:] if isinstance(item, Thought) else []
     tests = [parent.thought for parent in joined if parent.thought.test]

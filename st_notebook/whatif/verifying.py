@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import compress
 
 from ..engine.errors import ThinkError
+from ..engine.roads.words import told_apart
 from ..engine.text import plural
 from ..files.keys import is_secret
 from ..page.forking import Fork, OptionTrial, Trial, gives_numbers
@@ -19,7 +20,8 @@ from .wants import Want
 State = Mapping[str, str]  # `notebook/numbers.py` makes it
 IsStopped = Callable[[], bool]
 _MOVES_SHOWN = 3
-_SCALAR = re.compile(r"-?[\d.]+(e[-+]\d+)?|True|False|nan")
+_DECIMAL = re.compile(r"-?[\d.]{1,20}(e[-+]\d+)?")
+_SCALAR = re.compile(rf"{_DECIMAL.pattern}|True|False|nan")
 
 
 class Verifier:
@@ -59,7 +61,8 @@ class Verifier:
         others = (_other(job, label, by_label.get(label), steady) for label in fork.labels[1:])
         options = (OptionTrial(fork.labels[0], True, f"{said}."), *others)
         works = any(option.has_run for option in options[1:])
-        return Trial("" if works else "No other option runs.", options)
+        moved = (k for end in ends for k in _moved(steady, end.get("numbers", {})))
+        return Trial("" if works else "No other option runs.", options, (*dict.fromkeys(moved),))
 
     def _as_it_stands(self, is_stopped: IsStopped) -> State:
         (end, *_) = self._ends(self._job, [Want({}, "stay")], is_stopped)
@@ -91,12 +94,19 @@ def _differing(was: State, now: State) -> list[str]:
 
 
 def _moves(was: State, now: State, keys: Sequence[str]) -> str:
-    """The latest numbers first, since results come last."""
-    numbers = [key for key in reversed(keys) if _SCALAR.fullmatch(was[key]) and key in now]
-    said = [f"{key} {_short(was[key])} → {_short(now[key])}" for key in numbers[:_MOVES_SHOWN]]
+    numbers = _moved({key: was[key] for key in keys}, now)
+    said = [f"{key} {' → '.join(_short(was[key], now[key]))}" for key in numbers]
     others = [key for key in reversed(keys) if key not in numbers][:_MOVES_SHOWN]
     return "; ".join(said) or (f"it changes {', '.join(others)}" if others else "")
 
 
-def _short(value: str) -> str:
-    return f"{float(value):.4g}" if "." in value and _SCALAR.fullmatch(value) else value[:20]
+def _moved(was: State, now: State) -> list[str]:
+    """The latest numbers first, since results come last."""
+    keys = reversed(_differing(was, now))
+    return [key for key in keys if _SCALAR.fullmatch(was[key]) and key in now][:_MOVES_SHOWN]
+
+
+def _short(was: str, now: str) -> tuple[str, str]:
+    if all(map(_DECIMAL.fullmatch, (was, now))):
+        return told_apart(float(was), float(now))
+    return was[:20], now[:20]

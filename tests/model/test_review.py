@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from st_notebook import ThinkError, current
+from st_notebook.cli import main
 from st_notebook.engine.grammar.cells import read_cell
 from st_notebook.files.keys import blanked
 from st_notebook.model.reviewing import findings_in
@@ -241,3 +242,38 @@ def test_accepting_above_a_models_work_keeps_its_answers(page, chat):
     book.again()
     assert (current()[1].verdict, len(chat.requests), book.trouble()) == ("refuted", 2, {})
     assert book.sources.count("%think new") == 1
+    for name in ("typical_age", "ages_count"):  # which a restart has made code like any other
+        assert commands()[name] == []
+
+
+@pytest.mark.parametrize("is_run_first", [False, True])
+def test_what_ran_before_a_fork_ran_under_its_first_option(reviewed, is_run_first):
+    book = reviewed(DATA, CUT, "n = typical", '%%think --done --holds "n < 30"\nThey are young.')
+    tried("ages_count")
+    book.apply(as_sent(shown().accept("ages_count", True)))
+    assert "--over ages_count --show n typical" in book.shown(-1)
+    reader = next(at for at, source in enumerate(book.sources) if "picked(" in source)
+    book.run(*[reader] * is_run_first)
+    assert book.trouble() == {}
+    book.click("1b")
+    for _ in range(2):
+        assert "Ran under another pick" in book.mark(-2) and current().check()
+        assert main(["check", str(book.save())]) == 2
+        book.run(reader)
+    book.again()
+    assert current()[2].state == "failed"
+
+
+def test_take_back_is_offered_just_where_it_restores_the_page(page, chat):
+    chat.script = [Says("```python\nholds = len(ages) > 9\n```"), Says(REPLY)]
+    asking = "%%think --auto test --with ages\nThere are many."
+    book = page(f"%think model m --url {chat.url}", DATA, CUT, asking, "%think review")
+    before = book.sources
+    assert tried("ages_count") == tried("typical_age") == ["accept"]
+    book.apply(as_sent(shown().accept("ages_count", True)))
+    assert "typical_age, in cell 6" in str(book.cells[-1].outputs)
+    book.apply(as_sent(shown().accept("typical_age", True)))
+    assert commands() == {"ages_count": ["again"], "typical_age": ["again", "back"]}
+    for name in ("typical_age", "ages_count"):
+        book.apply(as_sent(shown().take_back(name)))
+    assert book.sources == before

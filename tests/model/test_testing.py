@@ -325,3 +325,38 @@ def test_a_refutation_comes_before_words_that_ignore_it(chat):
     last = session.thoughts[-1]
     shown = lead(last, view_of(log_of(session).tree))
     assert shown == "Refuted: Long builds. The model says: The builds are long."
+
+
+def test_a_new_approval_takes_the_place_of_one_whose_test_has_gone(page, chat, connect):
+    chat.script = [writes(MEAN), writes(FEW)]
+    book = page(
+        connect, DATA, "%%think --name slow\nIt is slow.", "%think test slow --with minutes"
+    )
+    approve(book)
+    book.add("%%think\nBelow.")
+    book.edit(3, "%%think --name slow\nThere are few.")
+    book.run(3)
+    assert "delete this line" in book.run(5)
+    book.run(4)
+    approve(book)
+    book.again()
+    assert (current()["slow"].verdict, book.trouble()) == ("supported", {})
+
+
+def test_a_stopped_approval_is_not_doubled_and_can_be_undone(page, chat, connect, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    chat.script = [writes(MEAN)]
+    book = page(connect, DATA, "%%think\nIt is slow.", "%think test 1 --with minutes")
+    before = book.sources
+    with monkeypatch.context() as patch:
+        patch.setattr(given, "run_test", interrupted)
+        approve(book)
+        approve(book)
+    assert book.sources[:-1] == before
+    book.undo()
+    assert book.sources == before
+    approve(book)
+    book.press("try", ref="2", saw=book.sources[-1].split()[-1])
+    assert book.sources[:-1] == before and current()[1].verdict == "refuted"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ...engine.errors import ThinkError
+from ...engine.errors import RefError, ThinkError
 from ...engine.events import Plan
 from ...engine.grammar.cells import FOR_A_MODEL, plan_in, sight_in
 from ...engine.grammar.flags import Flag
@@ -81,7 +81,11 @@ def _try(request: Request) -> None:
     state, log, given = request.state, request.state.log, request.given
     (ref,), sight, timeout = request.words(1, 1), sight_in(given), given.decimal("timeout")
     with log.lock:
-        test, cell = log.test_for(ref), state.page.touch()
+        try:
+            test, cell = log.test_for(ref), state.page.touch()
+        except RefError as error:
+            advice = " If the test that it approved has gone, delete this line." * bool(sight)
+            raise RefError(f"{error}{advice}") from None
         saw = sight.digest if sight else cell.approved(ref, digest_of_test(test))
         check_approval(test, saw)
         variables = variables_of(plan_behind(log.tree_here(), test), request.names)
