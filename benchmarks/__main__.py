@@ -6,7 +6,7 @@ from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import cells, compare, engine, evidence, logs, notebook, page, search, server, what_if
+from . import cells, compare, engine, evidence, find, logs, notebook, page, search, server, what_if
 from .figures import ROOT
 
 GROUPS = {
@@ -20,6 +20,7 @@ GROUPS = {
     "peers": what_if.beside_peers,
     "server": server.measure,
     "logs": logs.measure,
+    "find": find.measure,
     "compare": compare.measure,
 }
 

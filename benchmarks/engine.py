@@ -54,7 +54,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         large, small = _Growing(shape, LARGE), _Growing(shape, SMALL)
         sizes = f"{shape}: 100,000 thoughts beside 1,000"
         yield Figure(f"A step, {sizes}", "s", *pair(15, large.step, small.step), most=1.5)
-        yield Figure(f"A call, {sizes}", "s", *pair(15, large.call, small.call), most=1.5)
+        if shape != "bushy":  # whose replies must list all of its 50,000 branches
+            yield Figure(f"A call, {sizes}", "s", *pair(15, large.call, small.call), most=1.5)
         yield Figure(f"A frame, {sizes}", "s", *pair(25, large.frame, small.frame), most=2)
     del large, small
 

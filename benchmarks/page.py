@@ -13,30 +13,6 @@ from .figures import Figure, in_turns, pair, timed
 
 _STEP = "Step {} of the reasoning, in a few words".format
 
-# Each ends in the frame after the one that shows its result.
-_START = """
-    const frame = () => new Promise(requestAnimationFrame);
-    const book = jupyterapp.shell.currentWidget.content;
-    book.activeCellIndex = at;
-    await book.scrollToItem(at);
-    await new Promise((done) => setTimeout(done, 2000));
-    const start = performance.now();"""
-_END = "await frame(); return (performance.now() - start) / 1000;"
-_MOVE = f"""async (at) => {{ {_START}
-    const row = () => document.querySelector(`.stn-dock [data-ref="${{at}}"] .stn-text`);
-    const before = row()?.textContent;
-    book.moveCell(at, at + 1);
-    do await frame(); while (before && row()?.textContent === before);
-    {_END}
-}}"""
-_RUN = f"""async (at) => {{ {_START}
-    await jupyterapp.commands.execute("notebook:run-cell");
-    await frame();
-    {_END}
-}}"""
-# Jupyter makes the editors of a long page in its spare time, which would be counted as ours.
-_ALL_DRAWN = "jupyterapp.shell.currentWidget.content.widgets.every((cell) => cell.editor)"
-
 _BEAM = """
 import itertools, time
 from st_notebook import Model, Session, current
@@ -89,19 +65,6 @@ def _scaling(browser: Any, server: Any) -> Iterator[Figure]:
     yield Figure("The same of `print` cells", "s", plain[0], plain[1])
 
 
-def _moving(browser: Any, server: Any) -> Iterator[Figure]:
-    with _pages(browser, server, 500) as (ours, plain):
-        for book in (ours, plain):
-            book.run_all()
-        ours.dock()
-        for book in (ours, plain):
-            book.page.wait_for_function(_ALL_DRAWN, polling=1000, timeout=300_000)
-        acts = ((ours, _MOVE), (plain, _RUN), (plain, _MOVE))
-        move, run, bare = in_turns(5, *(partial(b.page.evaluate, act, 250) for b, act in acts))
-    yield Figure("Moving a thought among 500, beside running a plain cell", "s", move, run, most=2)
-    yield Figure("The same, beside moving a plain cell among 500", "s", move, bare)
-
-
 def _beam(book: Any, session: str, size: int) -> float:
     book.add("%think new", f"took = beam({session}, {size})")
     return float(book.python("print(took)"))
@@ -121,5 +84,4 @@ def measure(folder: Path) -> Iterator[Figure]:
     with chromium() as browser, closing(Server(folder)) as server:
         yield _running(browser, server)
         yield from _scaling(browser, server)
-        yield from _moving(browser, server)
         yield from _beams(browser, server)

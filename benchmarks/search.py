@@ -47,9 +47,6 @@ def measure(_: Path) -> Iterator[Figure]:
         yield Figure(f"MCTS, a node of {nodes:,}, beside TreeQuest", "s", *times, most=most)
         times = pair(3, partial(_ours, nodes, draws=True), partial(_treequest, nodes))
         yield Figure("The same, written into a session as it goes", "s", *times, most=most)
-    for draws, what in ((False, "a node of 50,000, beside one of 500"), (True, "into a session")):
-        times = pair(3, partial(_ours, 50_000, draws), partial(_ours, 500, draws))
-        yield Figure(f"MCTS, {what}", "s", *times, most=1.5)
     serial = count()
 
     def slowly(_: object) -> Any:

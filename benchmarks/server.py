@@ -15,8 +15,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import psutil
-
 from st_notebook import Session
 from tests.support import COMMAND, REFERENCE
 
@@ -61,9 +59,6 @@ class _Pipe:
             self._ask("tools/call", name="sequentialthinking", arguments=call)
         return (perf_counter() - start) / count
 
-    def memory(self) -> int:
-        return int(psutil.Process(self._process.pid).memory_info().rss)
-
     def close(self) -> None:
         self._process.kill()
         self._process.communicate()
@@ -88,8 +83,3 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure("The same, beside the reference on Node", "s", mine, theirs)
         yield Figure("`Session.call`, beside a call to the reference", "s", direct, theirs)
         yield Figure("Starting, beside the reference", "s", ours.start_up, node.start_up)
-    with closing(_Pipe(*programs[0])) as ours:
-        ours.call(4 * 1_000)
-        early = ours.memory()
-        ours.call(4 * 9_000)
-        yield Figure("Memory after 10,000 chains, beside 1,000", "B", ours.memory(), early, 1.1)

@@ -1,30 +1,25 @@
-"""Makes the manual's picture and the README's animation in a real JupyterLab: `make pictures`."""
+"""Makes the manual's pictures and the README's animation in a real JupyterLab: `make pictures`."""
 
+import re
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import nbformat
 from PIL import Image
 
 from tests.support.analyses import ANALYSIS
 from tests.support.lab import Notebook, Server, chromium
 from tests.test_manual import blocks
 
+from .lessons import LESSONS
+
 DOCS = Path(__file__).parents[1] / "docs"
 _STILL = {"viewport": {"width": 1366, "height": 800}, "device_scale_factor": 1.5}
-_MOVING = {"viewport": {"width": 1100, "height": 600}}
-_QUESTION = """%%think --delegate --name where
-Why did checkout latency triple on Tuesday?
-- Network: cross-zone hops
-- Database: a query misses its index
-- Runtime: longer GC pauses"""
-_THOUGHTS = (
-    '%%think --format --holds "queries > 10"\nEach request makes {queries} queries.',
-    "%%think --branch gc --from where.runtime --refutes where.runtime\nPauses are flat at 8 ms.",
-    "%%think --merge --done --confidence 0.9\nFetch the line items in one query.",
-)
+_MOVING = {"viewport": {"width": 1180, "height": 640}}
+_README = [cell.strip() for cell in blocks(DOCS.parent / "README.md", "python", "ipython")]
 
 
 def still(book: Any) -> None:
@@ -38,8 +33,8 @@ def still(book: Any) -> None:
 
 def what_if(book: Any) -> None:
     book.run_all()
-    book.activate(len(book.sources) - 2)
-    book.page.get_by_role("region", name="What if").screenshot(path=DOCS / "whatif.png")
+    book.activate(len(book.sources) - 1)
+    book.page.get_by_role("region", name="What if").last.screenshot(path=DOCS / "whatif.png")
 
 
 class Film:
@@ -58,11 +53,23 @@ class Film:
         book, at = self._book, len(self._book.sources)
         book.insert(at, "")
         book.activate(at)
-        for end in range(18, len(source) + 18, 18):
+        for end in range(24, len(source) + 24, 24):
             book.edit(at, source[:end])
             self.frame(130)
         self.frame(500)
         book.run(at)
+        self.show_the_end(1500)
+
+    def pick(self, label: str, reason: str) -> None:
+        book = self._book
+        for end in range(8, len(reason) + 8, 8):
+            book.bench.get_by_label("Reason (optional)").last.fill(reason[:end])
+            self.frame(130)
+        button = book.bench.get_by_role("button", name=re.compile(f"^{label}", re.I))
+        button.hover()
+        self.frame(600)
+        button.click()
+        book.page.mouse.move(0, 0)
         self.show_the_end(1500)
 
     def show_the_end(self, milliseconds: int) -> None:
@@ -80,19 +87,29 @@ def animation(book: Any) -> None:
     book.run_all()
     book.dock()
     book.command("statusbar:toggle")
-    film.cell(_QUESTION)
-    for reason in ("only the", "only the queries", "only the queries changed"):
-        book.bench.get_by_label("Reason (optional)").fill(reason)
-        film.frame(250)
-    book.option("1b").hover()
-    film.frame(700)
-    book.option("1b").click()
-    book.page.mouse.move(0, 0)
-    film.show_the_end(2200)
-    for source in _THOUGHTS:
-        film.cell(source)
-    film.frame(3000)
+    for source in _README[1:-1]:
+        if pick := re.fullmatch(r"%think pick \w+\.(\w+) --reason (.*)", source):
+            film.pick(*pick.groups())
+        else:
+            film.cell(source)
+    film.frame(5000)
     film.save(DOCS / "session.gif")
+
+
+def record(book: Any) -> None:
+    book.add(_README[-1])
+    page = book.page.context.new_page()
+    page.set_viewport_size({"width": 1180, "height": 900})
+    page.goto((book.folder / "biscoe.html").as_uri())
+    page.screenshot(path=DOCS / "record.png")
+
+
+def _lesson_7() -> list[str]:
+    """Down to its what-if of every road."""
+    (path,) = LESSONS.glob("07-*.ipynb")
+    code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    last = next(at for at, source in enumerate(code) if "whatif --all" in source)
+    return [f"import sys; sys.path.append({str(LESSONS)!r})", *code[: last + 1]]
 
 
 if __name__ == "__main__":
@@ -103,9 +120,8 @@ if __name__ == "__main__":
     ):
         with closing(Notebook(browser, server, ANALYSIS, **_STILL)) as book:
             still(book)
-        example = [cell.strip() for cell in blocks(DOCS / "whatif.md", "python", "ipython")]
-        with closing(Notebook(browser, server, example, **_STILL)) as book:
+        with closing(Notebook(browser, server, _lesson_7(), **_STILL)) as book:
             what_if(book)
-        opening = ["%load_ext st_notebook\n%think new Checkout latency\nqueries = 41"]
-        with closing(Notebook(browser, server, opening, **_MOVING)) as book:
+        with closing(Notebook(browser, server, _README[:1], **_MOVING)) as book:
             animation(book)
+            record(book)

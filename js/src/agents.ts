@@ -37,12 +37,15 @@ export class Inbox {
     if (agent !== this.known) [this.known, this.heard] = [agent, Date.now()];
     const asking = agent?.watching ? agent.inbox : [];
     this.el.hidden = !asking.length;
-    this.heading.textContent = `${asking.length} waiting for you`;
+    const live = asking.filter(({ isGone }) => !isGone).length;
+    this.heading.textContent = live ? `${live} waiting for you` : "Nobody is waiting now";
     const waited = (Date.now() - this.heard) / 1000;
-    const rows = asking.map(({ id, who, text, seconds }): [string, HTMLElement] => {
+    const rows = asking.map(({ id, who, text, seconds, isGone }): [string, HTMLElement] => {
       const row = this.rows.get(id) ?? this.row(id);
       row.ariaCurrent = String(id === session);
-      const words = [who, text, `${id === session ? "on show · " : ""}${span(seconds + waited)}`];
+      row.classList.toggle("stn-gone", isGone);
+      const since = `${id === session ? "on show · " : ""}${span(seconds + waited)}`;
+      const words = [who, text, isGone ? "gone, with no pick" : since];
       for (const [at, part] of [...row.children].entries())
         if (part.textContent !== words[at]) part.textContent = words[at] ?? "";
       return [id, row];

@@ -10,6 +10,7 @@ export class Ballot {
   readonly options = h("div", { class: "stn-options", role: "group" });
   readonly choices = new Map<string, HTMLElement>();
   private heading = h("p", { class: "stn-ask" });
+  private scale = h("small");
   private verdict = h("p", { class: "stn-verdict" });
   private reason: ReturnType<typeof draft>;
   private own: ReturnType<typeof draft>;
@@ -49,6 +50,7 @@ export class Ballot {
       this.el,
       this.heading,
       this.options,
+      this.scale,
       this.verdict,
       this.outdated,
       this.renamed,
@@ -73,6 +75,7 @@ export class Ballot {
     if (question.isLeftBehind) advice = "This was asked under an option that is no longer picked.";
     if (isTooLate && !verdict) advice = "Its agent no longer waits for a pick.";
     fill(this.heading, lead, h("span", { dir: "auto" }, advice));
+    Object.assign(this.scale, { hidden: !question.scale, textContent: question.scale });
     this.verdict.hidden = !verdict;
     this.verdict.textContent = `${verdict}${question.isNone ? " (none of them)" : ""}${reason && `: ${reason}`}`;
     this.outdated.hidden = !question.outdated;
@@ -114,8 +117,9 @@ export class Ballot {
     const longest = Math.max(
       ...options.map((option) => option.text.length + option.score.length * 1.5),
     );
-    const isWordy = longest > 12 || options.some((option) => option.outcome);
-    const column = longest >= 100 ? 640 : longest > 55 ? 340 : isWordy ? 250 : 120;
+    const isWordy = longest > 12 || options.some((option) => option.outcome || option.numbers);
+    const least = options.some((option) => option.score) ? 180 : 120;
+    const column = longest >= 100 ? 640 : longest > 55 ? 340 : isWordy ? 250 : least;
     this.options.style.setProperty("--column", `${column}px`);
     this.choices.clear();
     for (const option of options) {

@@ -69,6 +69,7 @@ export interface Question {
   picks: string[];
   verdict: string | null;
   outdated: string;
+  scale: string;
   reason: string;
   waiting: boolean;
   isLeftBehind: boolean;
@@ -107,7 +108,7 @@ export interface Detail {
 /** `watching.py` makes this. The later fields are about the agent on show, if there is one. */
 export interface Agents {
   sessions: [id: string, label: string][];
-  inbox: { id: string; who: string; text: string; seconds: number }[];
+  inbox: { id: string; who: string; text: string; seconds: number; isGone: boolean }[];
   watching: boolean;
   who?: string;
   state?: "waiting" | "thinking" | "done" | "gone";

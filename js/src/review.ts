@@ -3,6 +3,7 @@
 import type { AnyModel, RenderProps } from "@anywidget/types";
 import { guardAgainstDoubleClicks } from "./clicks";
 import { arrange, button, fill, h, whenChanged } from "./dom";
+import { shareKeysWithJupyter } from "./keys";
 import { Kernel, type Model } from "./model";
 
 type Command = "try" | "stop" | "accept" | "again" | "back";
@@ -79,11 +80,9 @@ class Card {
 export default {
   render({ model, el }: RenderProps) {
     guardAgainstDoubleClicks();
+    shareKeysWithJupyter();
     const head = h("div", { class: "stn-rv" });
     const root = h("section", { class: "stn stn-review", "aria-label": "Review" });
-    root.addEventListener("focusin", ({ target }) => {
-      (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
-    });
     const cards = new Map<string, Card>();
     const drawHead = whenChanged((html: string) => {
       head.innerHTML = html;

@@ -3,6 +3,7 @@
 import type { AnyModel, RenderProps } from "@anywidget/types";
 import { guardAgainstDoubleClicks } from "./clicks";
 import { button, clamp, fill, h } from "./dom";
+import { shareKeysWithJupyter } from "./keys";
 import { Kernel, type Model } from "./model";
 
 /** The kernel builds its HTML, with all of a person's text escaped. */
@@ -65,9 +66,6 @@ class View {
     });
     this.card.hidden = this.again.hidden = true;
     this.again.title = "Restart the kernel, and run all cells";
-    this.el.addEventListener("focusin", ({ target }) => {
-      (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
-    });
     this.draw();
     const { first } = model.get("_panel");
     if (first !== null) void this.select({ road: first });
@@ -191,6 +189,7 @@ class View {
 export default {
   render({ model, el }: RenderProps) {
     guardAgainstDoubleClicks();
+    shareKeysWithJupyter();
     const view = new View(model as unknown as AnyModel<{ _panel: Panel }>);
     model.on("change:_panel", () => view.draw());
     fill(el, view.el);

@@ -1,8 +1,8 @@
 /** The title, search, zoom, undo and downloads. */
 
 import { repeating } from "./clicks";
-import { button, fill, glyph, h, icon } from "./dom";
-import type { Kernel } from "./model";
+import { button, fill, glyph, h, icon, whenChanged } from "./dom";
+import type { Agents, Kernel } from "./model";
 import type { Stage } from "./stage";
 
 const FORMATS = {
@@ -28,19 +28,22 @@ export class Toolbar {
   private dock = button("", () => this.kernel.companion?.setDocked(!this.stage.isDocked));
   private found = { query: "", refs: [] as string[], count: 0 };
   private at = -1;
+  private timer = 0;
+  // The inbox may be below the fold.
+  private waiting = button(
+    "",
+    () => this.kernel.ask("switch", { id: this.others[0]?.id, pin: false }),
+    "stn-waiting",
+  );
 
   constructor(
     private kernel: Kernel,
     private stage: Stage,
   ) {
-    let timer = 0;
-    this.query.oninput = () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => this.search(), 200);
-    };
+    this.query.oninput = () => this.searchSoon();
     this.query.onkeydown = (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
-      clearTimeout(timer);
+      clearTimeout(this.timer);
       void this.next(event.shiftKey ? -1 : 1);
     };
     const zoomOut = icon("minus", "Zoom out", () => stage.shown.zoom(0.8));
@@ -58,28 +61,55 @@ export class Toolbar {
       this.dock,
     );
     const search = h("span", { class: "stn-search" }, glyph("search"), this.query);
-    this.el = h("div", { class: "stn-bar stn-top" }, this.title, this.count, search, tools);
+    this.el = h(
+      "div",
+      { class: "stn-bar stn-top" },
+      this.title,
+      this.waiting,
+      this.count,
+      search,
+      tools,
+    );
   }
 
   update(): void {
-    const { title, size, step, canRedo } = this.kernel.panel;
+    const { title, size, step, steps, session, canRedo, agent } = this.kernel.panel;
+    this.follow([session, step, steps]);
+    const others = this.others.length;
+    this.waiting.hidden = !others;
+    this.waiting.textContent = `${others} more waiting`;
     fill(this.title, title && h("b", { dir: "auto" }, title), h("small", {}, size));
     this.cards.ariaPressed = String(this.stage.showsCards);
     this.undo.disabled = step !== null;
     this.redo.disabled = step !== null || !canRedo;
     const { isDocked } = this.stage;
-    this.dock.hidden = !this.kernel.companion || Boolean(this.kernel.panel.agent);
+    this.dock.hidden = !this.kernel.companion || Boolean(agent && !isDocked);
     this.dock.className = `stn-quiet stn-docker ${isDocked ? "stn-icon" : ""}`;
     this.dock.ariaLabel = isDocked ? "Close the dock" : "Dock";
     this.dock.title = isDocked ? "Put it back under the cell" : "Keep it beside the page";
     if (!this.dock.firstChild) fill(this.dock, glyph("dock"), h("span", {}, "Dock"));
   }
 
+  private get others(): Agents["inbox"] {
+    const { agent, session } = this.kernel.panel;
+    return agent?.watching ? agent.inbox.filter(({ id, isGone }) => id !== session && !isGone) : [];
+  }
+
+  /** What was found is of the tree as it was. */
+  private follow = whenChanged((_: unknown) => {
+    if (this.query.value.trim()) this.searchSoon();
+  });
+
+  private searchSoon(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.search(), 200);
+  }
+
   private async search(): Promise<void> {
     const query = this.query.value.trim();
     const found = await this.kernel.ask<{ refs: string[]; count: number }>("search", { query });
     if (!found || query !== this.query.value.trim()) return;
-    if (query !== this.found.query) this.at = -1;
+    if (query !== this.found.query || found.count !== this.found.count) this.at = -1;
     this.found = { query, ...found };
     this.count.textContent = query && `${found.count.toLocaleString("en")} found`;
     this.stage.matches = new Set(found.refs);

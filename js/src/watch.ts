@@ -53,7 +53,9 @@ frames.onmessage = ({ data }) => {
   if (frame.panel) {
     show("_panel", frame.panel);
     show("_tree", frame.tree);
-    const waiting = (frame.panel as Panel).agent?.inbox.length;
+    const waiting = (frame.panel as Panel).agent?.inbox.filter(
+      ({ isGone }: { isGone: boolean }) => !isGone,
+    ).length;
     document.title = waiting ? `(${waiting}) Waiting for your pick` : "Agents";
   }
   if (frame.reply) emit("msg:custom", frame.reply, frame.files.map(bytesOf));

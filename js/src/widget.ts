@@ -6,6 +6,7 @@ import { AgentBar, Inbox } from "./agents";
 import { guardAgainstDoubleClicks } from "./clicks";
 import { fill, h } from "./dom";
 import { Footer } from "./footer";
+import { shareKeysWithJupyter } from "./keys";
 import { Habits, Kernel, type Model } from "./model";
 import { ErrandBar, RunBar } from "./partner";
 import { Stage } from "./stage";
@@ -51,10 +52,6 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
     notice,
     foot.el,
   );
-  // Jupyter's shortcuts match whatever has the focus, before they look at what it is inside.
-  root.addEventListener("focusin", ({ target }) => {
-    (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
-  });
   root.addEventListener("click", () => {
     habits.isFollowing = true;
   });
@@ -118,5 +115,6 @@ function render(model: Model, el: HTMLElement, habits: Habits): () => void {
 export default () => {
   const habits = new Habits();
   guardAgainstDoubleClicks();
+  shareKeysWithJupyter();
   return { render: ({ model, el }: RenderProps) => render(model as unknown as Model, el, habits) };
 };

@@ -226,10 +226,12 @@ def would_it_hold(session: Session) -> Iterator[Goal]:
     yield (
         any(len({*results[fork].values()}) > 1 for fork in tried),
         "The fork moves the number",
-        "Make each option choose other birds.",
+        "Make each option choose other birds." if tried else "The what-if will show if it does.",
     )
     yield (
         any(fork.choice and fork.choice.reason for fork in forks),
         "A reason for your pick",
         "Type one that would stand whatever the result, and click your option.",
     )
+    faults = [finding.message for finding in session.check() if finding.kind != "hint"]
+    yield not faults, "A conclusion that stands", " ".join(faults[:1])

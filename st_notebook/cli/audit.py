@@ -1,4 +1,4 @@
-"""The commands that check, count and compare files and folders of sessions and logs."""
+"""The commands that check, count, search and compare files and folders of sessions and logs."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from ..engine.findings import Finding
 from ..engine.stats import Totals, session_figures
 from ..engine.text import plural, printable, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
+from ..files import finding
 from ..files.disk import read_whole
 from ..files.handouts import write_a_handout
 from ..files.logs.collector import Chain, Collector
@@ -171,6 +172,15 @@ def compare(paths: Sequence[Path], as_json: bool, out: Path | None, force: bool)
         )
     for problem in comparison.problems:
         warn(problem)
+
+
+def find(text: str, paths: Sequence[Path], as_json: bool) -> int:
+    hits = [*finding.find(text, paths, warn)]
+    if as_json:
+        print(json.dumps([*map(asdict, hits)], indent=2))
+    else:
+        print("\n\n".join(map(finding.as_text, hits)) or "No thought has all of those words.")
+    return 0 if hits else 1
 
 
 def handout(lesson: Path, out: Path, force: bool) -> None:

@@ -94,6 +94,12 @@ def _parser() -> argparse.ArgumentParser:
     add("paths", metavar="PATH", nargs="+", type=Path, help="files or folders")
     add("--json", dest="as_json", action="store_true", help="print JSON")
     add("--each", action="store_true", help="a row for each session")
+    add = command(
+        "find", audit.find, "Find questions, options, reasons and thoughts by their words"
+    )
+    add("text", metavar="TEXT", help="words that one thought must all hold; quote several")
+    add("paths", metavar="PATH", nargs="*", type=Path, help="files or folders (this one)")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
     add = command("compare", audit.compare, "Line up the same question across sessions")
     add(
         "paths",

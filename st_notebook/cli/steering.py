@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..engine.errors import ThinkError, missing_extra
+from ..engine.nodes import Thought
 from ..engine.steps import Pick
 from ..engine.text import printable, summary
 from ..mcp.inbox import Agent, Inbox
@@ -26,7 +27,7 @@ def watch(folder: Path | None, port: int) -> None:
     port = listener.getsockname()[1]
     with closing(Inbox(Store(default_path()), str(folder or ""))) as inbox:
         print(f"Watching agents. Open http://127.0.0.1:{port}/?token={token}", flush=True)
-        printed: set[tuple[str, float]] = set()
+        printed: set[Thought] = set()
         inbox.listeners.append(lambda: _print_new_questions(inbox, printed))
         _print_new_questions(inbox, printed)
         # Ending cuts off the open pages' streams, which uvicorn would report as errors.
@@ -37,10 +38,10 @@ def watch(folder: Path | None, port: int) -> None:
                 print(f"Unless someone else watches, {agent.named} will now choose for itself.")
 
 
-def _print_new_questions(inbox: Inbox, printed: set[tuple[str, float]]) -> None:
+def _print_new_questions(inbox: Inbox, printed: set[Thought]) -> None:
     for agent in inbox.waiting():
-        if (question := agent.question) and (key := (agent.header.id, agent.since)) not in printed:
-            printed.add(key)
+        if (question := agent.question) and question not in printed:
+            printed.add(question)
             lines = [f"\n{agent.who} asks: {summary(question.text, 300)}"]
             lines += [f"  {p.ref}  {summary(p.text, 160)}" for p in question.proposals]
             lines.append(f"Pick on the page, or run: st-notebook pick {agent.header.id} REF")

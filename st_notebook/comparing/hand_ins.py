@@ -51,6 +51,7 @@ class HandIn:
 @dataclass(slots=True)
 class Pile:
     hand_ins: list[HandIn] = field(default_factory=list)
+    files: int = 0  # that were read
     idle: list[str] = field(default_factory=list)  # those who handed in no work at all
     left_out: list[str] = field(default_factory=list)  # what is said of each file that is
     attempts: list[str] = field(default_factory=list)  # and of each learner who has several
@@ -79,6 +80,7 @@ def read_hand_ins(paths: Sequence[Path], progress: Callable[[int, int], None]) -
         for paper in (file.paper for file in files) if len(files) <= 2 else ():
             chains = read_chains(paper.path, paper.content())[0]
             pile.as_written += (HandIn(paper.path, "", chain.document) for chain in chains)
+    pile.files = len(files)
     _credit(files, pile)
     if others:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""

@@ -15,7 +15,7 @@ from ..engine.nodes import Thought
 from ..engine.text import plural, summary
 from ..files.account import standing
 from ..render.excerpt import flat
-from .credit import Credit
+from .credit import has_the_lessons_pick
 from .hand_ins import HandIn
 
 _MOST_UNPICKED = 8
@@ -46,16 +46,23 @@ class Question:
     options: list[Option] = field(default_factory=list)  # the most picked first
     asked_by: list[HandIn] = field(default_factory=list)
     undecided: list[HandIn] = field(default_factory=list)
-    given: list[HandIn] = field(default_factory=list)  # who left the lesson's own pick in place
+    given: list[HandIn] = field(default_factory=list)  # who kept the lesson's own pick
+    given_labels: dict[str, None] = field(default_factory=dict)
     near: str = ""
 
     @property
     def about(self) -> str:
         return plural(len(self.asked_by), "session") + (self.setting and f", in {self.setting}")
 
+    @property
+    def kept(self) -> str:
+        return f"Kept the lesson's pick ({', '.join(self.given_labels)})"
+
     def shortlist(self) -> tuple[list[Option], str]:
         """The options to show and, where many were picked by nobody, a line in their place."""
         picked = [option for option in self.options if option.picks]
+        if self.given and not picked:
+            return [], ""
         if (rest := len(self.options) - len(picked)) <= _MOST_UNPICKED:
             return self.options, ""
         return picked, f"{rest:,} options that nobody picked"
@@ -73,7 +80,7 @@ def _key(text: str) -> str:
     return folded(flat(text)).rstrip("?. ") or text
 
 
-def line_up(hand_ins: Sequence[HandIn], credit: Credit) -> list[Question]:
+def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
     """Those that most sessions share come first.
 
     Where anyone has asked one under two titles, as a lesson and its exercise do, those are two.
@@ -91,7 +98,7 @@ def line_up(hand_ins: Sequence[HandIn], credit: Credit) -> list[Question]:
         for key, thought in own.items():
             setting = hand_in.document.title if key in twice else ""
             pair = questions.setdefault((key, setting), (Question(thought.text, setting), {}))
-            _add(*pair, thought, hand_in, credit.was_given(hand_in, thought))
+            _add(*pair, thought, hand_in, has_the_lessons_pick(hand_in, thought))
     for question, _ in questions.values():
         for option in question.options:
             option.label = option.spellings.most_common(1)[0][0]
@@ -138,6 +145,7 @@ def _add(
         option.listed_by.append(hand_in)
     if is_given:
         question.given.append(hand_in)
+        question.given_labels |= dict.fromkeys(summary(p.label, 40) for p in thought.picks)
     elif choice := thought.choice:
         author = hand_in.author if choice.by_person else f"{choice.author}, for {hand_in.author}"
         if not choice.proposals:

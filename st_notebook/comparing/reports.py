@@ -10,18 +10,18 @@ from ..engine.text import plural, printable, summary
 from ..files import sheets
 from ..files.progress import progress_bar
 from .changes import changes, two_sides
-from .credit import Credit
+from .credit import has_the_lessons_words, own_counts
 from .hand_ins import HandIn, Pile, read_hand_ins
 from .lineup import Option, Question, Topic, by_topic, line_up
 from .results import Results, results_of
 
 COLUMNS = ("question", "option", "author", "reason", "file", "session", "conclusion")
+_DOUBTS = {"claim-fails": "A claim fails", "old-pick": "Concluded before the pick changed"}
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
     pile: Pile
-    credit: Credit
     questions: list[Question]
     topics: list[Topic]
 
@@ -29,8 +29,7 @@ class Comparison:
     def of(cls, paths: Sequence[Path]) -> "Comparison":
         with progress_bar("Reading") as progress:
             pile = read_hand_ins(paths, progress)
-        credit = Credit(pile.hand_ins)
-        return cls(pile, credit, line_up(pile.hand_ins, credit), by_topic(pile.hand_ins))
+        return cls(pile, line_up(pile.hand_ins), by_topic(pile.hand_ins))
 
     @property
     def hand_ins(self) -> list[HandIn]:
@@ -44,26 +43,20 @@ class Comparison:
 
     @property
     def heading(self) -> str:
-        files = len({hand_in.file for hand_in in self.hand_ins})
-        return f"{plural(len(self.hand_ins), 'session')} in {plural(files, 'file')}"
+        return f"{plural(len(self.hand_ins), 'session')} in {plural(self.pile.files, 'file')}"
 
     @property
     def results(self) -> list[Results]:
         return [*filter(None, map(results_of, self.topics))]
 
     def own_part(self, hand_in: HandIn) -> str:
-        thoughts, picks = self.credit.counts(hand_in)
+        thoughts, picks = own_counts(hand_in)
         counts = [plural(n, noun) for n, noun in ((picks, "pick"), (thoughts, "thought")) if n]
         return ", ".join(counts) or "nothing of their own"
 
-    def has_the_lessons_words(self, hand_in: HandIn) -> bool:
-        last = hand_in.conclusion
-        is_typed = last is not None and last.wording.via not in ("model", "search")
-        return bool(last and is_typed and not self.credit.wrote(hand_in, last))
-
     def ending(self, hand_in: HandIn, shown: Callable[[str], str] = str) -> str:
         said = shown(hand_in.conclusion.text) if hand_in.conclusion else ""
-        given = "The lesson's words" * self.has_the_lessons_words(hand_in)
+        given = "The lesson's words" * has_the_lessons_words(hand_in)
         return ". ".join(filter(None, [caveat(hand_in), given, said]))
 
     def changes(self) -> tuple[str, list[tuple[str, list[str]]]] | None:
@@ -108,8 +101,8 @@ def caveat(hand_in: HandIn) -> str:
     status = hand_in.document.verdict.status
     if status == 2:
         return "Can't be vouched for"
-    if doubts_of(conclusion):
-        return "In doubt"
+    if doubts := doubts_of(conclusion):
+        return _DOUBTS.get(doubts[0].code, "In doubt")
     return "Breaks a rule" if status else "" if hand_in.tree.finished else "Reopened"
 
 
@@ -139,7 +132,7 @@ def _tally(comparison: Comparison) -> Iterator[str]:
         if question.undecided:
             yield f"{len(question.undecided):>4}  No pick: {names_of(question.undecided)}"
         if question.given:
-            yield f"{len(question.given):>4}  Left the lesson's pick: {names_of(question.given)}"
+            yield f"{len(question.given):>4}  {question.kept}: {names_of(question.given)}"
     for results in comparison.results:
         yield f"\nRoads: {results.heading}. {results.sentence}"
         for row in results.rows:
@@ -178,7 +171,7 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
             "title": hand_in.document.heading,
             "conclusion": hand_in.conclusion and hand_in.conclusion.text,
             "caveat": caveat(hand_in),
-            "own": dict(zip(("thoughts", "picks"), comparison.credit.counts(hand_in), strict=True)),
+            "own": dict(zip(("thoughts", "picks"), own_counts(hand_in), strict=True)),
         }
         for hand_in in comparison.hand_ins
     ]

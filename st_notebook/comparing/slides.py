@@ -14,12 +14,14 @@ from ..files import stamps
 from ..files.account import gap_lines
 from ..files.templates import filled
 from ..render import poster
+from .credit import has_the_lessons_words, own_counts
 from .hand_ins import HandIn
 from .lineup import Option, Question, Topic, Vote
 from .reports import Comparison, as_csv, caveat, remark_on
 
 _MOST_OPEN = 4  # reasons that show before a click
 _MOST_ALARMS, _MOST_COLUMNS = 6, 6
+_OTHER = "Other work"
 _SOURCE = stamps.Source.of("", "\0comparison")
 
 
@@ -68,9 +70,10 @@ def _values(comparison: Comparison, links: Mapping[HandIn, str]) -> dict[str, An
         "notes": problems[shown:],
         "columns": columns,
         "roster": roster,
+        "other": _OTHER,
         "has_votes": any(o.picks for question in comparison.questions for o in question.options),
-        "conclusions": [(topic.heading, _endings(comparison, topic)) for topic in topics],
-        "caveat": caveat,
+        "conclusions": [(topic.heading, _endings(topic)) for topic in topics],
+        "progress": _progress,
         "remark_on": remark_on,
         "by_reason": _by_reason,
         "has_few_votes": _has_few_votes,
@@ -79,10 +82,11 @@ def _values(comparison: Comparison, links: Mapping[HandIn, str]) -> dict[str, An
 
 def _roster(comparison: Comparison) -> tuple[list[str], dict[str, list[list[HandIn]]]]:
     """A column for each task, and a row for each learner. The rarest tasks share a column."""
-    topics = comparison.topics
-    if len(topics) > _MOST_COLUMNS:
-        rest = [hand_in for topic in topics[_MOST_COLUMNS - 1 :] for hand_in in topic.hand_ins]
-        topics = [*topics[: _MOST_COLUMNS - 1], Topic("Other work", rest)]
+    topics, places = comparison.topics, {each: at for at, each in enumerate(comparison.hand_ins)}
+    kept = len(topics) if len(topics) <= _MOST_COLUMNS else _MOST_COLUMNS - 1
+    rest = [hand_in for topic in topics[kept:] for hand_in in topic.hand_ins]
+    topics = sorted(topics[:kept], key=lambda topic: places[topic.hand_ins[0]])
+    topics += [Topic(_OTHER, rest)] if rest else []
     names = {*(hand_in.author for hand_in in comparison.hand_ins), *comparison.pile.idle}
     rows: dict[str, list[list[HandIn]]] = {
         n: [[] for _ in topics] for n in sorted(names, key=_naturally)
@@ -91,6 +95,15 @@ def _roster(comparison: Comparison) -> tuple[list[str], dict[str, list[list[Hand
         for hand_in in topic.hand_ins:
             rows[hand_in.author][at].append(hand_in)
     return [topic.heading for topic in topics], rows
+
+
+def _progress(hand_in: HandIn) -> tuple[str, str]:
+    """In words, and as a tone. Only work of one's own is green."""
+    if said := caveat(hand_in):
+        return said, "open"
+    if has_the_lessons_words(hand_in):
+        return ("Ran to the end", "done") if any(own_counts(hand_in)) else ("Only ran it", "soft")
+    return "Finished", "done"
 
 
 def _naturally(name: str) -> str:
@@ -110,14 +123,14 @@ def _by_reason(option: Option) -> Iterator[tuple[str, list[Vote]]]:
     yield from sorted(votes.items(), key=lambda pair: (not pair[0], -len(pair[1])))
 
 
-def _endings(comparison: Comparison, topic: Topic) -> list[tuple[_Ending, list[HandIn]]]:
+def _endings(topic: Topic) -> list[tuple[_Ending, list[HandIn]]]:
     ((usual, count),) = Counter(folded(each.opening) for each in topic.hand_ins).most_common(1)
     is_usual = 2 * count > len(topic.hand_ins)
     alike: dict[_Ending, list[HandIn]] = {}
     for hand_in in topic.hand_ins:
         question = "" if is_usual and folded(hand_in.opening) == usual else hand_in.opening
         text = hand_in.conclusion.text if hand_in.conclusion else ""
-        ending = _Ending(question, caveat(hand_in), comparison.has_the_lessons_words(hand_in), text)
+        ending = _Ending(question, caveat(hand_in), has_the_lessons_words(hand_in), text)
         alike.setdefault(ending, []).append(hand_in)
     return sorted(alike.items(), key=lambda pair: -len(pair[1]))
 

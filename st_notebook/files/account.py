@@ -10,6 +10,7 @@ from ..engine.roads.result import Result, unpacked
 from ..engine.text import summary
 from ..engine.tree import Tree
 from ..engine.verdict import ON_A_CONCLUSION, Gap, standing_conclusions, verdict_of
+from ..page.built import UNSIGNED
 from ..render.look import tags
 from .session_json import Document
 
@@ -19,7 +20,8 @@ _JARGON = ("delegate", "explore", "claim ")  # and what is said in full further 
 
 def ending(last: Thought, emphasis: str = "") -> str:
     sure = "" if last.confidence is None else f", with {percent(last.confidence)} confidence"
-    return f"Ended as {emphasis}{last.wording.done_reason}{emphasis}{sure}, by {last.author}."
+    by = "" if last.author == UNSIGNED else f", by {last.author}"
+    return f"Ended as {emphasis}{last.wording.done_reason}{emphasis}{sure}{by}."
 
 
 def reopened(tree: Tree) -> Thought | None:

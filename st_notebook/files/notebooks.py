@@ -16,7 +16,7 @@ from ..engine.verdict import Gap
 from ..page import problems, reading, roads, typed
 from ..page.build import build, by_session
 from ..page.built import Built, CellResult
-from ..page.origins import origins_of
+from ..page.origins import given_in, origins_of
 from ..page.records import Answered, CellRecord, Click, Entry, PlacedStep, standing_clicks
 from ..page.saved import MIME, Saved
 from ..page.steps import Begin, picks_in
@@ -80,6 +80,15 @@ def _cells(notebook: Any) -> Iterator[_Cell]:
 
 def sources_in(path: Path) -> list[str]:
     return [cell.source.strip() for cell in _cells(parse_json(read_whole(path))) if cell.is_code]
+
+
+def thinking_in(notebook: dict[str, Any]) -> list[Any]:
+    """All that its trees could be made of, as plain data: our cells' text, and saved steps."""
+    found: list[Any] = []
+    for cell in _cells(notebook):
+        is_ours = cell.is_code and ("%think" in cell.source or "current()" in cell.source)
+        found += [cell.source, *cell.carried] if is_ours else cell.carried
+    return found
 
 
 def saved_in(path: Path) -> Iterator[Saved]:
@@ -258,8 +267,9 @@ class Notebooks(Reader):
                 (step.result, roads.is_stale(step, sources[: built.places[id]], built))
                 for id, step in session.what_ifs
             )
-            document = replace(document, notebook=name, what_ifs=tried, given=given or frozenset())
             origins = origins_of(session, numbers)
+            lessons = given_in(origins, given or ())
+            document = replace(document, notebook=name, what_ifs=tried, given=lessons)
             self.sink.whole(replace(document, origins=origins, code=code, ran=session.ran))
 
     def _handed_in(self, cells: list[_Cell], given: frozenset[int] | None) -> list[_Cell]:
@@ -269,7 +279,14 @@ class Notebooks(Reader):
         pairs = zip(code, counts, strict=True)
         out = {c.number for c, counts in pairs if not counts and _is_ours(c.source)}
         self.sink.unrun += len(out.difference(numbers))
-        return [cell for cell in cells if cell.number not in out]
+        kept = (cell for cell in cells if cell.number not in out)
+        return [_its_verbs(c) if c.number in numbers and not c.carried else c for c in kept]
+
+
+def _its_verbs(cell: _Cell) -> _Cell:
+    """A lesson's unrun cell that begins a session counts for that, and not for its Python."""
+    lines = [line for line, verb, _ in typed.verb_lines(cell.source) if verb in typed.BEGINNING]
+    return replace(cell, source="\n".join(lines)) if lines and "current()" in cell.source else cell
 
 
 def _is_ours(source: str) -> bool:
@@ -278,7 +295,18 @@ def _is_ours(source: str) -> bool:
 
 def _given(notebook: Any, cells: list[_Cell]) -> frozenset[int] | None:
     """The cells that are as they were handed out, if it is a handout."""
-    if not isinstance(listed := _at(notebook, "metadata", KEY, "given"), list):
+    if (digests := _handed_out(notebook)) is None:
         return None
-    digests = set(map(str, listed))
     return frozenset(cell.number for cell in cells if typed.digest_of(cell.source) in digests)
+
+
+def _handed_out(notebook: Any) -> set[str] | None:
+    listed = _at(notebook, "metadata", KEY, "given")
+    return set(map(str, listed)) if isinstance(listed, list) else None
+
+
+def handed_out_in(path: Path) -> set[str]:
+    """The digests of the cells that a lesson came with, if the file is one."""
+    with suppress(ThinkError):
+        return _handed_out(parse_json(read_whole(path))) or set()
+    return set()

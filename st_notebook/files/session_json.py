@@ -12,7 +12,7 @@ from ..engine.log import Log
 from ..engine.standing import without_history
 from ..engine.text import checked, summary
 from ..engine.verdict import Gap, Verdict, verdict_of
-from ..page.origins import Origins
+from ..page.origins import Given, Origins
 from ..page.records import Ran
 
 FORMAT = "st-notebook-session"
@@ -40,7 +40,7 @@ class Document:
     what_ifs: tuple[tuple[str, bool], ...] = ()  # each one packed, and whether it is stale
     origins: Origins = field(default_factory=Origins)
     code: tuple[CodeCell, ...] = ()
-    given: frozenset[int] = frozenset()  # those that are still as a lesson handed them out
+    given: Given = field(default=Given())
     ran: tuple[Ran, ...] = ()  # of its claims and conclusions
 
     @property
@@ -64,6 +64,7 @@ class SessionFile(Record):
     events: tuple[Event, ...]
     strict: bool = False
     gaps: tuple[Gap, ...] = ()
+    given: Given = field(default=Given())
     stamp: str = ""  # tells a later export whether it may replace the file
 
 
@@ -75,6 +76,8 @@ def dumps(document: Document, indent: int | None = 2, history: bool = True) -> s
         data["strict"] = True
     if document.gaps:
         data["gaps"] = document.gaps
+    if document.given != Given():
+        data["given"] = document.given
     data["events"] = [as_data(event) for event in without_repeats(events)]
     text = json.dumps(data, default=as_data, indent=indent, ensure_ascii=False) + "\n"
     if (size := len(text.encode())) > MAX_FILE_BYTES:
@@ -104,7 +107,7 @@ def from_data(data: dict[str, Any]) -> Document:
         raise ThinkError(f"Event {len(events) + 1} is not valid. {error}") from None
     log.extend(with_repeats(events))
     title = checked(head.title, "The title", MAX_NAME)
-    return Document(head.id, title, log, head.strict, head.gaps)
+    return Document(head.id, title, log, head.strict, head.gaps, given=head.given)
 
 
 def schema() -> dict[str, Any]:

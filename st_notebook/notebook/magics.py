@@ -1,7 +1,9 @@
 """Registers `%think` and `%%think`, and keeps IPython from tidying their text."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -18,6 +20,7 @@ from .state import close_kernel_state, kernel_state
 from .verbs import run_line
 
 _QUESTION = re.compile(r"([ \t]*)%think[ \t]+(.*\?)\s*")
+_HELP = ("pinfo", "pinfo2", "psearch")
 
 
 @magics_class
@@ -26,6 +29,25 @@ class ThinkMagics(Magics):
         super().__init__(shell)
         self._names = shell.user_ns
         self.stop_completing = completion.install(shell)
+        self._help: dict[str, Callable[..., object]] = {}  # IPython's, while ours stand in
+
+    def catch_questions(self, source: str) -> None:
+        """For a line that ends in `?`, where `keep_text` came too late or couldn't be sure.
+
+        IPython has turned it into a call for help on its last word. That is so in the very cell
+        that loads us, as in `%think new Are they heavier?`.
+        """
+        lines = [ask[2] for ask in map(_QUESTION.fullmatch, source.split("\n")) if ask]
+        table = self.shell.magics_manager.magics["line"]  # type: ignore[union-attr]
+        table.update(self._help)
+        self._help = {name: table[name] for name in _HELP if lines and name in table}
+
+        def answer(name: str, word: str, **more: object) -> object:
+            if line := next((line for line in lines if line.rstrip("?").endswith(word)), None):
+                return self.think(line)
+            return self._help[name](word, **more)
+
+        table.update((name, no_var_expand(partial(answer, name))) for name in self._help)
 
     @no_var_expand
     @line_cell_magic
@@ -47,12 +69,14 @@ class ThinkMagics(Magics):
         editor = kernel_state().editor
         editor.is_nested = is_within_a_cell()
         if not editor.is_nested:
+            self.catch_questions(info.raw_cell or "")
             editor.start(execution(getattr(info, "cell_id", None), info.raw_cell or ""))
 
     def after_cell(self, result: Any) -> None:
         editor = kernel_state().editor
         editor.is_nested = False
         if not is_within_a_cell():
+            self.catch_questions("")
             error = getattr(result, "error_in_exec", None)
             awaits_a_pick = isinstance(error, ThinkError) and error.code == "required"
             number = getattr(result, "execution_count", None)
@@ -93,12 +117,14 @@ def install(shell: Any) -> None:
     state = kernel_state()
     state.names, state.is_loaded, Memory.recall = shell.user_ns, True, state.recall
     state.editor.as_run.begin_with(shell)
-    kernel_state()  # which notices the cell that is loading us
+    if running := kernel_state().editor.running:  # which notices the cell that is loading us
+        magics.catch_questions(running.source)
 
 
 def uninstall(shell: Any) -> None:
     magics = shell.magics_manager.registry.pop("ThinkMagics")
     magics.stop_completing()
+    magics.catch_questions("")
     shell.events.unregister("pre_run_cell", magics.before_cell)
     shell.events.unregister("post_run_cell", magics.after_cell)
     with suppress(ValueError):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Protocol, cast
 
 from ..engine import events as ev
@@ -23,6 +24,7 @@ from ..engine.runs.trying import test_at
 from ..engine.tool.arguments import ToolCall
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
+from ..files.notebooks import handed_out_in
 from ..files.older import journal as older
 from ..files.session_json import CodeCell, Document
 from ..page import problems, reading, references, saved
@@ -30,7 +32,7 @@ from ..page.actions import Action, Edits, Sources, UndoLast
 from ..page.built import Built, BuiltSession, StepResult
 from ..page.clicks import marks_of
 from ..page.edits import edits_for
-from ..page.origins import origins_of
+from ..page.origins import given_in, origins_of
 from ..page.records import Basis, Click, Entry, PlacedStep
 from ..page.steps import Ask, Begin, More, PageStep, mark_of, picks_in, refs_of
 from ..storage.backends import FileBackend
@@ -188,6 +190,15 @@ class PageSession(SessionLog):
         gaps = (*self.gaps_on_show(), *self._unrun())
         ran = self.built.session(self.key).ran
         return replace(super().document, gaps=gaps, what_ifs=tried, ran=ran)
+
+    def with_given(self, document: Document) -> Document:
+        """So that an export, handed in, is credited as its notebook would be."""
+        name, cells = self.page.storage.notebook, [result.cell for result in self.built.cells]
+        digests = handed_out_in(Path(name)) if name else set()
+        numbers = {cell.id: at for at, cell in enumerate(cells, 1)}
+        given = {numbers[cell.id] for cell in cells if cell.memory.digest in digests}
+        origins = origins_of(self.built.session(self.key), numbers)
+        return replace(document, given=given_in(origins, given))
 
     def with_code(self, document: Document) -> Document:
         """Each cell above the running one as it ran, which may not be how it now reads."""

@@ -252,7 +252,8 @@ class Road:
                 numbers = {name: as_number(text) for name, text in claim.values}
                 holds = None if saw_nan else claim.holds
                 found[id] = [key, summary(thought.text, 240), claim.test, holds, numbers]
-                found[id].append(thought.mode == "done")
+                is_below = not self._picks.keys().isdisjoint(self._job.asked.over)
+                found[id] += [thought.mode == "done", is_below]
         return found
 
     def _shown(self) -> Message:

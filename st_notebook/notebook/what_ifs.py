@@ -127,6 +127,8 @@ class WhatIfs:
         with page.lock:
             page.current().take(step := Tried(result=packed(done.result), code=code, picks=picks))
             page.rebuild()
+            for session in page.sessions.values():
+                session.announce([])  # so that each option says what picking it would do
         self._show(step, done, progress.display)
         return done.result
 

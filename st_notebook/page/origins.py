@@ -1,6 +1,6 @@
 """Which cell each part of a session came from, for those who read a notebook and don't run it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from ..engine import events as ev
@@ -14,6 +14,22 @@ class Origins:
     written: Mapping[int, int] = field(default_factory=dict)
     picked: Mapping[int, int] = field(default_factory=dict)  # where its standing pick was made
     read: Mapping[int, int] = field(default_factory=dict)  # where code first reads it
+
+
+@dataclass(frozen=True, slots=True)
+class Given(ev.Record):
+    """What is still as a lesson handed it out, by thought. Session JSON holds this too."""
+
+    thoughts: tuple[int, ...] = ()
+    picks: tuple[int, ...] = ()
+
+
+def given_in(origins: Origins, cells: Container[int]) -> Given:
+    thoughts, picks = (
+        tuple(number for number, cell in its.items() if cell in cells)
+        for its in (origins.written, origins.picked)
+    )
+    return Given(thoughts, picks)
 
 
 def origins_of(session: BuiltSession, numbers: Mapping[str, int]) -> Origins:

@@ -1,8 +1,9 @@
 """What a page's questions and claims are called in a what-if, across all of its sessions."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import count
+from itertools import count, groupby
 
 from ..engine.identity import digest
 from ..engine.nodes import Thought
@@ -10,6 +11,7 @@ from . import typed
 from .built import Built
 from .steps import Tried
 
+_PICK = re.compile(r"^(%think pick .*?)(?: +--(?:reason|saw)\b.*)?$", re.M)
 Named = dict[str, tuple[str, Thought]]  # each with its session's key
 
 
@@ -70,9 +72,15 @@ def digest_of_code(sources: Iterable[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def _digest(source: str) -> str:
-    """A cell that only looks, as another what-if does, has none."""
-    counts = typed.would_add(source) or not typed.holds_only_verbs(source)
-    return typed.digest_of(source) if counts else ""
+    """A cell that only looks, as another what-if does, has none. A pick's reason is no code."""
+    if not typed.holds_only_verbs(source):
+        return typed.digest_of(source)
+    lines = (line for line, _ in groupby(_PICK.sub(_spelt_plainly, source).strip().split("\n")))
+    return typed.digest_of("\n".join(lines)) if typed.would_add(source) else ""
+
+
+def _spelt_plainly(pick: re.Match[str]) -> str:
+    return pick[1].replace('"', "").casefold()
 
 
 def is_stale(step: Tried, above: Iterable[str] | None, built: Built) -> bool:

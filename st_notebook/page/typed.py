@@ -26,6 +26,7 @@ BEGINNING = ("new", "open", "load")
 NEED_A_KERNEL = ("open", "load", "score", "try", *ERRANDS.values())  # to know what they add
 ADD_NOTHING = (
     *("require", "check", "stats", "context", "list", "forget", "export", "compare", "help"),
+    "find",
     *("model", "stop", "resume", "watch", "say", "connect", "disconnect", "whatif", "review"),
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)

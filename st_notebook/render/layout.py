@@ -89,8 +89,9 @@ def _solved(source: str) -> list[list[str]]:
 
     with _GRAPHVIZ:
         graph = pygraphviz.AGraph(string=source)
+        graph.has_layout = True  # with `prog="dot"`, it would print a warning past 1,000 nodes
         try:
-            placed = graph.draw(format="plain", prog="dot")
+            placed = graph.draw(format="plain", args="-Kdot")
         finally:
             graph.close()
     return [line.split() for line in placed.decode().splitlines()]

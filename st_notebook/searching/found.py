@@ -22,6 +22,7 @@ from .recorder import Recorder
 from .space import Over, Problem, Space
 
 _FRAME = 0.15  # seconds of searching between batches for a session that may be on show
+_INTERRUPTED = "The search was interrupted. Pick an option if you like, and resume() goes on."
 passes_interrupts: ContextVar[bool] = ContextVar("passes_interrupts", default=False)
 
 
@@ -103,6 +104,7 @@ class Found:
                 self.reason = "Interrupted. resume() goes on."
                 if passes_interrupts.get():
                     raise
+                print(_INTERRUPTED)  # as `found = search(...)` would show nothing
             except Exception as error:  # the user's own code, whose traceback is what they need
                 self.reason = f"Stopped by {type(error).__name__}. resume() goes on."
                 error.found = self  # type: ignore[attr-defined]

@@ -34,6 +34,7 @@ class Terms(NamedTuple):
     lower: bool = False
     maximize: Iterable[str] = ()
     minimize: Iterable[str] = ()
+    source_name: str = ""  # which says what a score measures, where no column does
 
     def as_step(self, ref: Ref | None) -> Score:
         criteria = tuple(
@@ -73,7 +74,8 @@ def score(
     with log.lock:
         if candidates_of(log.question_for(step))[: len(marks)] != candidates:
             raise ThinkError("The proposals changed while they were being scored. Score again.")
-        outcome = log.take(replace(step, marks=marks))
+        by = step.by or ("" if step.criteria else summary(terms.source_name, 40))
+        outcome = log.take(replace(step, marks=marks, by=by))
         return outcome.thought or log.tree_here().thought(outcome.number or 0)
 
 

@@ -82,6 +82,8 @@ class OnPage(Protocol):
 
     def fresh_what_ifs(self) -> list[str]: ...
 
+    def with_given(self, document: Document) -> Document: ...
+
     def with_code(self, document: Document) -> Document: ...
 
 
@@ -128,8 +130,11 @@ class SessionLog:
         """The one that a step would be taken on. On a page, that lacks the cells below."""
         return self.history.tree
 
-    def for_export(self, code: bool) -> Document:
-        return self.on_page.with_code(self.document) if code and self.on_page else self.document
+    def for_export(self, code: bool = False) -> Document:
+        if (page := self.on_page) is None:
+            return self.document
+        document = page.with_given(self.document)
+        return page.with_code(document) if code else document
 
     @property
     def document(self) -> Document:

@@ -34,6 +34,7 @@ class Gathering:
         self.notes: list[str] = []
         self._claims: dict[str, Claim] = {}  # by what the workers know them as
         self._conclusions: set[str] = set()
+        self._below: set[str] = set()  # the claims that come after a question of `--over`
         self._evidence: dict[tuple[str, str], Evidence] = {}
 
     def hear(self, message: Message) -> None:
@@ -61,7 +62,7 @@ class Gathering:
     def _ended(self, message: Message) -> Ended:
         picks = picks_in(message["picks"]).items()
         claims, numbers = {}, {}
-        for id, (key, text, test, holds, seen, concludes) in message["claims"].items():
+        for id, (key, text, test, holds, seen, concludes, is_below) in message["claims"].items():
             if id not in self._claims:
                 is_taken = any(claim.key == key for claim in self._claims.values())
                 self._claims[id] = Claim(
@@ -70,6 +71,8 @@ class Gathering:
             claims[key := self._claims[id].key] = holds
             if concludes:
                 self._conclusions.add(key)
+            if is_below:
+                self._below.add(key)
             numbers[key] = {intern(name): value for name, value in seen.items()}
         error = self.error_in(message)
         road = Road(
@@ -116,6 +119,7 @@ class Gathering:
         ended = sorted(self.ended.values(), key=place)
         keys = dict.fromkeys(key for each in ended for key in each.road.picks) | order
         reached = dict.fromkeys(key for each in ended for key in each.road.claims)
+        reached = {key: None for key in reached if key in self._below} or reached
         last = sorted(reached, key=self._conclusions.__contains__)[-1:]
         reached = dict.fromkeys([*last, *reached])
         claims = {claim.key: claim for claim in self._claims.values()}

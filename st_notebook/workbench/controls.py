@@ -221,4 +221,4 @@ class Controls:
         return {"refs": refs[:_MOST_MATCHES], "count": len(refs)}
 
     def do_download(self, extension: str) -> bytes:
-        return rendered(self.log.document, extension)
+        return rendered(self.log.for_export(), extension)

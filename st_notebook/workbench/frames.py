@@ -16,7 +16,7 @@ from ..page.renaming import renamed
 from ..render.details import details
 from ..render.excerpt import excerpt, excerpt_html
 from ..render.grid import columns_of, outcome
-from ..render.look import OUTDATED, corner
+from ..render.look import OUTDATED, corner, scale
 from ..render.view import centre_of
 from ..storage.session_log import SessionLog
 from .outcomes import outcomes_of
@@ -106,6 +106,7 @@ def _question(log: SessionLog, question: Thought) -> Data:
             }
             for proposal, numbers in zip(question.proposals, _numbers(question), strict=True)
         ],
+        "scale": f"Score: {scale(question)}" if question.ranked() else "",
         "picks": [proposal.ref for proposal in question.picks],
         "verdict": choice and f"Picked by {summary(choice.author, 40)}",
         "outdated": OUTDATED if choice and choice.outdated else "",

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from ..engine.errors import ThinkError
 from ..engine.text import summary
 from ..files.account import gap_lines
+from ..mcp.inbox import Agent
 from ..model.run import shown_run
 from ..render.map import map_of
 from ..render.svg import Sketch
@@ -101,6 +102,7 @@ class Painter:
             with log.lock:
                 self._dirty = False
                 view = looking.view()
+                view.finished |= isinstance(log, Agent) and log.has_gone  # so nothing waits
                 if view.doubts and looking.step is None:  # a conclusion is on show
                     view = view.warned(gap_lines(log.gaps_on_show(), _GAPS_SHOWN))
                 may_fit = looking.cards is None and len(view.parents) <= _MOST_CARDS_UNASKED

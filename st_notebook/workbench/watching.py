@@ -26,6 +26,7 @@ class AgentView:
         self.on_news: Callable[[], object] = lambda: None
         self.left: list[Agent] = []  # those that it went on from by itself, since the last click
         self._is_pinned = False
+        self._asked: dict[str, Data] = {}  # the inbox, as it was last shown
         inbox.listeners.append(self._on_change)
 
     def close(self) -> None:
@@ -59,11 +60,19 @@ class AgentView:
             self.log = agent
             self.on_move(agent)
 
+    def _rows(self, now: float) -> list[Data]:
+        """One that dies while it waits out of sight stays listed, until it has been looked at."""
+        waiting = {agent.header.id: _asking(agent, now) for agent in self.inbox.waiting()}
+        unseen = (a for a in map(self.inbox.agents.get, self._asked) if a and a is not self.log)
+        ids = (a.header.id for a in unseen if a.state == "gone")
+        self._asked = waiting | {id: self._asked[id] | {"isGone": True} for id in ids}
+        return [*self._asked.values()]
+
     def panel(self) -> Data:
         shown, now = self.log, time.time()
         data: Data = {
             "sessions": [[id, _label(agent)] for id, agent in self.inbox.agents.items()],
-            "inbox": [_asking(agent, now) for agent in self.inbox.waiting()],
+            "inbox": self._rows(now),
             "watching": self.inbox.is_open,
         }
         if isinstance(shown, Agent):
@@ -84,4 +93,5 @@ def _label(agent: Agent) -> str:
 
 def _asking(agent: Agent, now: float) -> Data:
     text = summary(question.text, 160) if (question := agent.question) else ""
-    return {"id": agent.header.id, "who": agent.who, "text": text, "seconds": now - agent.since}
+    row = {"id": agent.header.id, "who": agent.who, "text": text}
+    return row | {"seconds": now - agent.since, "isGone": False}

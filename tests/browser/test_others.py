@@ -139,3 +139,24 @@ def test_a_typed_note_does_not_follow_a_view_that_moved_by_itself(notebook):
         assert [item["message"] for item in agent.call({"thought": "So."})["feedback"]] == [
             "For you"
         ]
+
+
+def test_a_question_out_of_sight_is_announced_and_outlasts_its_agent(view):
+    bench, start = view
+    with start("first") as first:
+        first.begin(DELEGATION)
+        expect(bench.get_by_role("button", name="SQLite")).to_be_visible()
+        before = set(psutil.Process().children())
+        with start("second") as second:
+            second.begin(DELEGATION | {"thought": "Which cache?"})
+            expect(bench.get_by_role("button", name="1 more waiting")).to_be_in_viewport()
+            for server in set(psutil.Process().children()) - before:
+                server.kill()
+        row = bench.get_by_label("Inbox").get_by_role("button", name="second in")
+        expect(row).to_contain_text("gone, with no pick")
+        row.click()
+        expect(bench).to_contain_text("has gone")
+        expect(row).to_have_count(0)
+        expect(bench.locator(".n.open, .t-open, [data-kind=waiting]")).to_have_count(0)
+        bench.get_by_role("button", name="1 more waiting").click()
+        bench.get_by_role("button", name="SQLite").click()

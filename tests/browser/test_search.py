@@ -39,6 +39,7 @@ def test_it_draws_live_and_goes_on_from_a_pick_after_an_interrupt(notebook):
     assert book.bench.locator("[data-ref]").count() < 80
     book.command("notebook:interrupt-kernel")
     book.settle()
+    assert "interrupted" in book.printed(2) and "resume()" in book.printed(2)
     book.click("1a", "a hunch")
     book.add("found.resume()")
     expect(book.bench).to_contain_text("Solved: Code 155")

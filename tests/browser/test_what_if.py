@@ -4,11 +4,48 @@ import json
 
 from playwright.sync_api import expect
 
-from ..support import JS, ROOT, eventually
+from ..support import JS, eventually
 from ..support.roads import SMALL, TOP
-from ..test_manual import blocks
 
-CELLS = [cell.strip() for cell in blocks(ROOT / "docs" / "whatif.md", "python", "ipython")]
+CELLS = [
+    """%load_ext st_notebook
+from statistics import mean, median
+from st_notebook import picked
+
+old = [31, 28, 35, 30, 33, 29, 36, 240, 32, 34, 27, 95]  # seconds to check out, day by day
+new = [44, 41, 30, 27, 29, 26, 31, 28, 25, 30, 33, 24]""",
+    """%%think --delegate --name slow
+Do very slow days count?
+- Keep: they happened
+- Drop: over 90 s, the site was down
+- Cap: count them as 60 s""",
+    """%%think --delegate --name start
+When does the test start?
+- At once
+- After two days: people were still learning
+- After a week""",
+    """%%think --delegate --name centre
+Which average?
+- Mean
+- Median""",
+    """%think pick slow.keep --reason customers waited on those days too
+%think pick start."at once"
+%think pick centre.mean""",
+    """def typical(days):
+    days = days[picked("start", {"At once": 0, "After two days": 2, "After a week": 7}) :]
+    if picked("slow") == "Drop":
+        days = [day for day in days if day <= 90]
+    if picked("slow") == "Cap":
+        days = [min(day, 60) for day in days]
+    return picked("centre", {"Mean": mean, "Median": median})(days)
+
+
+saved = typical(old) - typical(new)""",
+    """%%think --done --name quicker --format --holds "saved > 5"
+The new checkout saves {saved:.0f} seconds.""",
+    "%think whatif --all --show saved",
+    "%think export checkout.html",
+]
 
 
 def test_from_a_first_run_all_to_another_road_and_a_page_to_hand_over(notebook, node):

@@ -30,6 +30,7 @@ def hand_in(page):
         if click:
             sources[3] = f"%think pick look.{click[0]} --reason {click[1]}"
         ran = json.loads(page(*sources[:cells_run]).save().read_text("utf-8"))["cells"][1:]
+        Path("notebook.ipynb").write_text(json.dumps(lesson))
         for at, cell in zip(places, ran, strict=False):
             lesson["cells"][at] = cell
         Path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -58,6 +59,9 @@ def test_each_is_credited_with_just_their_own(compare, hand_in, capsys):
         ("Ran it", "", 0, 0),
         ("Export", "", 0, 0),
     ]
+    alone = compare("class/d.json", "class/b.ipynb", "class/e.ipynb", "--json")
+    assert picks_in(alone) == picks_in(data)
+    assert "Kept the lesson's pick (Trace)" in compare("class") and "in 6 files" in compare("class")
     assert "Ran it: The lesson's words. Too many queries" in compare("class")
     main(["stats", "class", "--each", "--json"])
     assert [row["picks"] for row in json.loads(capsys.readouterr().out)] == [0, 1, 2, 2]

@@ -16,6 +16,7 @@ from st_notebook.render.view import view_of
 from st_notebook.session.api import log_of
 
 from ..support import SAMPLES, command
+from ..support.analyses import grow
 from ..support.generated import random_session
 from ..support.stories import AWKWARD, shape
 
@@ -193,3 +194,9 @@ def test_an_outline_names_a_parent_that_is_not_the_line_above():
     session.explore("Two?", ["A", "B"])
     session.branch("Three.", "risk", origin=1)
     assert "3  Three.  [from 1, branch risk]" in to_text(view_of(log_of(session).tree))
+
+
+def test_graphviz_prints_nothing_of_its_own_for_a_large_tree(capfd):
+    grow(session := Session(), 900, 60)
+    session.export("large.svg")
+    assert capfd.readouterr().err == ""

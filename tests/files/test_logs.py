@@ -324,3 +324,43 @@ def test_a_log_that_is_not_understood_is_never_counted_as_no_calls(log, why, ver
 def test_a_conversation_that_only_mentions_the_tool_has_no_calls(stats):
     about = said("assistant", f"Call sequentialthinking with {json.dumps(CHAIN[0])}")
     assert stats(saved(lines([about])))["thoughts"] == 0
+
+
+@pytest.mark.parametrize("in_xml", [True, False])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "The tool execution failed with the following error:\n<error>\nInvalid JSON\n</error>",
+        '{"status":"error","message":"The tool execution failed","error":"Invalid JSON"}',
+        "The user denied this operation.",
+    ],
+)
+def test_a_call_that_cline_or_roo_refused_is_no_thought(in_xml, refusal):
+    messages, heading = [], "[use_mcp_tool for 'thinking'] Result:"
+    for at, reply in enumerate([refusal, "{}"]):
+        made = {"thought": f"Try {at}", "thoughtNumber": 1, "totalThoughts": 1}
+        made["nextThoughtNeeded"] = True
+        xml = f"<tool_name>sequentialthinking</tool_name><arguments>{json.dumps(made)}</arguments>"
+        asked = {"type": "tool_use", "id": f"c{at}", "name": "sequentialthinking", "input": made}
+        answer = [
+            {"type": "tool_result", "tool_use_id": f"c{at}", "content": f"{heading}\n{reply}"}
+        ]
+        if in_xml:
+            asked, answer = {"text": xml}, [{"text": heading}, {"text": reply}]
+        messages += [{"role": "assistant", "content": [asked]}, {"role": "user", "content": answer}]
+    Path("history.json").write_text(json.dumps(messages))
+    assert [thought.text for thought in load("history.json").thoughts] == ["Try 1"]
+    assert json.loads(command("stats", "history.json", "--json").stdout)["failed_calls"] == 1
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_log_in_windows_1252_is_refused_by_name(indent):
+    made = {
+        "thought": "The café",
+        "thoughtNumber": 1,
+        "totalThoughts": 1,
+        "nextThoughtNeeded": True,
+    }
+    Path("old.jsonl").write_text(json.dumps(made, ensure_ascii=False, indent=indent), "cp1252")
+    with pytest.raises(ThinkError, match="not UTF-8"):
+        load("old.jsonl")

@@ -214,3 +214,16 @@ def test_a_new_pick_keeps_the_old_reason_where_only_another_road_reads_it(page):
     book = page(TOP, *question("size", "AB"), "%think pick size.a --reason usual", reads)
     book.click("1b")
     assert book.sources[3] == "%think pick size.a --reason usual\n%think pick size.b"
+
+
+def test_a_new_reason_leaves_it_fresh(page):
+    book = page(*CELLS, "%think whatif --show x")
+    book.click("1b", "on second thoughts, for the same")
+    assert "second thoughts" in "".join(book.sources) and current().roads()
+
+
+def test_over_leaves_out_the_claims_that_come_before_its_questions(page):
+    second = [*question("late", "PQ", "P"), "y = picked('late')"]
+    book = page(*CELLS, "%think new", *second, "%%think --name own --holds \"y == 'P'\"\nIt is P.")
+    assert book.add("%think whatif --over late").count("Holds on") == 1
+    assert [road["claims"] for road in current().roads()] == [{"own": True}, {"own": False}]

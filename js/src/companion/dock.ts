@@ -13,7 +13,16 @@ const ICON = new LabIcon({
     <circle cx="7" cy="4.5" r="3"/><circle cx="7" cy="19.5" r="3"/><circle cx="18" cy="13" r="3"/>
     <path d="M6 5h2v4a3 3 0 0 0 3 3h6v2h-6a5 5 0 0 1-3-1v6H6z"/></g></svg>`,
 });
-const NOTHING = "Run %load_ext st_notebook in a notebook, and its tree appears here.";
+const NOTHING = "The tree appears here once a notebook has run %load_ext st_notebook.";
+const NARROWEST_PAGE = 320; // pixels
+
+/** JupyterLab's shell and Notebook's both have these, though they share no type. */
+export interface Sides {
+  leftCollapsed: boolean;
+  collapseLeft(): void;
+  collapseRight(): void;
+  expandRight(id: string): void;
+}
 
 type Output = Record<string, never> | undefined;
 
@@ -58,6 +67,24 @@ export class Dock extends Panel {
       await new Promise(requestAnimationFrame);
     }
     this.node.querySelector<HTMLElement>(".stn-view")?.focus();
+  }
+
+  /** Where both side panels would squeeze the page, the one that was open first gives way. */
+  leaveRoom(shell: Sides): void {
+    const page = document.querySelector("#jp-main-dock-panel, #main-panel");
+    let wasAlone = false;
+    const look = () => {
+      if (this.isOpen && !shell.leftCollapsed && page && page.clientWidth < NARROWEST_PAGE) {
+        if (wasAlone) shell.collapseRight();
+        else shell.collapseLeft();
+      }
+      wasAlone = this.isOpen && shell.leftCollapsed;
+    };
+    if (page) new ResizeObserver(() => requestAnimationFrame(look)).observe(page);
+  }
+
+  protected onBeforeHide(): void {
+    if (this.node.contains(document.activeElement)) this.current()[0]?.activate();
   }
 
   protected onAfterShow(): void {

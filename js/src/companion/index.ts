@@ -5,7 +5,7 @@ import { ICommandPalette } from "@jupyterlab/apputils";
 import { IEditorExtensionRegistry, IEditorLanguageRegistry } from "@jupyterlab/codemirror";
 import { INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
 import { CALL } from "../bridge";
-import { Dock } from "./dock";
+import { Dock, type Sides } from "./dock";
 import { Link } from "./kernel";
 import { editAsProse } from "./prose";
 import style from "./style.css";
@@ -39,8 +39,8 @@ const page: JupyterFrontEndPlugin<void> = {
     restorer?.add(dock, dock.id);
     notebooks.currentChanged.connect(() => dock.refresh());
 
-    // JupyterLab's shell and Notebook's both have these, though they share no type.
-    const shell = app.shell as unknown as { collapseRight(): void; expandRight(id: string): void };
+    const shell = app.shell as unknown as Sides;
+    void app.restored.then(() => dock.leaveRoom(shell));
     const setDocked = (docked: boolean) => {
       if (!docked) return shell.collapseRight();
       shell.expandRight(dock.id);
@@ -63,7 +63,7 @@ const page: JupyterFrontEndPlugin<void> = {
       // Two views of one notebook share a model and a kernel, so they share a link.
       const link = links.get(panel.context) ?? new Link(panel.context, dock);
       links.set(panel.context, link).set(panel.content, link).set(panel, link);
-      const writer = new Writer(panel, setDocked);
+      const writer = new Writer(panel, setDocked, () => link.followActiveCell(panel.content));
       writers.set(panel, writer);
       link.show(panel.content, () => writer.runAgain());
       // A lesson asks to open with the dock. The focus stays in its cells.

@@ -83,12 +83,13 @@ export class Link {
   show(notebook: Notebook, runAgain: () => unknown): void {
     this.marks.show(notebook, runAgain);
     notebook.node.addEventListener("focusout", () => this.tellOfEdits());
-    notebook.activeCellChanged.connect(() => {
-      if (this.isAdvancing) return;
-      const above = notebook.widgets.slice(0, notebook.activeCellIndex + 1);
-      this.active = above.findLast(({ model }) => model.type === "code")?.model.id ?? "";
-      this.changed();
-    });
+    notebook.activeCellChanged.connect(() => this.isAdvancing || this.followActiveCell(notebook));
+  }
+
+  followActiveCell(notebook: Notebook): void {
+    const above = notebook.widgets.slice(0, notebook.activeCellIndex + 1);
+    this.active = above.findLast(({ model }) => model.type === "code")?.model.id ?? "";
+    this.changed();
   }
 
   /** A cell's metadata goes with its execution. It is taken off again before anything can save it. */

@@ -7,10 +7,12 @@ import { codeCells } from "./cells";
 
 export class Writer implements Companion {
   private written: string[] = []; // Shift+Enter goes on below these, until the person moves
+  private draft = { id: "", source: "" }; // the cell that a writing button last began
 
   constructor(
     private panel: NotebookPanel,
     readonly setDocked: (docked: boolean) => void,
+    private afterRunningAll: () => void,
   ) {
     panel.content.activeCellChanged.connect(() => {
       this.written = [];
@@ -74,7 +76,10 @@ export class Writer implements Companion {
   /** It goes below any other work that follows that cell, and takes an empty cell if one is there. */
   async compose(line: string, after: string): Promise<void> {
     const notebook = this.panel.content;
-    const { cells } = this.panel.context.model.sharedModel;
+    const shared = this.panel.context.model.sharedModel;
+    const unused = this.indexOf(this.draft.id); // left as it is, it would stop Run All
+    if (shared.cells[unused]?.getSource().trim() === this.draft.source) shared.deleteCell(unused);
+    const { cells } = shared;
     const isOtherWork = (cell?: ISharedCell) =>
       cell?.cell_type === "code" &&
       "execution_count" in cell &&
@@ -90,6 +95,7 @@ export class Writer implements Companion {
     this.asOneUndo(() =>
       isFree ? cells[at]?.setSource(`${line}\n`) : this.insert(at, `${line}\n`),
     );
+    this.draft = { id: shared.cells[at]?.id ?? "", source: line.trim() };
     this.activate(at);
     const cell = notebook.activeCell;
     await this.scrollTo(at);
@@ -115,6 +121,7 @@ export class Writer implements Companion {
     await sessionContext.restartKernel();
     await sessionContext.ready;
     await NotebookActions.runCells(notebook, notebook.widgets, sessionContext);
+    this.afterRunningAll();
   }
 
   interrupt(): void {

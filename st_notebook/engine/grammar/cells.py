@@ -46,6 +46,7 @@ CELL_FLAGS = (
 )
 _NAMES = {f"--{flag.name}" for flag in CELL_FLAGS}
 _ACTIONS: tuple[ev.Action, ...] = ("explore", "delegate", "done")
+_DIRECTIVE = re.compile(r"\s*(?:# ?\|.*|#+ *(?:BEGIN|END) SOLUTION\s*)")
 _DASH = re.compile("[-\u2013\u2014]")
 
 
@@ -130,9 +131,20 @@ def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
         line = line if flags.lead else flags.rest
     else:
         flags = Parsed()
-    text = (f"{line}\n{body}" if line else body).replace("\r\n", "\n").rstrip()
+    body = _without_directives(body.replace("\r\n", "\n"))
+    text = (f"{line}\n{body}" if line else body).rstrip()
     margin = len(text) - len(text.lstrip())
     return flags, text[text.rfind("\n", 0, margin) + 1 :]
+
+
+def _without_directives(body: str) -> str:
+    """Quarto's options and nbgrader's markers, at either edge, are for those programs."""
+    lines = body.split("\n")
+    own = [at for at, line in enumerate(lines) if line.strip() and not _DIRECTIVE.fullmatch(line)]
+    edges = (*lines[: own[0]], *lines[own[-1] + 1 :]) if own else lines
+    if not any(line.strip() for line in edges):
+        return body
+    return "\n".join(lines[own[0] : own[-1] + 1] if own else ())
 
 
 def _action(flags: Parsed) -> ev.Action | None:

@@ -67,6 +67,15 @@ class ChatMessages(_Grouped):
         r"<tool_name>([^<>]+)</tool_name>\s*<arguments>(.*?)(?:</arguments>|\Z)", re.S
     )
     _FAILURE = re.compile(r'\s*(?:(?:MCP )?error\b|\{\s*"error")', re.IGNORECASE)
+    # Cline and Roo Code say in words that they would not make a call, and set no flag.
+    _RESULT = re.compile(r"\[\w+(?: for .*)?\] Result:\s*")
+    _REFUSAL = re.compile(
+        r'The tool execution failed|The user denied this|Error:|\{\s*"status":\s*"(?:error|denied)"'
+    )
+
+    def __init__(self, sink: Collector) -> None:
+        super().__init__(sink)
+        self._unanswered: list[str] = []  # ids that we gave to calls in XML, which have none
 
     @staticmethod
     def recognises(record: Any) -> bool:
@@ -104,9 +113,18 @@ class ChatMessages(_Grouped):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for block in results:
             reply = block.get("content")
-            self.sink.result(block.get("tool_use_id"), bool(block.get("is_error")), reply)
-        if not (results or re.match(r"\[\w+( for .*)?\] Result:", str(blocks[0].get("text")))):
+            failed = bool(block.get("is_error")) or self._is_refused(_text_in(reply))
+            self.sink.result(block.get("tool_use_id"), failed, reply)
+        text = _text_in(blocks)
+        for at, id in enumerate(self._unanswered):
+            self.sink.result(id, at == 0 and self._is_refused(text), text)
+        self._unanswered.clear()
+        if not (results or self._RESULT.match(text)):
             self.sink.spoke(self.stream)
+
+    def _is_refused(self, reply: str) -> bool:
+        heading = self._RESULT.match(reply)
+        return bool(self._REFUSAL.match(reply, heading.end() if heading else 0))
 
     def _from_the_model(self, blocks: list[dict[str, Any]]) -> None:
         for block in blocks:
@@ -119,7 +137,13 @@ class ChatMessages(_Grouped):
                 case {"text": str(text)}:
                     for name, arguments in self._IN_XML.findall(text):
                         if is_the_tool(name.strip()):
-                            self.sink.call(self.stream, arguments)
+                            self._unanswered.append(id := f"{self.sink.path} {self.sink.calls}")
+                            self.sink.call(self.stream, arguments, id)
+
+
+def _text_in(content: object) -> str:
+    texts = (block.get("text") for block in dicts(content) or [{"text": content}])
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 class PlainCalls(_Grouped):

@@ -127,7 +127,7 @@ def _score(request: Request) -> None:
     source = variable(request.names, name)
     with progress_bar("Scoring") as progress:
         terms = scoring.Terms(
-            given.get("by"), "lower" in given, _columns(given, "max"), _columns(given, "min")
+            given.get("by"), "lower" in given, _columns(given, "max"), _columns(given, "min"), name
         )
         question = scoring.score(state.log, source, ref, terms, progress=progress)
     tabulate(scores_table(question))  # with nothing from the cells below, since it is never redrawn

@@ -7,6 +7,7 @@ from ...engine.errors import ThinkError
 from ...engine.grammar.flags import Flag
 from ...engine.log import Log
 from ...engine.text import plural, printable, summary
+from ...files import finding
 from ...files.account import gap_lines
 from ...files.exports import EXTENSIONS, export
 from ...files.session_json import Document
@@ -223,6 +224,16 @@ def _compare(request: Request) -> None:
     tabulate(RenderedTable(slides.as_html(comparison), text))
 
 
+def _find(request: Request) -> None:
+    text, *paths = request.words(1, 10_000)
+    notes: list[str] = []
+    hits = [*finding.find(text, [*map(Path, paths)], notes.append)]
+    if hits[_LISTED:]:
+        notes.append(f"And {len(hits) - _LISTED:,} more, which st-notebook find lists.")
+    found = [*map(finding.as_text, hits[:_LISTED])] or ["No saved thought has all of those words."]
+    say("\n\n".join([*found, *notes]))
+
+
 VERBS = (
     Verb(
         "new",
@@ -266,6 +277,12 @@ VERBS = (
         "Line up the same question across notebooks, session files and folders",
         _compare,
         (Flag("out", "one", "FILE", "Write a .html page, or a .csv of the picks"), _FORCE),
+    ),
+    Verb(
+        "find",
+        "TEXT [PATH...]",
+        "Find decisions by their words, in saved notebooks and session files",
+        _find,
     ),
     Verb("check", "", "List what can't be vouched for, broken rules and hints", _check),
     Verb(
