@@ -38,13 +38,14 @@ class ThinkMagics(Magics):
         that loads us, as in `%think new Are they heavier?`.
         """
         lines = [ask[2] for ask in map(_QUESTION.fullmatch, source.split("\n")) if ask]
-        table = self.shell.magics_manager.magics["line"]  # type: ignore[union-attr]
+        shell: Any = self.shell
+        table = shell.magics_manager.magics["line"]
         table.update(self._help)
-        self._help = {name: table[name] for name in _HELP if lines and name in table}
+        self._help = {name: shell.find_line_magic(name) for name in _HELP if lines}
 
         def answer(name: str, word: str, **more: object) -> object:
             if line := next((line for line in lines if line.rstrip("?").endswith(word)), None):
-                return self.think(line)
+                return shell.run_line_magic("think", line)
             return self._help[name](word, **more)
 
         table.update((name, no_var_expand(partial(answer, name))) for name in self._help)
