@@ -47,7 +47,7 @@ def do_the_lesson(book, name):
     assert "to go" in _marks(book)
     book.activate(_at(book, "exercises."))
     _EXERCISES[name[:2]](book)
-    assert "All done." in _marks(book)
+    assert "All done." in (marks := _marks(book)), (marks, book.sources, book.trouble())
     book.restart()
     book.run_all()
     assert "All done." in _marks(book) and book.trouble() == {}
