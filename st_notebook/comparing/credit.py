@@ -20,6 +20,7 @@ def own_counts(hand_in: HandIn) -> tuple[int, int]:
     thoughts, given = hand_in.tree.thoughts.values(), {*hand_in.document.given.thoughts}
     wrote = {t for t in thoughts if _is_typed(t) and t.number not in given}
     added = {t for t in thoughts if any(option.added in ev.PERSON for option in t.proposals)}
+    added = {t for t in added if t.number not in hand_in.document.given.offers}
     picked = (t for t in thoughts if t.choice and t.choice.by_person)
     return len(wrote | added), sum(not has_the_lessons_pick(hand_in, t) for t in picked)
 

@@ -13,7 +13,7 @@ from ..engine.identity import folded
 from ..engine.likeness import slightly_edited
 from ..engine.nodes import Thought
 from ..engine.text import plural, summary
-from ..files.account import standing
+from ..files.account import asides
 from ..render.excerpt import flat
 from .credit import has_the_lessons_pick
 from .hand_ins import HandIn
@@ -112,13 +112,14 @@ def line_up(hand_ins: Sequence[HandIn]) -> list[Question]:
 def _asked_in(hand_in: HandIn) -> dict[str, Thought]:
     """If it asks again, the latest counts."""
     own: dict[str, Thought] = {}
+    aside = asides(hand_in.tree)
     for thought in hand_in.tree.thoughts.values():
         is_by_a_person = thought.choice is not None and thought.choice.by_person
         if thought.proposals and (is_by_a_person or not thought.is_searched):
             key = _key(thought.text)
-            if key not in own or not standing(thought):
+            if key not in own or thought not in aside:
                 own[key] = thought
-    return {key: t for key, t in own.items() if not (t.undecided and standing(t))}
+    return {key: t for key, t in own.items() if not (t.undecided and t in aside)}
 
 
 def _point_out(items: Sequence[Option] | Sequence[Question], texts: Sequence[str]) -> None:

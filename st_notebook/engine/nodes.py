@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
 from operator import ge
 
 from .events import (
@@ -274,6 +274,13 @@ class Thought(_Hypothesis):
         """The options picked here, best first."""
         choice = self.question.choice
         return choice.proposals if choice else ()
+
+    @property
+    def changes_of_mind(self) -> list[Choice]:
+        """The picks that a record tells, oldest first. A new reason alone replaces the old."""
+        runs = groupby(self.choices if self.choice else (), lambda choice: choice.proposals)
+        last = ([*same][-1] for _, same in runs)
+        return [choice for choice in last if any(p in self.proposals for p in choice.proposals)]
 
     @property
     def question(self) -> Thought:

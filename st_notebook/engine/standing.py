@@ -61,7 +61,7 @@ class _Rewriter:
         self._steps = list(map(self._take, events))
         self._listed = {p for thought in self._tree.thoughts.values() for p in thought.proposals}
         self._last_scores = {s.thought: s for s in self._steps if isinstance(s.event, ev.Scored)}
-        self._last_picks = {p: s for s in self._steps if s.choice for p in s.choice.proposals}
+        self._told = {id(c) for t in self._tree.thoughts.values() for c in t.changes_of_mind}
         self._removed: dict[Proposal, str] = {}
 
     def _take(self, event: ev.Event) -> _Step:
@@ -109,12 +109,7 @@ class _Rewriter:
         )
 
     def _reason(self, step: _Step) -> str:
-        """Beside a pick, the record tells why each option that is still listed was last picked."""
-        picks = step.choice.proposals if step.choice else ()
-        is_told = any(
-            p in self._listed and p.thought.choice and self._last_picks[p] is step for p in picks
-        )
-        return step.choice.reason if step.choice and is_told else ""
+        return step.choice.reason if step.choice and id(step.choice) in self._told else ""
 
     def _seen(self, step: _Step) -> ev.Sight:
         """Only a pick that stands can be outdated. An option that has gone loses its name."""

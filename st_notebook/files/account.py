@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..engine.doubts import doubts_of
 from ..engine.errors import ThinkError
-from ..engine.nodes import Choice, Proposal, Thought, path_up
+from ..engine.nodes import Choice, Proposal, Thought
 from ..engine.numerals import percent
 from ..engine.roads.result import Result, unpacked
 from ..engine.text import summary
@@ -61,24 +61,28 @@ def other_troubles(tree: Tree) -> list[tuple[int | None, str]]:
 
 def earlier_picks(question: Thought) -> list[tuple[str, Choice]]:
     """Only options that are still listed, since a record holds nothing that was edited out."""
-    last = {option: choice for choice in question.choices for option in choice.proposals}
-    dropped = (p for p in last if p in question.proposals and p not in question.picks)
-    return [(summary(option.label), last[option]) for option in dropped]
+    return [
+        (", ".join(summary(p.label) for p in choice.proposals if p in question.proposals), choice)
+        for choice in question.changes_of_mind
+        if choice is not question.choices[-1]
+    ]
 
 
 def picked_earlier(question: Thought) -> str:
     return ", ".join(its + (c.reason and f" ({c.reason})") for its, c in earlier_picks(question))
 
 
-def standing(question: Thought) -> str:
-    """Says if a decision is on a line that no longer counts."""
-    above = (node for node in path_up(question) if isinstance(node, Proposal))
-    left = next((option for option in above if option.state == "passed"), None)
-    return (
-        f"This is under {left.ref} ({summary(left.label, 40)}), which was not taken."
-        if left
-        else ""
-    )
+def asides(tree: Tree) -> dict[Thought, str]:
+    """The thoughts on lines that no longer count, each with a sentence that says so."""
+    found: dict[Thought, str] = {}
+    for thought in sorted(tree.thoughts.values(), key=lambda thought: thought.depth):
+        for above in thought.parents[:1]:
+            if isinstance(above, Proposal) and above.state == "passed":
+                name = f"{above.ref} ({summary(above.label, 40)})"
+                found[thought] = f"This is under {name}, which was not taken."
+            elif above.thought in found:
+                found[thought] = found[above.thought]
+    return found
 
 
 def no_pick(question: Thought) -> str:

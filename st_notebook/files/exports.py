@@ -5,6 +5,7 @@ import subprocess
 import sys
 from base64 import b64encode
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,7 +21,7 @@ from .account import gap_lines
 from .calls import to_calls
 from .disk import explained, read_whole, write_atomically
 from .ipynb import to_notebook
-from .page import to_page
+from .page import changed_code, to_page
 from .record import Address, to_record
 from .session_json import Document
 
@@ -74,7 +75,9 @@ def _content(
     elif extension == ".md":
         content = to_record(document, address)
     elif extension == ".html":
-        content = to_page(document, code)
+        gaps = changed_code(document) if code else ()
+        content = to_page(replace(document, gaps=document.gaps + gaps), code)
+        notice = "".join(f"{gap.message} The page says so. Run all cells." for gap in gaps)
     elif extension == ".json":
         content = session_json.dumps(document, history=history)
     elif extension in _DOCUMENTS:

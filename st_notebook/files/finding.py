@@ -68,7 +68,7 @@ def _may_hold(path: Path, words: Sequence[str]) -> bool:
     if (kind := path.suffix.lower()) not in _IN_FOLDERS:
         return False
     content = read_whole(path)
-    if kind == ".json" and FORMAT.encode() not in content[:200].replace(b"\0", b""):
+    if kind == ".json" and FORMAT.encode() not in content.replace(b"\0", b""):
         return False
     data = parse_json(content)
     said = _plain("\n".join(_strings(thinking_in(data) if Notebooks.recognises(data) else [data])))
@@ -93,7 +93,8 @@ def _hits(path: Path, document: Document, words: Sequence[str]) -> Iterator[Hit]
         others = [option.text for option in thought.proposals if option.state != "picked"]
         others += (f"Picked earlier: {its}: {c.reason}" for its, c in earlier_picks(thought))
         own = [thought.text, thought.name or "", *(option.text for option in thought.proposals)]
-        reasons = (c.reason for c in (thought.choice, *dict(earlier_picks(thought)).values()) if c)
+        own += [] if thought.parents else [document.title]
+        reasons = (c.reason for c in (thought.choice, *thought.changes_of_mind) if c)
         said = _plain("\n".join([*own, *reasons]))
         if all(word in said for word in words):
             question, pick = _decision_of(thought)

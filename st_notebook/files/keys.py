@@ -13,7 +13,8 @@ BLANK = "[key]"
 _NAME = (
     r"(?:\w*(?:secret|passw(?:or)?d|passphrase|credential)\w*"
     r"|(?:\w*[_-])?(?:pwd|pw|pass|token|auth|authorization|sig|signature)"
-    r"|(?-i:KEY)|\w+[_-]key|\w*(?:api|access|private|account|license|app|client|subscription)[_-]?(?:key|token)\w*)"
+    r"|(?-i:KEY)|(?!(?:sort|group|join|merge|primary|foreign|partition|index|cache|row)_)\w+[_-]key"
+    r"|\w*(?:api|access|private|account|license|app|client|subscription)[_-]?(?:key|token)\w*)"
 )
 _STRING = r"""(?P<quote>\"\"\"|\'\'\'|["'])(?P<it>(?:\\.|(?!(?P=quote)).){1,4000})(?P=quote)"""
 _LOOKS_SECRET = [  # each has it in the group "it"
@@ -26,6 +27,9 @@ _LOOKS_SECRET = [  # each has it in the group "it"
         rf"""\bauth *= *\(\s*["'][^"']*["'], *{_STRING}""",
         rf"""(?:[?&;"']|%(?:set_)?env +|export +|--|# *)(?:{_NAME}|key)(?:=|(?<=word) |: )"""
         r"""(?P<it>[^\s"'&;{]+)""",
+        rf"""(?m:^[ \t!-]*{_NAME}(?:=|: +)(?!(?:str|bytes|int|None)\b)"""
+        rf"""(?P<it>[^\s"'(\[{{,]+)(?=\s|$))""",
+        rf"""--{_NAME} +(?P<it>[^\s"'{{$-]\S*)""",
         r"""://[^\s/:@"']*:(?P<it>[^\s/"']+)@""",
         r"\b(?:Bearer|Basic) +(?P<it>[\w.+/=-]*\d[\w.+/=-]*)",
         r"\b(?P<it>(?:[sprg]s?k[-_]|gh[pousr]_|github_pat_|glpat-|hf_|xox.-|AIza|eyJ)[\w.-]{16,})",
@@ -33,6 +37,15 @@ _LOOKS_SECRET = [  # each has it in the group "it"
         r"(?P<it>\b(?=[a-z]*\d[a-z\d]*[a-z]\d)[a-z\d+]{24,}={,2})",
     )
 ]
+
+
+# On a line that sets a secret or signs in, any string may be it, but for a variable's name.
+_ABOUT_A_SECRET = re.compile(
+    rf"^(?:[\w ,.*]{{,200}}\b{_NAME}\b[\w ,.:]{{,200}}=(?!=)"
+    rf"|.{{,200}}(?:secret\w*|auth|login)\().*",
+    re.I | re.M,
+)
+_NO_VARIABLE = re.compile(r"""(["'])(?![A-Z_]+\1)(?:\\.|(?!\1).)+\1|["'][A-Z_]*["']""")
 
 
 def read_key(variable: str | None, flag: str) -> str:
@@ -68,9 +81,12 @@ def blanked(code: str) -> str:
         start, end = (at - found.start() for at in found.span("it"))
         return found[0][:start] + BLANK + found[0][end:]
 
+    def blank_strings(line: re.Match[str]) -> str:
+        return _NO_VARIABLE.sub(lambda its: its[1] + BLANK + its[1] if its[1] else its[0], line[0])
+
     for pattern in _LOOKS_SECRET:
         code = pattern.sub(blank, code)
-    return masked(code, *secrets_in_environment())
+    return masked(_ABOUT_A_SECRET.sub(blank_strings, code), *secrets_in_environment())
 
 
 def is_secret(name: str, value: str) -> bool:

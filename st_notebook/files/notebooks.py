@@ -253,7 +253,9 @@ class Notebooks(Reader):
         built, gaps = _read_cells(cells)
         self.sink.note(gaps)
         self.sink.signers += (session.author for session in built.sessions.values())
-        code = tuple(CodeCell(c.number, c.source, c.has_run) for c in cells if c.is_code)
+        code = tuple(
+            CodeCell(c.number, c.source, "" if c.has_run else "not run") for c in cells if c.is_code
+        )
         numbers = {id: code[at].number for id, at in built.places.items()}
         sources = [result.cell.source for result in built.cells]
         for session in (session for session in built.sessions.values() if session.tree.thoughts):

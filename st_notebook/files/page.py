@@ -7,6 +7,7 @@ from importlib.metadata import version
 from markupsafe import Markup
 
 from ..engine.nodes import Thought
+from ..engine.verdict import Gap
 from ..page import typed
 from ..page.built import UNSIGNED
 from ..render import details, roads
@@ -64,12 +65,18 @@ def _code_by_thought(document: Document) -> dict[Thought | None, list[CodeCell]]
     acts = (*origins.written.items(), *origins.picked.items())
     places = sorted((cell, number) for number, cell in acts if number in thoughts)
     for cell in document.code:
-        if not (typed.thought_cell(cell.source) or typed.holds_only_verbs(_bare(cell.source))):
+        if typed.is_code(cell.source):
             at = bisect_left(places, (cell.number, 0))
             thought = thoughts[places[at][1]] if at < len(places) else None
             found.setdefault(thought, []).append(cell._replace(source=blanked(cell.source.strip())))
     return found
 
 
-def _bare(source: str) -> str:
-    return source.replace("%load_ext st_notebook", "")
+def changed_code(document: Document) -> tuple[Gap, ...]:
+    """Code that is shown above a claim must be the code that gave its numbers."""
+    origins, ran = document.origins, [cell for cell in document.code if not cell.remark]
+    for number, digest in origins.code_above.items():
+        place = origins.written.get(number, 0)
+        if place and digest != typed.digest_of_python(c.source for c in ran if c.number < place):
+            return (Gap("edited", f"The code above thought {number} has changed since that ran."),)
+    return ()

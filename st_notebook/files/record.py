@@ -17,6 +17,7 @@ from ..render.look import misgivings
 from ..render.roads import STALE, summary_table
 from .account import (
     UNVERIFIED,
+    asides,
     conclusion_of,
     ending,
     no_pick,
@@ -25,7 +26,6 @@ from .account import (
     picked_earlier,
     reopened,
     revisions_of,
-    standing,
     still_open,
     what_ifs,
 )
@@ -72,7 +72,8 @@ def to_record(document: Document, address: Address) -> str:
     thoughts = tree.thoughts.values()
     if questions := [thought for thought in thoughts if thought.proposals]:
         parts.append("## Decisions")
-        parts += [part for question in questions for part in _decision(question)]
+        aside = asides(tree)
+        parts += [part for q in questions for part in _decision(q, aside.get(q, ""))]
     parts.append("## Reasoning")
     revised_in = revisions_of(tree)
     parts += [part for t in thoughts for part in _step(t, notes_on(t, revised_in), address)]
@@ -103,7 +104,7 @@ def _table(rows: Sequence[Sequence[str]], to_the_right: Sequence[bool]) -> str:
     return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in (rows[0], rule, *rows[1:]))
 
 
-def _decision(question: Thought) -> list[str]:
+def _decision(question: Thought, aside: str) -> list[str]:
     proposals = question.proposals
     numbers = {
         column.title: [
@@ -131,7 +132,7 @@ def _decision(question: Thought) -> list[str]:
             verdict += f"\n\nPicked earlier: {_inline(earlier)}"
     return [
         f"### {_inline(summary(question.text, 120))}",
-        *filter(None, [_inline(standing(question))]),
+        *filter(None, [_inline(aside)]),
         table,
         verdict,
     ]

@@ -24,7 +24,7 @@ _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 class CodeCell(NamedTuple):
     number: int  # from the notebook's top
     source: str
-    has_run: bool = True
+    remark: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,10 @@ class CellsAsRun:
             self._failed |= {at} if failed else set()
         self._running = None
 
+    def texts(self) -> dict[str, str]:
+        """By id or, for those that have none, by themselves."""
+        return {cell.id or cell.source.strip(): cell.source for cell in self._cells}
+
     def mark(self) -> tuple[int, int | None]:
         """How many have run, and the place of the one that is running."""
         return len(self._cells), self._running

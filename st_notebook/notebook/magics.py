@@ -45,6 +45,7 @@ class ThinkMagics(Magics):
 
         def answer(name: str, word: str, **more: object) -> object:
             if line := next((line for line in lines if line.rstrip("?").endswith(word)), None):
+                lines.remove(line)
                 return shell.run_line_magic("think", line)
             return self._help[name](word, **more)
 
@@ -70,8 +71,9 @@ class ThinkMagics(Magics):
         editor = kernel_state().editor
         editor.is_nested = is_within_a_cell()
         if not editor.is_nested:
-            self.catch_questions(info.raw_cell or "")
-            editor.start(execution(getattr(info, "cell_id", None), info.raw_cell or ""))
+            source = info.raw_cell or ""
+            self.catch_questions(source if _has_long_strings(source) else "")
+            editor.start(execution(getattr(info, "cell_id", None), source))
 
     def after_cell(self, result: Any) -> None:
         editor = kernel_state().editor
@@ -89,13 +91,18 @@ def _say_nothing_once(shell: Any) -> None:
     shell.show_usage_error = lambda error: delattr(shell, "show_usage_error")
 
 
+def _has_long_strings(source: str) -> bool:
+    """A line of one may look like ours."""
+    return '"""' in source or "'''" in source
+
+
 def keep_text(lines: list[str]) -> list[str]:
     """IPython would strip `>>>`, refuse an empty body, and read a final `?` as a call for help."""
     source = "".join(lines)
     if cell := thought_cell(source):
         line, body = cell
         return [f"get_ipython().run_cell_magic('think', {line!r}, {body or chr(10)!r})\n"]
-    if source.lstrip().startswith("%%") or '"""' in source or "'''" in source:
+    if source.lstrip().startswith("%%") or _has_long_strings(source):
         return lines
     return [
         f"{ask[1]}get_ipython().run_line_magic('think', {ask[2]!r})\n"

@@ -40,7 +40,6 @@ from ..storage.earlier import standing
 from ..storage.session_log import SessionLog, new_header
 from ..storage.store import Listed
 from ..storage.writer import StoreWriter
-from ..whatif.job import Cell
 from . import versions
 from .live import LivePage
 from .topics import TopicFinder
@@ -54,7 +53,9 @@ class Listener(Protocol):
 
     def clicked(self) -> object: ...
 
-    def cells_above(self) -> list[Cell]: ...
+    def digest_of_what_ran(self) -> str: ...
+
+    def code_above(self) -> list[tuple[str | None, CodeCell]]: ...
 
     def drawn_live(self, session: "PageSession") -> AbstractContextManager[object]: ...
 
@@ -201,17 +202,15 @@ class PageSession(SessionLog):
         return replace(document, given=given_in(origins, given))
 
     def with_code(self, document: Document) -> Document:
-        """Each cell above the running one as it ran, which may not be how it now reads."""
-        page, cells = self.page, self._listener.cells_above()
-        by_id = {known.id: cell.number for cell in cells if (known := page.order.get(cell.id))}
-        by_text = {cell.source.strip(): cell.number for cell in cells}  # in a host with no ids
+        page, cells = self.page, self._listener.code_above()
+        by_id = {known.id: cell.number for id, cell in cells if (known := page.order.get(id))}
+        by_text = {cell.source.strip(): cell.number for _, cell in cells}  # in a host with no ids
         numbers = {
             cell.id: by_id.get(cell.id) or by_text.get(cell.source.strip(), 0)
             for cell in page.order.cells
         }
-        code = (CodeCell(c.number, page.ran.get(c.id or "", c.source)) for c in cells)
         origins = origins_of(self.built.session(self.key), numbers)
-        return replace(document, origins=origins, code=tuple(code))
+        return replace(document, origins=origins, code=tuple(cell for _, cell in cells))
 
     def fresh_what_ifs(self) -> list[str]:
         """Packed. They count from any session, as each runs the whole page above it."""
@@ -348,7 +347,7 @@ class PageSession(SessionLog):
             placed = run.with_picks_read(placed, here)
         is_a_result = isinstance(step, steps.Write) and (step.claim or step.action == "done")
         if is_a_result and not run.is_dated:
-            placed = replace(placed, ran=versions.now())
+            placed = replace(placed, ran=versions.now(self._listener.digest_of_what_ran()))
         self._follow_an_edit(run.earlier[:1], placed, here)
         return placed, notes
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..engine import events as ev
@@ -14,14 +15,15 @@ from ..engine.nodes import Thought
 from ..engine.planning import Outcome
 from ..engine.runs.moves import Answer
 from ..engine.text import summary
+from ..files.session_json import CodeCell
 from ..model.sampling import Slot
 from ..model.transcript import charge
+from ..page import typed
 from ..page.records import Answered
 from ..page.steps import Ask, Begin, PageStep
 from ..session.api import Session, session_of
 from ..storage.location import default_path
 from ..storage.store import Store
-from ..whatif.job import Cell
 from ..workbench.controls import Host
 from ..workbench.frames import Data
 from . import forks
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from ..mcp.client import Remote
 
 _PROBLEMS_SHOWN = 3
+_UNRUN = "not run in this kernel"
 
 
 class KernelState:
@@ -106,10 +109,29 @@ class KernelState:
     def picked(self, session: PageSession, question: Thought) -> None:
         self.runs.go_on_from(session, question)
 
-    def cells_above(self) -> list[Cell]:
-        """Each is numbered by its place. With no companion, that is among those that ran."""
+    def code_above(self) -> list[tuple[str | None, CodeCell]]:
+        """Each cell above the running one, with its id, as it ran and not as it now reads."""
         cells, _, is_a_guess = self.what_ifs.cells_above()
-        return [c._replace(number=at) for at, c in enumerate(cells, 1)] if is_a_guess else cells
+        if is_a_guess and self.editor.has_ids:  # so some that ran may have been deleted since
+            raise ThinkError(
+                "We can't see the page here. Save the notebook, and in a terminal run: "
+                "st-notebook export NOTEBOOK.ipynb NAME.html --code"
+            )
+        ran = self.editor.as_run.texts()
+        return [
+            (id, CodeCell(at if is_a_guess else number, text or source, "" if text else _UNRUN))
+            for at, (number, id, source, *_) in enumerate(cells, 1)
+            for text in [ran.get(id or "") or ran.get(source.strip())]
+        ]
+
+    def digest_of_what_ran(self) -> str:
+        """Of the code above the running cell. Nothing, where we can't see the page."""
+        order, ran = self.page.order, self.editor.as_run.texts()
+        if (place := order.listed.get(self.page.touch().id)) is None:
+            return ""
+        ids = islice(order.listed, place)
+        texts = (ran.get(id) or ran.get(order.texts.get(id, "").strip(), "") for id in ids)
+        return typed.digest_of_python(texts)
 
     def clicked(self) -> None:
         self.editor.flush()

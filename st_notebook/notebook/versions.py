@@ -17,12 +17,12 @@ from ..page.records import Ran
 _NOT_THEIRS = {*sys.stdlib_module_names, "IPython", "ipykernel", "st_notebook"}
 
 
-def now() -> Ran:
+def now(code: str) -> Ran:
     """With the libraries that the notebook's variables come from."""
     values = [*getattr(get_ipython(), "user_ns", {}).values()]
     names = sorted({_module_of(value).partition(".")[0] for value in values} - _NOT_THEIRS)
     found = ((name, its) for name in names if (its := _version_of(name)))
-    return Ran(date.today().isoformat(), (*_our_own(), *found))
+    return Ran(date.today().isoformat(), (*_our_own(), *found), code)
 
 
 def _module_of(value: object) -> str:
@@ -30,7 +30,8 @@ def _module_of(value: object) -> str:
     kind = type(value)
     if issubclass(kind, ModuleType):
         return str(vars(value).get("__name__"))
-    return str((value if kind is FunctionType or issubclass(kind, type) else kind).__module__)
+    owner = value if kind is FunctionType or issubclass(kind, type) else kind
+    return str(getattr(owner, "__module__", ""))
 
 
 @cache

@@ -60,6 +60,7 @@ class Ran(ev.Record):
 
     day: str  # as in 2026-03-31
     versions: tuple[tuple[str, str], ...]
+    code: str = ""  # `typed.digest_of_python` of the cells above that had run, if we could see them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

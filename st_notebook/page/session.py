@@ -292,4 +292,4 @@ class SessionBuilder:
             for kept, question in pairs
             if question.number in read
         )
-        return next(filter(None, changes), "")
+        return "; ".join(filter(None, changes))

@@ -1,9 +1,10 @@
 """The lines that stand for steps: reading them with no kernel, and writing them for a click."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from textwrap import dedent
 
@@ -31,6 +32,7 @@ ADD_NOTHING = (
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
 _READ = re.compile(r"""\b(?:all_|is_)?picked\(\s*(?:\w+=)?["']([^\s."']+)""")
+_LOAD = "%load_ext st_notebook"
 _SAW = re.compile(r"[ \t]+--saw[ =][0-9a-f]{8}(?!\S)")
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
@@ -102,6 +104,20 @@ def line_reading(source: str, name: str | None) -> str:
 def digest_of(source: str) -> str:
     """Two texts have the same one if neither is an edit of the other. `--saw` is no edit."""
     return digest(_SAW.sub("", source).strip())
+
+
+def is_code(source: str) -> bool:
+    """Whether a cell holds any of a person's own."""
+    return not (thought_cell(source) or holds_only_verbs(source.replace(_LOAD, "")))
+
+
+def digest_of_python(sources: Iterable[str]) -> str:
+    return digest(*filter(None, map(_digest_if_code, sources)))
+
+
+@lru_cache(maxsize=4096)
+def _digest_if_code(source: str) -> str:
+    return digest_of(source) if is_code(source) else ""
 
 
 def quoting(source: str, word: str = "") -> str:

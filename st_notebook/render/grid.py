@@ -4,6 +4,7 @@ In HTML a column's heading sorts by it. That takes no script, so it works in a r
 output too: each heading is a radio button, and each row carries its rank in every column.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from ..engine.text import summary
 from .excerpt import excerpt, excerpt_html
 from .look import better, scale
 from .prose import breakable, plain
+
+_NEEDS, _FOR_WORDS = range(12, 73, 4), 19  # ems
 
 
 class Column(NamedTuple):
@@ -63,29 +66,39 @@ def outcome(option: Proposal) -> list[str]:
 
 
 def grid_style(columns: int) -> str:
-    """Where the numbers leave an option no room, it and its outcome go above them."""
+    """Where the numbers leave an option no room, it and its outcome go above them.
+
+    Where even they have none, they go on several lines, each under its own name.
+    """
     sorts = "".join(
         f'.stn-grid:has([value="{at}"]:checked) tbody tr{{order:var(--r{at})}}'
         for at in range(columns)
     )
     narrow = "".join(
-        f'@container (width<{20 + 5 * count}em){{.stn-grid [data-columns="{count}"]'
+        f'@container (width<{need + _FOR_WORDS}em){{.stn-grid [data-need="{need}"]'
         "{--first:0px;--last:0px;--all:1/-1;--ends:none;--order:1;--pad:4px}}"
-        for count in range(2, columns + 1)
+        f'@container (width<{need}em){{.stn-grid [data-need="{need}"]{{--head:none;'
+        "--row:repeat(auto-fill,minmax(7.5em,1fr));--second:auto;--names:block;--side:left;"
+        "--whole:100%}}"
+        for need in (_NEEDS if columns else ())
     )
     return (
         ".stn-grid{overflow-x:auto;margin:.5em 0;container-type:inline-size}"
         ".stn-grid.stn-grid table{display:grid;width:auto;max-width:62em;margin:0;"
-        "grid-template-columns:var(--first,minmax(9em,5fr)) "
-        "repeat(var(--n),minmax(min-content,1.2fr)) var(--last,minmax(6.5em,2fr))}"
+        "grid-template-columns:var(--whole,var(--first,minmax(9em,5fr)) "
+        "repeat(var(--n),minmax(min-content,1.2fr)) var(--last,minmax(6.5em,2fr)))}"
         ".stn-grid :is(thead,tbody){display:contents}"
-        ".stn-grid tr{display:grid;grid-column:1/-1;grid-template-columns:subgrid;"
-        "border-bottom:1px solid #8884}.stn-grid thead tr{order:-1;align-items:end}"
-        ".stn-grid.stn-grid tr>*{padding:4px var(--pad,7px);border:0;text-align:right;"
+        ".stn-grid tr{display:grid;grid-column:1/-1;grid-template-columns:var(--row,subgrid);"
+        "border-bottom:1px solid #8884}"
+        ".stn-grid thead tr{display:var(--head,grid);order:-1;align-items:end}"
+        ".stn-grid.stn-grid tr>*{padding:4px var(--pad,7px);border:0;text-align:var(--side,right);"
         "overflow-wrap:normal;font-variant-numeric:tabular-nums;max-width:none}"
         ".stn-grid.stn-grid tr>:is(:first-child,:last-child){text-align:left;"
         "overflow-wrap:break-word;grid-column:var(--all,auto);order:0}"
-        ".stn-grid tr>*{order:var(--order,0)}.stn-grid tr>:nth-child(2){grid-column:2}"
+        ".stn-grid tr>*{order:var(--order,0)}"
+        ".stn-grid tr>:nth-child(2){grid-column:var(--second,2)}"
+        ".stn-grid [data-name]::before{content:attr(data-name);display:var(--names,none);"
+        "font-size:.78em;opacity:.75;overflow-wrap:anywhere}"
         ".stn-grid thead tr>:is(:first-child,:last-child){display:var(--ends,block)}"
         ".stn-grid thead{font-size:.85em}.stn-grid label{position:relative;cursor:pointer}"
         ".stn-grid input{position:absolute;inset:0;width:100%;margin:0;opacity:0;cursor:pointer}"
@@ -96,6 +109,13 @@ def grid_style(columns: int) -> str:
         ".stn-grid td>b{margin:-1px -4px;padding:1px 4px;border-radius:5px;background:#278a4e33}"
         f"{sorts}{narrow}"
     )
+
+
+def _room_for(columns: Sequence[Column]) -> int:
+    """About how many ems the numbers take. A single column always has room."""
+    words = ([*re.split("(?<=[_ ])", column.name), "better", *column.shown] for column in columns)
+    need = sum(0.6 * max(map(len, its)) + 0.6 for its in words)
+    return next((at for at in _NEEDS if at >= need), _NEEDS[-1]) if columns[1:] else 0
 
 
 def grid(question: Thought, whole: bool = False) -> str:
@@ -112,8 +132,9 @@ def grid(question: Thought, whole: bool = False) -> str:
         own = [column[at] for column in cells]
         ranks = ";".join(f"--r{column}:{rank}" for column, (_, rank) in enumerate(own))
         numbers = "".join(
-            f'<td><b title="The best">{text}</b></td>' if text and not rank else f"<td>{text}</td>"
-            for text, rank in own
+            f'<td data-name="{plain(column.title)}">'
+            + (f'<b title="The best">{text}</b></td>' if text and not rank else f"{text}</td>")
+            for column, (text, rank) in zip(columns, own, strict=True)
         )
         name = excerpt_html(option.text) if whole else plain(excerpt(option.label, 40))
         remark = option.error or (option.evidence if whole else "")
@@ -130,7 +151,7 @@ def grid(question: Thought, whole: bool = False) -> str:
     template = "" if columns else "grid-template-columns:minmax(0,1fr) fit-content(40%);"
     return (
         f'<form class="stn-grid" tabindex="0">'
-        f'<table data-columns="{len(columns)}" style="{template}--n:{len(columns)}">'
+        f'<table data-need="{_room_for(columns)}" style="{template}--n:{len(columns)}">'
         f"<thead><tr><th>Option</th>{heads}<th>Outcome</th></tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table></form>"
     )

@@ -17,6 +17,7 @@ from ..engine.errors import ThinkError, quoted
 from ..engine.identity import digest
 from ..engine.text import mended, summary
 from ..engine.validity import verify_evidence
+from ..files.keys import blanked
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 _ADDRESS = re.compile(r"<.* (?:at 0x[0-9a-fA-F]+.*|object)>")
@@ -56,7 +57,9 @@ def _snapshot(name: str, value: Any) -> ev.Evidence:
             f"{quoted(name)} shows only as {summary(str(value), 70)}, which is no evidence. "
             "Give the DataFrame, figure, numbers or text that it holds."
         )
-    return ev.Evidence(name=name, kind="text", text=mended(str(value)))
+    text = mended(str(value))
+    verify_evidence(ev.Evidence(name=name, kind="text", text=text))  # before any slow search of it
+    return ev.Evidence(name=name, kind="text", text=blanked(text))
 
 
 def _parts(value: Any) -> list[Any]:

@@ -40,7 +40,7 @@ class Terms(NamedTuple):
         criteria = tuple(
             ev.Criterion(evidence_text(name), lower)
             for names, lower in ((self.maximize, False), (self.minimize, True))
-            for name in ([names] if isinstance(names, str) else names or ())
+            for name in ([names] if isinstance(names, str) else () if names is None else names)
         )
         if criteria and self.lower and self.by is None:
             raise ThinkError("'lower' is for a single score. In a grid, minimize that column.")

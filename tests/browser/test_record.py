@@ -12,7 +12,7 @@ CRITERIA = ["monthly_cost_eur", "p99_latency_ms", "migration_weeks", "operations
 _MEASURE = """() => {
     const all = (css) => [...document.querySelectorAll(css)];
     return {
-        clipped: all("html, .stn-grid, nav, aside").filter((it) =>
+        clipped: all("html, .stn-grid, .stn-grid td, nav, aside").filter((it) =>
             it.scrollWidth > it.clientWidth + 1 ||
             (it.matches("nav, aside") && it.scrollHeight > it.clientHeight + 1)).length,
         narrowest: Math.min(...all(".stn-grid td:first-child").map((it) => it.clientWidth)),
@@ -23,13 +23,15 @@ _MEASURE = """() => {
 
 
 @pytest.mark.parametrize(("width", "media"), [(1280, "screen"), (390, "screen"), (680, "print")])
-def test_nothing_is_squeezed_or_clipped(browser, width, media):
+@pytest.mark.parametrize("more", [0, 2, 16])
+def test_nothing_is_squeezed_or_clipped(browser, width, media, more):
     session = Session("Which database?")
     session.delegate("Which?", OPTIONS)
     numbers = [[1240, 41, 2, 6], [2980, 18, 9, 1.5], [3400, 66, 5, 22]]
-    session.score(
-        pd.DataFrame(numbers, ["Postgres", "Dynamo", "Roach"], CRITERIA), minimize=CRITERIA
-    )
+    table = pd.DataFrame(numbers, ["Postgres", "Dynamo", "Roach"], CRITERIA)
+    for at in range(more):
+        table[f"mean_absolute_error_fold_{at}"] = [302.118351, 302.118352, at / 7]
+    session.score(table, minimize=table.columns)
     session.pick("1a", reason="cheap")
     session.think("It is quick enough.")
     for at in range(8):

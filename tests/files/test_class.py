@@ -85,6 +85,19 @@ def test_a_teachers_own_lesson(compare, page):
     assert "Not begun: out" in compare("a.json", "b.json", "out.ipynb")
 
 
+def test_an_option_counts_for_whoever_added_it(compare, page, capsys):
+    book = page(ASK, "%think add rows Few", "%%think --done\nSo.")
+    main(["handout", str(book.save()), "out.ipynb"])
+    capsys.readouterr()
+    given = json.loads(Path("out.ipynb").read_bytes())["metadata"]
+    for name in ("ran", "added"):
+        saved = json.loads(book.save().read_bytes())
+        Path(f"{name}.ipynb").write_text(json.dumps(saved | {"metadata": given}))
+        book.add("%think add rows Mine")
+    sessions = compare("ran.ipynb", "added.ipynb", "--json")["sessions"]
+    assert [session["own"]["thoughts"] for session in sessions] == [0, 1]
+
+
 def test_one_signature_covers_the_notebook(page):
     book = page(
         "%think new One", ASK, "%think new Two --author Pair 3", ASK, "%think new Three", ASK

@@ -13,7 +13,7 @@ from st_notebook.files.finding import find
 from ..support.generated import random_session
 
 CELLS = (
-    "secret_rows = 'only in code'",
+    "%think new Field notes\nsecret_rows = 'only in code'",
     "%%think --delegate --name rows\nWhich rows count?\n- All: café's\n- Whole: drop the blanks",
     "%think pick rows.all --reason more data\n%think pick rows.whole --reason a sensor was off",
     "n = 6 * 7",
@@ -38,6 +38,7 @@ def found(capsys):
     [
         ("DROP rows", [3]),
         ("sensor", [3]),
+        ("field notes", [3]),
         ("more data", [3]),
         ("cafe\u0301\u2019s", [3]),
         ("42", [6]),
@@ -60,6 +61,8 @@ def test_a_folder_as_people_have_it(page, found, capsys):
         Path(folder).mkdir()
         Path(folder, "wide.ipynb").write_text(saved, "utf-16")
     current().export("old/session.json")
+    sorted_keys = json.dumps(json.loads(Path("old/session.json").read_bytes()), sort_keys=True)
+    Path("old/session.json").write_text(sorted_keys)
     Path("cut.ipynb").write_text(saved[:500])
     Path("data.json").write_text("sensor, not JSON")
     assert [hit[:2] for hit in found("sensor")] == [

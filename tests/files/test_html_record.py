@@ -30,11 +30,12 @@ def words(name):
     return " ".join(unescape(re.sub("<[^>]*>", "", body)).split())
 
 
-@pytest.mark.parametrize("host", ["lab", "vscode", "colab", "nbconvert"])
+@pytest.mark.parametrize("host", ["lab", "nbconvert"])
 def test_code_stands_above_the_thought_that_it_led_to(page, host):
     book = page(*CELLS, "%think export live.html --code", "%think export bare.html", host=host)
     assert main(["export", str(book.save()), "saved.html", "--code"]) == 0
     for name in ("live.html", "saved.html"):
+        assert "vouched" not in words(name)
         steps = words(name).partition("Steps")[2]
         order = ["Cell 2", "Which rows?", "Cell 5", "<script>", "It is over", "after = 1"]
         assert sorted(order, key=steps.index) == order
@@ -47,8 +48,52 @@ def test_code_stands_above_the_thought_that_it_led_to(page, host):
 def test_the_code_is_what_ran(page):
     book = page(*CELLS)
     book.edit(4, "total = 99")
+    book.insert(5, "total *= 1000")
     book.add("%think export live.html --code")
+    assert words("live.html").count("not run") == 1 and "Cell 6, not run" in words("live.html")
     assert "Series([1, 2])" in words("live.html") and "= 99" not in words("live.html")
+
+
+@pytest.mark.parametrize("is_run", [False, True])
+def test_code_that_did_not_give_the_numbers_is_not_passed_off(page, is_run):
+    book = page(*CELLS, "%think export live.html --code")
+    book.edit(4, "total = 0")
+    book.run(*[4] * is_run, -1)
+    main(["export", str(book.save()), "saved.html", "--code"])
+    assert "above thought 2 has changed" in words("saved.html")
+    assert ("has changed" in words("live.html")) == ("total = 0" in words("live.html")) == is_run
+    book.again()
+    assert "has changed" not in words("live.html") and "The claim fails" in words("live.html")
+
+
+def test_text_evidence_holds_no_key(page):
+    book = page("cfg = {'host': 'db', 'password': 'hunter2'}", "%%think --evidence cfg\nSo.")
+    assert current()[1].evidence["cfg"].text == "{'host': 'db', 'password': '[key]'}"
+    assert book.save().read_text().count("hunter2") == 1
+
+
+def test_going_back_to_a_pick_keeps_its_first_reason(page):
+    page(
+        *CELLS[1:3],
+        "%think pick rows.all --reason a slip",
+        "%think pick rows.all --reason after all",
+    )
+    current().export("out.html")
+    said = "after all Picked earlier: All (more data) Picked earlier: Some (cleaner)"
+    assert said in words("out.html") and "slip" not in words("out.html")
+
+
+@pytest.mark.parametrize("host", ["vscode", "colab"])
+def test_an_editor_whose_page_we_cannot_see_exports_no_deleted_code(page, host):
+    book = page(*CELLS, host=host)
+    book.delete(1)
+    assert "Save the notebook" in book.add("%think export live.html --code")
+    assert not Path("live.html").exists()
+
+
+def test_a_variable_with_no_module_is_no_trouble(page):
+    odd = "names = {}\nexec(\"T = type('T', (), {})\", names)\nT = names['T']"
+    assert page(odd, "%%think --done\nSo.").trouble() == {}
 
 
 def test_code_needs_a_notebook_and_a_page():

@@ -29,7 +29,7 @@ def test_a_paired_script_is_python_that_black_leaves_alone():
 )
 def test_directives_at_the_edges_are_not_thought_text(shell, above, below):
     shell.run(ASK.replace("\n", f"\n{above}", 1) + below)
-    shell.run("%%think\nQuarto has\n#| echo: false\nfor that.")
+    shell.run("%%think\nQuarto has\n#| echo: false\n# |r| is 0.9")
     assert current()[1].text == "Which rows count?"
     assert [option.text for option in current()[1].proposals] == ["All", "Some: the whole ones"]
-    assert "#| echo" in current()[2].text
+    assert current()[2].text.endswith("false\n# |r| is 0.9")

@@ -142,6 +142,15 @@ def test_only_review_or_code_sends_the_code(page, chat):
     [
         "password = 's3cr3t'",
         "FRED_KEY = 's3cr3t'",
+        "%%writefile .env\nDB_PASSWORD=s3cr3t\nPORT=1",
+        "user, password = 'me', 's3cr3t'",
+        "!PGPASSWORD=s3cr3t psql",
+        "db:\n  password: s3cr3t",
+        "password = os.getenv('X') or 's3cr3t'",
+        "x = SecretStr('s3cr3t')",
+        "get(url, auth=HTTPBasicAuth('me', 's3cr3t'))",
+        "ftp.login('me', 's3cr3t')",
+        "!upload --token s3cr3t",
         "connect(user='me', passwd='s3cr3t')",
         "os.environ['OPENAI_API_KEY'] = 's3cr3t'",
         'headers = {"X-Api-Key": "s3cr3t"}',
@@ -165,6 +174,7 @@ def test_what_looks_like_a_key_is_blanked(code):
 def test_plain_code_is_not():
     code = "df.sort_values(key='age', by=['passengers', 'tokens'])\nx = read('sales_2024_q1.csv')"
     code += "\ndf[['token', 'count']].rename(columns={'author': 'who'})"
+    code += "\nsort_key = 'age'"
     assert blanked(code) == code
 
 

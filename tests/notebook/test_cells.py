@@ -251,6 +251,8 @@ def test_a_number_that_an_inserted_cell_has_shifted_draws_a_note(shell):
 @pytest.mark.parametrize("above", ["%reload_ext st_notebook", 'note = """Why?"""'])
 def test_a_title_may_ask_a_question_in_any_cell(shell, above):
     shell.run("%unload_ext st_notebook" if "%" in above else "pass")
-    said = shell.run(f"{above}\n%think new Are Biscoe's penguins heavier?\nabsent?")
+    said = shell.run(
+        f"{above}\n%think new Or heavier?\n%think new Are Biscoe's penguins heavier?\nabsent?"
+    )
     assert current().title == "Are Biscoe's penguins heavier?"
     assert "`absent` not found" in said and "`heavier` not found" in shell.run("heavier?")

@@ -400,3 +400,14 @@ def test_a_model_is_not_shown_another_picks_data_and_its_question_takes_the_old_
     book.click("3a")
     book.again()
     assert (book.sources[7:], book.trouble()) == (["%think pick cache"], {})
+
+
+def test_a_conclusion_names_every_pick_that_has_changed(page):
+    asked = [f"%%think --delegate --name {n}\nWhich {n}?\n- One\n- Two" for n in "xy"]
+    code = "from st_notebook import picked\nboth = picked('x'), picked('y')"
+    book = page(*asked, "%think pick x.one", "%think pick y.one", code, "%%think --done\nSo.")
+    book.click("1b")
+    book.click("2b")
+    book.again()
+    said = " ".join(finding.message for finding in current().check())
+    assert "x was One, and is now Two" in said and "y was One, and is now Two" in said

@@ -46,7 +46,7 @@ CELL_FLAGS = (
 )
 _NAMES = {f"--{flag.name}" for flag in CELL_FLAGS}
 _ACTIONS: tuple[ev.Action, ...] = ("explore", "delegate", "done")
-_DIRECTIVE = re.compile(r"\s*(?:# ?\|.*|#+ *(?:BEGIN|END) SOLUTION\s*)")
+_DIRECTIVE = re.compile(r"\s*(?:#\|(?: .*)?|#+ *(?:BEGIN|END) SOLUTION\s*)")
 _DASH = re.compile("[-\u2013\u2014]")
 
 

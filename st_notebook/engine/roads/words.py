@@ -138,20 +138,23 @@ def listed(items: Sequence[str], most: int = _MOST_LISTED) -> list[str]:
 
 
 def range_of(analysis: Analysis) -> str:
-    values = [value for value in map(analysis.value, analysis.roads) if value is not None]
-    if not values:
-        return ""
-    name, (low, high) = summary(analysis.measure, 40), told_apart(min(values), max(values))
-    if low == high:
-        return f"{name} is {low} on every road that gave it."
-    middle = (
-        ""
-        if analysis.is_by_change
-        else f", with a median of {rounded(analysis.middle(analysis.roads), digits_for(values))}"
-    )
-    yours = analysis.own and number(analysis.value(analysis.own), digits_for(values))
-    own = f" On your road it is {yours}." if yours else ""
-    return f"{name} runs from {low} to {high}{middle}.{own}"
+    """Of the number that is drawn, and then of any others that were asked for."""
+    own, parts = analysis.own, []
+    for at, name in enumerate([analysis.measure, *analysis.result.show[1:]]):
+        of = (lambda road, name=name: road.values.get(name)) if at else analysis.value
+        if not (values := [value for value in map(of, analysis.roads) if value is not None]):
+            continue
+        low, high = told_apart(min(values), max(values))
+        digits, said = digits_for(values), f"{summary(name, 40)} runs from {low} to {high}"
+        if low == high:
+            parts.append(f"{summary(name, 40)} is {low} on every road that gave it.")
+            continue
+        if not (at or analysis.is_by_change):
+            said += f", with a median of {rounded(analysis.middle(analysis.roads), digits)}"
+        parts.append(
+            f"{said}." + (f" On your road it is {number(of(own), digits)}." if own else "")
+        )
+    return " ".join(parts)
 
 
 def alarms(analysis: Analysis) -> list[str]:

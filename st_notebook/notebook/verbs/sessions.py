@@ -230,8 +230,8 @@ def _find(request: Request) -> None:
     hits = [*finding.find(text, [*map(Path, paths)], notes.append)]
     if hits[_LISTED:]:
         notes.append(f"And {len(hits) - _LISTED:,} more, which st-notebook find lists.")
-    found = [*map(finding.as_text, hits[:_LISTED])] or ["No saved thought has all of those words."]
-    say("\n\n".join([*found, *notes]))
+    found = [*map(finding.as_text, hits[:_LISTED])] or ["No thought has all of those words."]
+    say("\n\n".join(["In the files as they were last saved:", *found, *notes]))
 
 
 VERBS = (
