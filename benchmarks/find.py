@@ -15,13 +15,20 @@ from .figures import ROOT, Figure, pair, timed
 _README = ROOT / "README.md"
 
 
+def _saved(folder: Path, word: str) -> str:
+    """With this word in one of its reasons, and no widgets' state, as JupyterLab saves it."""
+    sources = (it.strip().replace("giants", word) for it in blocks(_README, "python", "ipython"))
+    book = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])
+    place = {"metadata": {"path": folder}}
+    NotebookClient(book, resources=place, store_widget_state=False, record_timing=False).execute()
+    return str(nbformat.writes(book))
+
+
 def measure(folder: Path) -> Iterator[Figure]:
     (books := folder / "books").mkdir()
-    cells = [nbformat.v4.new_code_cell(it.strip()) for it in blocks(_README, "python", "ipython")]
-    book = nbformat.v4.new_notebook(cells=cells)
-    text = nbformat.writes(NotebookClient(book, resources={"metadata": {"path": folder}}).execute())
+    usual, odd = _saved(folder, "giants"), _saved(folder, "oddities")
     for at in range(1000):
-        (books / f"{at}.ipynb").write_text(text if at % 100 else text.replace("giants", "oddities"))
+        (books / f"{at}.ipynb").write_text(usual if at % 100 else odd)
 
     def loads() -> float:
         return timed(lambda: [len(json.loads(file.read_bytes())) for file in books.iterdir()])

@@ -21,7 +21,6 @@ from .account import gap_lines
 from .calls import to_calls
 from .disk import explained, read_whole, write_atomically
 from .ipynb import to_notebook
-from .page import changed_code, to_page
 from .record import Address, to_record
 from .session_json import Document
 
@@ -75,6 +74,8 @@ def _content(
     elif extension == ".md":
         content = to_record(document, address)
     elif extension == ".html":
+        from .page import changed_code, to_page  # which is slow to import
+
         gaps = changed_code(document) if code else ()
         content = to_page(replace(document, gaps=document.gaps + gaps), code)
         notice = "".join(f"{gap.message} The page says so. Run all cells." for gap in gaps)

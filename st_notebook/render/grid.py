@@ -15,7 +15,7 @@ from .excerpt import excerpt, excerpt_html
 from .look import better, scale
 from .prose import breakable, plain
 
-_NEEDS, _FOR_WORDS = range(12, 73, 4), 19  # ems
+_NEEDS, _FOR_WORDS = range(12, 73, 3), 19  # ems
 
 
 class Column(NamedTuple):
@@ -78,8 +78,8 @@ def grid_style(columns: int) -> str:
         f'@container (width<{need + _FOR_WORDS}em){{.stn-grid [data-need="{need}"]'
         "{--first:0px;--last:0px;--all:1/-1;--ends:none;--order:1;--pad:4px}}"
         f'@container (width<{need}em){{.stn-grid [data-need="{need}"]{{--head:none;'
-        "--row:repeat(auto-fill,minmax(7.5em,1fr));--second:auto;--names:block;--side:left;"
-        "--whole:100%}}"
+        "--row:repeat(auto-fill,minmax(min(24em,100%),1fr));--second:auto;--names:block;"
+        "--whole:100%;--cell:flex}}"
         for need in (_NEEDS if columns else ())
     )
     return (
@@ -91,14 +91,15 @@ def grid_style(columns: int) -> str:
         ".stn-grid tr{display:grid;grid-column:1/-1;grid-template-columns:var(--row,subgrid);"
         "border-bottom:1px solid #8884}"
         ".stn-grid thead tr{display:var(--head,grid);order:-1;align-items:end}"
-        ".stn-grid.stn-grid tr>*{padding:4px var(--pad,7px);border:0;text-align:var(--side,right);"
+        ".stn-grid.stn-grid tr>*{padding:4px var(--pad,7px);border:0;text-align:right;"
         "overflow-wrap:normal;font-variant-numeric:tabular-nums;max-width:none}"
         ".stn-grid.stn-grid tr>:is(:first-child,:last-child){text-align:left;"
         "overflow-wrap:break-word;grid-column:var(--all,auto);order:0}"
         ".stn-grid tr>*{order:var(--order,0)}"
         ".stn-grid tr>:nth-child(2){grid-column:var(--second,2)}"
         ".stn-grid [data-name]::before{content:attr(data-name);display:var(--names,none);"
-        "font-size:.78em;opacity:.75;overflow-wrap:anywhere}"
+        "flex:1;text-align:left;font-size:.85em;opacity:.75;overflow-wrap:anywhere}"
+        ".stn-grid [data-name]{display:var(--cell,block);align-items:baseline;gap:1em}"
         ".stn-grid thead tr>:is(:first-child,:last-child){display:var(--ends,block)}"
         ".stn-grid thead{font-size:.85em}.stn-grid label{position:relative;cursor:pointer}"
         ".stn-grid input{position:absolute;inset:0;width:100%;margin:0;opacity:0;cursor:pointer}"
@@ -113,8 +114,9 @@ def grid_style(columns: int) -> str:
 
 def _room_for(columns: Sequence[Column]) -> int:
     """About how many ems the numbers take. A single column always has room."""
-    words = ([*re.split("(?<=[_ ])", column.name), "better", *column.shown] for column in columns)
-    need = sum(0.6 * max(map(len, its)) + 0.6 for its in words)
+    heads = (0.55 * max(map(len, re.split("(?<=[_ ])", f"{c.name} better"))) for c in columns)
+    numbers = (0.7 * max(map(len, column.shown)) for column in columns)
+    need = sum(width + 0.6 for width in map(max, heads, numbers))
     return next((at for at in _NEEDS if at >= need), _NEEDS[-1]) if columns[1:] else 0
 
 
@@ -140,7 +142,7 @@ def grid(question: Thought, whole: bool = False) -> str:
         remark = option.error or (option.evidence if whole else "")
         if remark:
             name += f"<small>{plain(remark if whole else summary(remark, 300))}</small>"
-        said = "<br>".join(map(plain, outcome(option)))
+        said = " · ".join(map(plain, outcome(option)))
         target = f' id="n{option.ref}"' if whole else ""
         is_shaky = option.failed_tests or option.verdict in ("refuted", "disputed")
         kind = option.state + (" shaky" if is_shaky and option.state == "picked" else "")
