@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Name groups to run only those."""
+"""Prints the figures of docs/performance.md. Name groups to run only those."""
 
 import os
 import sys

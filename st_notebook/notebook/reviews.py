@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine.codec import parse_json, validated
 from ..engine.errors import ThinkError
@@ -15,7 +15,6 @@ from ..engine.runs.moves import Answer
 from ..files.keys import masked_so_far
 from ..model import Model
 from ..model.exchange import Exchange, Requests, in_background
-from ..model.reviewing import review
 from ..model.sampling import count_tokens
 from ..model.settings import backends_of
 from ..model.situation import described
@@ -27,13 +26,15 @@ from ..page.records import Answered, CellRecord, PickRead
 from ..page.steps import Ask
 from ..render.prose import plain
 from .editor import Editor
-from .findings import Findings
 from .host import in_notebook
 from .outputs import Display
 from .page_session import PageSession
 from .sent import cells_to_send
 from .topics import NO_MODEL
 from .what_ifs import WhatIfs
+
+if TYPE_CHECKING:
+    from .findings import Findings
 
 _PAUSE, _DRAFT = 0.25, 700  # seconds between words of progress, and characters shown
 
@@ -44,8 +45,10 @@ class Reviews:
         self._shown: dict[str, Findings] = {}  # by cell
         self._accepted: dict[str, str] = {}  # by each fork's name, the cell that was rewritten
 
-    def run(self, model: Model | None, hint: str, variables: dict[str, Any]) -> Findings:
+    def run(self, model: Model | None, hint: str, variables: dict[str, Any]) -> "Findings":
         """A cell keeps its answer whatever becomes of the code, so Run All asks nothing."""
+        from .findings import Findings
+
         page, display = self._editor.page, Display({})
         with page.lock:
             log, (above, _, notes) = page.current(), self._what_ifs.cells_above()
@@ -110,6 +113,8 @@ class Reviews:
 def _asked(
     model: Model, log: PageSession, sources: Sequence[str], about: list[str], display: Display
 ) -> Review:
+    from ..model.reviewing import review
+
     def meter(exchange: Exchange) -> None:
         count_tokens(model, exchange)
         charge(log, exchange, 0)
