@@ -28,7 +28,10 @@ def simple_table(
     colour = TONES["chosen"][0].stroke
     for at, share in enumerate((0, *shares) if shares else ()):
         style = f"height:10px;border-radius:3px;background:{colour};width:{share * 140:.0f}px"
-        html[at].insert(3, f'<td style="{_CELL}"><div style="{style}"></div></td>')
+        if at:
+            html[at].insert(3, f'<td style="{_CELL}"><div style="{style}"></div></td>')
+        else:  # a long heading has the bars' room too
+            html[0][2] = html[0][2].replace("<th ", '<th colspan="2" ', 1)
         text[at].insert(3, "█" * round(share * 14))
     widths = [max(map(len, column)) for column in zip(*text, strict=True)]
     return RenderedTable(
