@@ -78,5 +78,6 @@ def changed_code(document: Document) -> tuple[Gap, ...]:
     for number, digest in origins.code_above.items():
         place = origins.written.get(number, 0)
         if place and digest != typed.digest_of_python(c.source for c in ran if c.number < place):
-            return (Gap("edited", f"The code above thought {number} has changed since that ran."),)
+            said = f"The code above thought {number} has changed, or other cells of it have run."
+            return (Gap("edited", said),)
     return ()

@@ -6,6 +6,8 @@ import nbformat
 import pytest
 
 from st_notebook import current
+from st_notebook.engine.grammar.cells import read_cell
+from st_notebook.page.typed import thought_cell
 
 ASK = "%%think --delegate --name rows\nWhich rows count?\n- All\n- Some: the whole ones"
 
@@ -33,3 +35,8 @@ def test_directives_at_the_edges_are_not_thought_text(shell, above, below):
     assert current()[1].text == "Which rows count?"
     assert [option.text for option in current()[1].proposals] == ["All", "Some: the whole ones"]
     assert current()[2].text.endswith("false\n# |r| is 0.9")
+
+
+@pytest.mark.parametrize("first", ["%%think One", "%%think --name a -- One"])
+def test_windows_line_ends_are_no_part_of_a_thought(first):
+    assert read_cell(*thought_cell(f"{first}\r\nTwo\r\n")).step.text == "One\nTwo"

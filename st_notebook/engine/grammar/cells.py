@@ -131,8 +131,8 @@ def _flags_and_text(line: str, body: str) -> tuple[Parsed, str]:
         line = line if flags.lead else flags.rest
     else:
         flags = Parsed()
-    body = _without_directives(body.replace("\r\n", "\n"))
-    text = (f"{line}\n{body}" if line else body).rstrip()
+    body = _without_directives(body)
+    text = (f"{line}\n{body}" if line else body).replace("\r\n", "\n").rstrip()
     margin = len(text) - len(text.lstrip())
     return flags, text[text.rfind("\n", 0, margin) + 1 :]
 
