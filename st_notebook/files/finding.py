@@ -90,33 +90,32 @@ def _strings(values: list[Any]) -> list[str]:
 
 def _hits(path: Path, document: Document, words: Sequence[str]) -> Iterator[Hit]:
     for thought in document.log.tree.thoughts.values():
-        others = [option.text for option in thought.proposals if option.state != "picked"]
-        others += (f"Picked earlier: {its}: {c.reason}" for its, c in earlier_picks(thought))
         own = [thought.text, thought.name or "", *(option.text for option in thought.proposals)]
         own += [] if thought.parents else [document.title]
         reasons = (c.reason for c in (thought.choice, *thought.changes_of_mind) if c)
         said = _plain("\n".join([*own, *reasons]))
-        if all(word in said for word in words):
-            question, pick = _decision_of(thought)
-            choice = question.choice if question else None
-            yield Hit(
-                str(path),
-                document.origins.written.get(thought.number),
-                document.heading,
-                thought.number,
-                thought.text,
-                question.text if question else "",
-                None if pick is None else tuple(option.label for option in pick),
-                choice.reason if choice else "",
-                tuple(line for line in others if any(word in _plain(line) for word in words)),
-            )
+        if not all(word in said for word in words):
+            continue
+        others = [option.text for option in thought.proposals if option.state != "picked"]
+        others += (f"Picked earlier: {its}: {c.reason}" for its, c in earlier_picks(thought))
+        question = _question_of(thought)
+        choice = question.choice if question else None
+        yield Hit(
+            str(path),
+            document.origins.written.get(thought.number),
+            document.heading,
+            thought.number,
+            thought.text,
+            question.text if question else "",
+            choice.labels if choice else None,
+            choice.reason if choice else "",
+            tuple(line for line in others if any(word in _plain(line) for word in words)),
+        )
 
 
-def _decision_of(thought: Thought) -> tuple[Thought | None, tuple[Proposal, ...] | None]:
-    """What was picked there, whichever option a thought follows."""
+def _question_of(thought: Thought) -> Thought | None:
     options = (node for node in islice(path_up(thought), _LOOKS_BACK) if isinstance(node, Proposal))
-    question = thought if thought.proposals else next((p.thought for p in options), None)
-    return question, question.picks if question and question.choice else None
+    return thought if thought.proposals else next((option.thought for option in options), None)
 
 
 def as_text(hit: Hit) -> str:

@@ -1,5 +1,6 @@
 """The cells that this kernel has run, for a what-if where no companion shows us the page."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..whatif.job import Cell
@@ -39,9 +40,10 @@ class CellsAsRun:
             self._failed |= {at} if failed else set()
         self._running = None
 
-    def texts(self) -> dict[str, str]:
-        """By id or, for those that have none, by themselves."""
-        return {cell.id or cell.source.strip(): cell.source for cell in self._cells}
+    def texts_of(self, cells: Iterable[tuple[str | None, str]]) -> list[str]:
+        """How each read when it ran, if it did, given its id and how it reads now."""
+        ran = {cell.id or cell.source.strip(): cell.source for cell in self._cells}
+        return [ran.get(id or "") or ran.get(source.strip(), "") for id, source in cells]
 
     def mark(self) -> tuple[int, int | None]:
         """How many have run, and the place of the one that is running."""

@@ -184,10 +184,8 @@ class Findings:
         if _is_accepted(name, cells):
             numbers = " ".join(self._shows.get(name) or ["EXPR"])
             said = f"Accepted. %think whatif --over {name} --show {numbers} runs its options."
-            back = ["back"] if self._way_back(name) else []
-            return Card(name, finding.question, said, "good"), ["again"] * (
-                name in self._undoing
-            ) + back
+            offered = {"again": name in self._undoing, "back": self._way_back(name)}
+            return Card(name, finding.question, said, "good"), [*filter(offered.get, offered)]
         sources = [cell.source for cell in cells]
         if (whole := fork_of(finding, sources)) is None:
             return Card(name, finding.question, "The line that this was about has changed."), []

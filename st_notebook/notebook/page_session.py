@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 from typing import Protocol, cast
 
 from ..engine import events as ev
@@ -24,7 +23,6 @@ from ..engine.runs.trying import test_at
 from ..engine.tool.arguments import ToolCall
 from ..engine.tree import Tree
 from ..engine.verdict import Gap
-from ..files.notebooks import handed_out_in
 from ..files.older import journal as older
 from ..files.session_json import CodeCell, Document
 from ..page import problems, reading, references, saved
@@ -32,7 +30,6 @@ from ..page.actions import Action, Edits, Sources, UndoLast
 from ..page.built import Built, BuiltSession, StepResult
 from ..page.clicks import marks_of
 from ..page.edits import edits_for
-from ..page.origins import given_in, origins_of
 from ..page.records import Basis, Click, Entry, PlacedStep
 from ..page.steps import Ask, Begin, More, PageStep, mark_of, picks_in, refs_of
 from ..storage.backends import FileBackend
@@ -40,7 +37,7 @@ from ..storage.earlier import standing
 from ..storage.session_log import SessionLog, new_header
 from ..storage.store import Listed
 from ..storage.writer import StoreWriter
-from . import versions
+from . import provenance
 from .live import LivePage
 from .topics import TopicFinder
 
@@ -192,25 +189,11 @@ class PageSession(SessionLog):
         ran = self.built.session(self.key).ran
         return replace(super().document, gaps=gaps, what_ifs=tried, ran=ran)
 
-    def with_given(self, document: Document) -> Document:
-        """So that an export, handed in, is credited as its notebook would be."""
-        name, cells = self.page.storage.notebook, [result.cell for result in self.built.cells]
-        digests = handed_out_in(Path(name)) if name else set()
-        numbers = {cell.id: at for at, cell in enumerate(cells, 1)}
-        given = {numbers[cell.id] for cell in cells if cell.memory.digest in digests}
-        origins = origins_of(self.built.session(self.key), numbers)
-        return replace(document, given=given_in(origins, given))
-
-    def with_code(self, document: Document) -> Document:
-        page, cells = self.page, self._listener.code_above()
-        by_id = {known.id: cell.number for id, cell in cells if (known := page.order.get(id))}
-        by_text = {cell.source.strip(): cell.number for _, cell in cells}  # in a host with no ids
-        numbers = {
-            cell.id: by_id.get(cell.id) or by_text.get(cell.source.strip(), 0)
-            for cell in page.order.cells
-        }
-        origins = origins_of(self.built.session(self.key), numbers)
-        return replace(document, origins=origins, code=tuple(cell for _, cell in cells))
+    def for_export(self, code: bool = False) -> Document:
+        document = provenance.with_given(self.document, self.page, self.key)
+        if not code:
+            return document
+        return provenance.with_code(document, self.page, self.key, self._listener.code_above())
 
     def fresh_what_ifs(self) -> list[str]:
         """Packed. They count from any session, as each runs the whole page above it."""
@@ -347,7 +330,7 @@ class PageSession(SessionLog):
             placed = run.with_picks_read(placed, here)
         is_a_result = isinstance(step, steps.Write) and (step.claim or step.action == "done")
         if is_a_result and not run.is_dated:
-            placed = replace(placed, ran=versions.now(self._listener.digest_of_what_ran()))
+            placed = replace(placed, ran=provenance.now(self._listener.digest_of_what_ran()))
         self._follow_an_edit(run.earlier[:1], placed, here)
         return placed, notes
 

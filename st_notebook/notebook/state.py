@@ -117,21 +117,19 @@ class KernelState:
                 "We can't see the page here. Save the notebook, and in a terminal run: "
                 "st-notebook export NOTEBOOK.ipynb NAME.html --code"
             )
-        ran = self.editor.as_run.texts()
+        ran = self.editor.as_run.texts_of((cell.id, cell.source) for cell in cells)
         return [
             (id, CodeCell(at if is_a_guess else number, text or source, "" if text else _UNRUN))
-            for at, (number, id, source, *_) in enumerate(cells, 1)
-            for text in [ran.get(id or "") or ran.get(source.strip())]
+            for at, ((number, id, source, *_), text) in enumerate(zip(cells, ran, strict=True), 1)
         ]
 
     def digest_of_what_ran(self) -> str:
         """Of the code above the running cell. Nothing, where we can't see the page."""
-        order, ran = self.page.order, self.editor.as_run.texts()
+        order = self.page.order
         if (place := order.listed.get(self.page.touch().id)) is None:
             return ""
-        ids = islice(order.listed, place)
-        texts = (ran.get(id) or ran.get(order.texts.get(id, "").strip(), "") for id in ids)
-        return typed.digest_of_python(texts)
+        above = ((id, order.texts.get(id, "")) for id in islice(order.listed, place))
+        return typed.digest_of_python(self.editor.as_run.texts_of(above))
 
     def clicked(self) -> None:
         self.editor.flush()

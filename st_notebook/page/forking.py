@@ -26,7 +26,7 @@ from . import typed
 from .statements import Statement, parsed, quoted_in
 
 AS_WRITTEN = "As written"
-_LOAD, _IMPORT = "%load_ext st_notebook", "from st_notebook import picked"
+_IMPORT = "from st_notebook import picked"
 _ERRAND = re.compile(rf"\s*%think +(try|{'|'.join(typed.ERRANDS.values())})\b.*\s*\Z")
 _ASKS = re.compile(
     rf"^\s*(%%think.* --auto\b|%think +({'|'.join(typed.ERRANDS.values())})\b)", re.M
@@ -100,7 +100,7 @@ def fork_of(finding: Finding, cells: Sequence[str]) -> Fork | None:
     )
     question = re.sub(r"^\W+", "", _on_a_line(finding.question)) or "Which?"
     new = (
-        *([] if re.search(rf"^{_LOAD}\b", above, re.M) else [_LOAD]),
+        *([] if re.search(rf"^{typed.LOAD}\b", above, re.M) else [typed.LOAD]),
         "\n".join([f"%%think --delegate --name {name}", question, *options]),
         typed.pick_line([f"{name}.{AS_WRITTEN.lower()}"], "as the code had it"),
     )

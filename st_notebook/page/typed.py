@@ -32,7 +32,7 @@ ADD_NOTHING = (
 )
 _ANY_MAGIC = re.compile(r"^[ \t]*%(%?)think(?!\S)[ \t]*(\S*)", re.M)
 _READ = re.compile(r"""\b(?:all_|is_)?picked\(\s*(?:\w+=)?["']([^\s."']+)""")
-_LOAD = "%load_ext st_notebook"
+LOAD = "%load_ext st_notebook"
 _SAW = re.compile(r"[ \t]+--saw[ =][0-9a-f]{8}(?!\S)")
 
 AUTHOR = Flag("author", "prose", "NAME", "Who is thinking")
@@ -108,7 +108,7 @@ def digest_of(source: str) -> str:
 
 def is_code(source: str) -> bool:
     """Whether a cell holds any of a person's own."""
-    return not (thought_cell(source) or holds_only_verbs(source.replace(_LOAD, "")))
+    return not (thought_cell(source) or holds_only_verbs(source.replace(LOAD, "")))
 
 
 def digest_of_python(sources: Iterable[str]) -> str:

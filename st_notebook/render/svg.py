@@ -33,7 +33,7 @@ class Drawing:
     def standalone(self) -> str:
         """With only the colours in use, since a notebook saves one of these in each cell."""
         classes = " ".join(re.findall('<g class="([^"]*)"', self.body)).split()
-        return self.markup(adaptive_styles(tuple(name for name in TONES if name in classes)))
+        return self.markup(_adaptive_styles(tuple(name for name in TONES if name in classes)))
 
 
 def _colour_rules(scope: str, theme: int, tones: tuple[str, ...]) -> str:
@@ -65,7 +65,7 @@ def styles(dark_scope: str = "", tones: tuple[str, ...] = tuple(TONES)) -> str:
 
 
 @cache
-def adaptive_styles(tones: tuple[str, ...] = tuple(TONES)) -> str:
+def _adaptive_styles(tones: tuple[str, ...]) -> str:
     dark = _colour_rules(".stt", 1, tones)
     return f"{styles('', tones)}@media(prefers-color-scheme:dark){{{dark}}}"
 

@@ -82,10 +82,6 @@ class OnPage(Protocol):
 
     def fresh_what_ifs(self) -> list[str]: ...
 
-    def with_given(self, document: Document) -> Document: ...
-
-    def with_code(self, document: Document) -> Document: ...
-
 
 class SessionLog:
     """Hold `lock` to read `tree`. Subscribers are called with it held, so they must be quick."""
@@ -131,10 +127,8 @@ class SessionLog:
         return self.history.tree
 
     def for_export(self, code: bool = False) -> Document:
-        if (page := self.on_page) is None:
-            return self.document
-        document = page.with_given(self.document)
-        return page.with_code(document) if code else document
+        """A page adds what only its cells can tell."""
+        return self.document
 
     @property
     def document(self) -> Document:
